@@ -1,0 +1,30 @@
+//! Notices a `fork`, after which a child holds a copy of its parent's grants.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+static FORKS: AtomicU64 = AtomicU64::new(0);
+
+/// How many forks lie between this process and the first that called [`watch`].
+#[inline(always)]
+pub(crate) fn generation() -> u64 {
+    FORKS.load(Relaxed)
+}
+
+/// Starts counting forks, and returns the count so far.
+pub(crate) fn watch() -> u64 {
+    #[cfg(unix)]
+    {
+        extern "C" fn count() {
+            FORKS.fetch_add(1, Relaxed);
+        }
+
+        static REGISTER: std::sync::Once = std::sync::Once::new();
+        // SAFETY: the handler only touches an atomic, which is allowed in the child of a threaded
+        // process. The safe way, comparing process ids, would cost a system call per ID.
+        #[allow(unsafe_code)]
+        REGISTER.call_once(|| unsafe {
+            libc::pthread_atfork(None, None, Some(count));
+        });
+    }
+    generation()
+}

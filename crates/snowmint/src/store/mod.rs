@@ -1,0 +1,92 @@
+//! The few atomic operations that Snowmint needs of a database, chosen by URL.
+//!
+//! A store holds versioned text records and counters, and knows nothing of what they mean: the
+//! rules are the ledger's. So are time-outs and retries. The ledger may drop any of these futures
+//! at any point, and the store must stay usable afterwards.
+
+mod finding;
+mod memory;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+pub use finding::{Finding, Severity};
+pub use memory::MemoryStore;
+use snowmint_core::{Result, refuse};
+
+/// The most keys that one [`Store::read`] is given.
+pub const MAX_READ: usize = 256;
+
+/// A stored text, with what is needed to replace it safely.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// Changes with every write. Only the store gives its value a meaning.
+    pub version: i64,
+    /// The store's clock at the last write, in Unix milliseconds.
+    pub written_ms: i64,
+    /// UTF-8, up to 60,000 bytes.
+    pub body: String,
+}
+
+/// A database that Snowmint can keep its records in.
+///
+/// Keys and counter names are case-sensitive paths such as `slots/orders/5`: up to 200 ASCII
+/// letters, digits and `._:-/`. No key is also a folder. Records and counters are separate spaces.
+///
+/// A change that returns `Ok` is durable. One that returns `Err` may or may not have happened.
+/// An error is `StoreUnavailable` if the same call could succeed with nobody's help, and
+/// `StoreRefused` if not. It never holds a password.
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// Creates the tables or folders that are missing. Many nodes may call it at once. Where
+    /// they exist already, it needs no right to create them.
+    async fn prepare(&self) -> Result<()>;
+
+    /// The record under each key, in the keys' order, with every write confirmed before the call.
+    async fn read(&self, keys: &[String]) -> Result<Vec<Option<Record>>>;
+
+    /// Compare-and-set: stores `body` if the record's version is `expected`, or if `expected` is
+    /// `None` and there is no record. Returns the new version, or `None` if it was not so.
+    async fn write(&self, key: &str, expected: Option<i64>, body: &str) -> Result<Option<i64>>;
+
+    /// Removes a record, if there is one.
+    async fn delete(&self, key: &str) -> Result<()>;
+
+    /// The last part of each key in `folder`, which holds no folders, in any order.
+    async fn list(&self, folder: &str) -> Result<Vec<String>>;
+
+    /// Adds `count` (at least 1) to a counter and returns the sum. Returns `None`, changing
+    /// nothing, if there is no such counter or the sum would pass `ceiling`.
+    async fn add(&self, counter: &str, count: i64, ceiling: i64) -> Result<Option<i64>>;
+
+    /// Creates a counter at `value` (at least −1), or raises it to that. It is never lowered.
+    async fn raise(&self, counter: &str, value: i64) -> Result<()>;
+
+    /// A counter's value, if it exists.
+    async fn counter(&self, counter: &str) -> Result<Option<i64>>;
+
+    /// The store's clock, in Unix milliseconds.
+    async fn now_ms(&self) -> Result<i64>;
+
+    /// Whether that clock is this host's own, and so no second opinion on the time.
+    fn shares_clock(&self) -> bool {
+        false
+    }
+
+    /// Reports on the server's settings that decide whether a confirmed write can be lost.
+    async fn inspect(&self) -> Result<Vec<Finding>>;
+
+    /// Where the store is, for people, without any password.
+    fn address(&self) -> String;
+
+    /// Ends the connections politely.
+    async fn close(&self) {}
+}
+
+/// The store that `url` names. Nothing is contacted before its first operation.
+pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
+    match url.split_once(':') {
+        Some(("memory", "")) => Ok(Arc::new(MemoryStore::default())),
+        _ => refuse!(InvalidInput, "the store's URL is not one that Snowmint knows"),
+    }
+}
