@@ -1,10 +1,11 @@
 use std::{fmt, str::FromStr};
 
-use crate::{Error, Result, error};
+use crate::{Error, Format, Result, error};
 
 /// A unique ID. It is never above 2^63 − 1, so it converts to both `u64` and `i64`.
 ///
-/// The default is 0, as a filler for the buffer given to `fill`.
+/// In JSON it is a string, since JavaScript rounds numbers above 2^53 − 1; reading accepts a number
+/// too. The default is 0, as a filler for the buffer given to `fill`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Id(u64);
@@ -42,8 +43,8 @@ impl Id {
     }
 }
 
-fn not_an_id(seen: impl fmt::Debug) -> Error {
-    error!(InvalidInput, "{seen:?} is not an ID; give a whole number from 0 to {}", Id::MAX)
+fn not_an_id(seen: impl fmt::Display) -> Error {
+    error!(InvalidInput, "{seen} is not an ID; give a whole number from 0 to {}", Id::MAX)
 }
 
 impl From<Id> for u64 {
@@ -84,6 +85,6 @@ impl FromStr for Id {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        text.parse().ok().and_then(Self::new).ok_or_else(|| not_an_id(text))
+        Format::Decimal.parse(text)?.try_into()
     }
 }

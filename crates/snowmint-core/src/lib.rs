@@ -5,12 +5,19 @@
 
 mod definition;
 mod error;
+mod format;
+mod glue;
 mod id;
 mod layout;
 pub mod rules;
+mod shards;
 pub mod time;
 
 pub use definition::{Definition, Kind, check_name};
 pub use error::{Error, ErrorKind, Result};
+pub use format::{Encoded, Format};
+#[cfg(feature = "serde")]
+pub use glue::{as_number, as_string};
 pub use id::Id;
 pub use layout::{Decoded, Field, Layout};
+pub use shards::Shards;

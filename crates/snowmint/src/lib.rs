@@ -7,3 +7,6 @@ pub mod host;
 pub mod store;
 
 pub use snowmint_core::{Decoded, Definition, Error, ErrorKind, Field, Id, Kind, Layout, Result};
+pub use snowmint_core::{Encoded, Format, Shards};
+#[cfg(feature = "serde")]
+pub use snowmint_core::{as_number, as_string};

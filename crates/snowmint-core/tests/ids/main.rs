@@ -1,0 +1,17 @@
+//! IDs, layouts, text forms, shards and planning, through the public API.
+
+mod formats;
+mod json;
+mod shards;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(7669), failure_persistence: None, ..Config::default() }
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: snowmint_core::Result<T>, expected: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(expected), "{message:?} does not say {expected:?}");
+}
