@@ -9,6 +9,7 @@ mod format;
 mod glue;
 mod id;
 mod layout;
+mod plan;
 pub mod rules;
 mod shards;
 pub mod time;
@@ -19,5 +20,6 @@ pub use format::{Encoded, Format};
 #[cfg(feature = "serde")]
 pub use glue::{as_number, as_string};
 pub use id::Id;
-pub use layout::{Decoded, Field, Layout};
+pub use layout::{Bounds, Decoded, Field, Layout};
+pub use plan::{Contract, Needs, Order, Plan};
 pub use shards::Shards;

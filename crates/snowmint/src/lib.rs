@@ -6,7 +6,7 @@ pub mod host;
 #[doc(hidden)]
 pub mod store;
 
+pub use snowmint_core::{Bounds, Contract, Encoded, Format, Needs, Order, Plan, Shards};
 pub use snowmint_core::{Decoded, Definition, Error, ErrorKind, Field, Id, Kind, Layout, Result};
-pub use snowmint_core::{Encoded, Format, Shards};
 #[cfg(feature = "serde")]
 pub use snowmint_core::{as_number, as_string};

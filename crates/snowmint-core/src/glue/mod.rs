@@ -5,3 +5,5 @@ pub mod as_number;
 #[cfg(feature = "serde")]
 pub mod as_string;
 mod serde;
+#[cfg(feature = "sqlx")]
+mod sqlx;

@@ -1,11 +1,13 @@
 //! How a Snowflake ID's bits are shared out among time, worker and sequence.
 
+mod bounds;
 mod decoded;
 mod parse;
 mod presets;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+pub use bounds::Bounds;
 pub use decoded::Decoded;
 use presets::{PRESETS, Preset};
 

@@ -1,10 +1,22 @@
 //! IDs, layouts, text forms, shards and planning, through the public API.
 
+mod bounds;
+mod dates;
 mod formats;
 mod json;
+mod layouts;
+mod plans;
 mod shards;
 
 use proptest::test_runner::{Config, RngSeed};
+
+fn ms(time: &str) -> i64 {
+    snowmint_core::time::parse_time(time).unwrap()
+}
+
+fn layout(text: &str) -> snowmint_core::Layout {
+    text.parse().unwrap()
+}
 
 fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(7669), failure_persistence: None, ..Config::default() }

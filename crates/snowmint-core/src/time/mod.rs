@@ -1,8 +1,11 @@
 //! Times and durations as people read and type them.
 
+mod parse;
+
 use std::time::Duration;
 
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, tz::Offset};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+pub use parse::{parse_time, parse_time_at};
 
 use crate::{Result, error};
 
@@ -24,19 +27,6 @@ pub fn parse_duration(text: &str) -> Result<Duration> {
 pub fn show_duration(duration: Duration) -> String {
     let millis = i64::try_from(duration.as_millis()).unwrap_or(i64::MAX);
     format!("{:#}", SignedDuration::from_millis(millis))
-}
-
-/// Reads a time into Unix milliseconds. Without a zone it is UTC, whatever the host's zone.
-pub fn parse_time(text: &str) -> Result<i64> {
-    let text = text.trim();
-    let in_utc = || Offset::UTC.to_timestamp(text.parse()?);
-    let timestamp = text.parse::<Timestamp>().or_else(|_| in_utc());
-    timestamp.map(Timestamp::as_millisecond).or_else(|_| text.parse()).map_err(|_| {
-        error!(
-            InvalidInput,
-            "{text:?} is not a time; write 2026-01-01, 2026-01-01T08:00:00+08:00 or Unix milliseconds"
-        )
-    })
 }
 
 /// Writes Unix milliseconds as RFC 3339 in UTC, if they lie within the calendar's years.
