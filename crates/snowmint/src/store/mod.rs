@@ -4,15 +4,25 @@
 //! rules are the ledger's. So are time-outs and retries. The ledger may drop any of these futures
 //! at any point, and the store must stay usable afterwards.
 
+// Each store uses its own share of the common parts.
+#![cfg_attr(
+    not(all(feature = "sqlite", feature = "postgres", feature = "mysql", feature = "zookeeper")),
+    allow(dead_code)
+)]
+
 mod finding;
 mod memory;
-
-use std::sync::Arc;
+mod scheme;
+mod server_url;
+#[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
+mod sql;
+mod trouble;
 
 use async_trait::async_trait;
 pub use finding::{Finding, Severity};
 pub use memory::MemoryStore;
-use snowmint_core::{Result, refuse};
+pub use scheme::{open, schema};
+use snowmint_core::Result;
 
 /// The most keys that one [`Store::read`] is given.
 pub const MAX_READ: usize = 256;
@@ -81,12 +91,4 @@ pub trait Store: Send + Sync {
 
     /// Ends the connections politely.
     async fn close(&self) {}
-}
-
-/// The store that `url` names. Nothing is contacted before its first operation.
-pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
-    match url.split_once(':') {
-        Some(("memory", "")) => Ok(Arc::new(MemoryStore::default())),
-        _ => refuse!(InvalidInput, "the store's URL is not one that Snowmint knows"),
-    }
 }

@@ -1,0 +1,107 @@
+//! The one place that runs SQL through sqlx, and turns what comes back into plain values.
+
+use std::{io::ErrorKind as Io, mem};
+
+use futures_util::TryStreamExt;
+use snowmint_core::Result;
+use sqlx::{
+    AssertSqlSafe, ColumnIndex, Database, Decode, Either, Executor, Row as _, error::DatabaseError,
+};
+
+use crate::store::trouble::{Fault, Trouble};
+
+/// What a statement returned.
+#[derive(Default)]
+pub(in crate::store) struct Reply {
+    pub rows: Vec<Row>,
+    /// How many rows it changed.
+    pub changed: u64,
+}
+
+/// A row's values as text. `NULL` reads as empty.
+#[derive(Default)]
+pub(in crate::store) struct Row(pub Vec<String>);
+
+impl Reply {
+    /// The first value of the first row, if there is a row.
+    pub fn number(&self) -> Result<Option<i64>, Fault> {
+        self.rows.first().map(|row| row.number(0)).transpose()
+    }
+
+    pub fn into_row(self) -> Row {
+        self.rows.into_iter().next().unwrap_or_default()
+    }
+}
+
+impl Row {
+    pub fn text(&self, column: usize) -> &str {
+        self.0.get(column).map_or("", String::as_str)
+    }
+
+    pub fn number(&self, column: usize) -> Result<i64, Fault> {
+        let text = self.text(column);
+        text.parse().map_err(|_| Trouble::Corrupt.seen(format!("{text:?} is not a whole number")))
+    }
+}
+
+/// Runs `sql` and returns the rows and the summary of its last statement.
+///
+/// It reads to the very end, since a commit can fail after the rows of a `RETURNING` were sent.
+pub(super) async fn fetch<'c, DB>(
+    connection: impl Executor<'c, Database = DB>,
+    sql: &str,
+) -> sqlx::Result<(Vec<Row>, DB::QueryResult)>
+where
+    DB: Database,
+    usize: ColumnIndex<DB::Row>,
+    for<'r> Option<String>: Decode<'r, DB>,
+{
+    let mut steps = connection.fetch_many(sqlx::raw_sql(AssertSqlSafe(sql)));
+    let (mut rows, mut last) = (Vec::new(), Default::default());
+    while let Some(step) = steps.try_next().await? {
+        match step {
+            Either::Left(summary) => last = (mem::take(&mut rows), summary),
+            Either::Right(row) => {
+                let text = |i| row.try_get_unchecked::<Option<String>, _>(i);
+                let values = (0..row.len()).map(|i| text(i).map(Option::unwrap_or_default));
+                rows.push(Row(values.collect::<sqlx::Result<_>>()?));
+            }
+        }
+    }
+    Ok(last)
+}
+
+/// Names a driver's error. Those that came from the database itself are named by `trouble_of`.
+pub(super) fn fault(error: sqlx::Error, trouble_of: fn(&dyn DatabaseError) -> Trouble) -> Fault {
+    match error {
+        sqlx::Error::Database(error) => trouble_of(&*error).seen(error.message()),
+        // This is how rustls reports a certificate that it does not trust.
+        sqlx::Error::Io(error) if error.kind() == Io::InvalidData => Trouble::Tls.seen(error),
+        sqlx::Error::Io(error) if error.kind() == Io::UnexpectedEof => {
+            Trouble::Unreachable.seen("the connection was closed")
+        }
+        sqlx::Error::Io(error) => Trouble::Unreachable.seen(error),
+        sqlx::Error::Tls(error) => Trouble::Tls.seen(error),
+        sqlx::Error::Protocol(_) | sqlx::Error::WorkerCrashed => Trouble::Unreachable.seen(error),
+        sqlx::Error::ColumnDecode { .. } => Trouble::Corrupt.seen(error),
+        _ => Trouble::Other.seen(error),
+    }
+}
+
+/// A driver's options from a server's URL, with nothing of the URL in an error or a log.
+#[cfg(any(feature = "postgres", feature = "mysql"))]
+pub(super) fn options<O: sqlx::ConnectOptions>(
+    url: &crate::store::server_url::ServerUrl,
+    tls_modes: &str,
+) -> Result<O> {
+    // sqlx logs a malformed line of `.pgpass` whole, and quotes values in its errors.
+    let silence = tracing::subscriber::NoSubscriber::new();
+    match tracing::subscriber::with_default(silence, || url.with_secrets().parse::<O>()) {
+        Ok(options) if !url.hosts.contains(',') => Ok(options.disable_statement_logging()),
+        _ => snowmint_core::refuse!(
+            InvalidInput,
+            "the store's URL has a host or a parameter's value that is not valid; \
+             give one host, and as the TLS mode one of {tls_modes}"
+        ),
+    }
+}

@@ -1,0 +1,239 @@
+//! The store on a SQL database: two tables, and one autocommitted request per operation.
+//!
+//! Requests are plain text, never prepared. That takes one round trip and leaves nothing in the
+//! session, where a prepared statement takes two, between which PgBouncer may change the server.
+//! So values are written into the text, and only in ways that need no escaping: numbers, keys from
+//! a checked alphabet, and bodies in hexadecimal.
+
+mod driver;
+#[cfg(feature = "mysql")]
+mod mysql;
+mod pool;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+use std::{collections::HashMap, sync::Arc};
+
+use async_trait::async_trait;
+use snowmint_core::Result;
+
+#[cfg(feature = "mysql")]
+pub(super) use self::mysql::Mysql;
+#[cfg(feature = "postgres")]
+pub(super) use self::postgres::Postgres;
+#[cfg(feature = "sqlite")]
+pub(super) use self::sqlite::Sqlite;
+use self::{driver::Reply, pool::Pool};
+use super::{
+    Finding, Record, Store,
+    trouble::{Fault, Trouble},
+};
+
+const FIND_TABLES: &str = "SELECT version, value FROM snowmint_records, snowmint_counters LIMIT 0";
+
+/// What differs between SQL databases. The provided methods suit both SQLite and PostgreSQL.
+#[async_trait]
+pub(super) trait Dialect: Sized + Send + Sync + 'static {
+    type Connection: sqlx::Connection;
+
+    /// Creates the tables that are missing.
+    const SCHEMA: &str;
+    /// An expression for the clock, in Unix milliseconds.
+    const NOW_MS: &str;
+    /// Goes before each change, in the same request.
+    const BEFORE_CHANGE: &str = "";
+    /// Ends an `INSERT` so that it changes no row if the name is taken.
+    const UNLESS_TAKEN: &str = "ON CONFLICT (name) DO NOTHING";
+    const MAX_CONNECTIONS: usize = 2;
+    const SHARES_CLOCK: bool = false;
+
+    fn address(&self) -> &str;
+
+    async fn connect(&self) -> Result<Self::Connection, Fault>;
+
+    /// Runs a request to its end, and returns the reply to its last statement.
+    async fn run(&self, connection: &mut Self::Connection, sql: &str) -> Result<Reply, Fault>;
+
+    async fn inspect(pool: &Pool<Self>) -> Result<Vec<Finding>, Fault>;
+
+    /// An expression for the text whose UTF-8 bytes are `hex`.
+    fn text_from_hex(hex: &str) -> String;
+
+    /// Adds `count` to the counter that `filter` picks, with the sum as the reply's only value.
+    fn add(count: i64, filter: &str) -> String {
+        format!(
+            "UPDATE snowmint_counters SET value = value + {count} WHERE {filter} RETURNING value"
+        )
+    }
+
+    /// Ends an `INSERT` so that it raises a counter that exists already.
+    fn or_raise(value: i64) -> String {
+        format!(
+            "ON CONFLICT (name) DO UPDATE SET value = {value} WHERE snowmint_counters.value < {value}"
+        )
+    }
+
+    fn into_store(self) -> Arc<dyn Store> {
+        Arc::new(SqlStore { pool: Pool::new(self) })
+    }
+}
+
+struct SqlStore<D: Dialect> {
+    pool: Pool<D>,
+}
+
+impl<D: Dialect> SqlStore<D> {
+    async fn change(&self, sql: &str) -> Result<Reply, Fault> {
+        self.pool.run(&format!("{}{sql}", D::BEFORE_CHANGE)).await
+    }
+
+    async fn naming_faults<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T> {
+        work.await.map_err(|fault| fault.at(self.pool.dialect.address()))
+    }
+}
+
+#[async_trait]
+impl<D: Dialect> Store for SqlStore<D> {
+    async fn prepare(&self) -> Result<()> {
+        self.naming_faults(async {
+            match self.pool.run(FIND_TABLES).await {
+                Err(fault) if fault.trouble == Trouble::NoTables => {}
+                found => return found.map(drop),
+            }
+            // `IF NOT EXISTS` can still fail in a race, so what counts is whether they exist now.
+            let created = self.change(D::SCHEMA).await;
+            match self.pool.run(FIND_TABLES).await {
+                Ok(_) => Ok(()),
+                Err(fault) => created.and(Err(fault)),
+            }
+        })
+        .await
+    }
+
+    async fn read(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
+        if keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.naming_faults(async {
+            let names = keys.iter().map(|key| quoted(key)).collect::<Result<Vec<_>, _>>()?.join(",");
+            let sql = format!(
+                "SELECT name, version, written_ms, body FROM snowmint_records WHERE name IN ({names})"
+            );
+            let reply = self.pool.run(&sql).await?;
+            let mut found = HashMap::new();
+            for row in &reply.rows {
+                let body = row.text(3).to_owned();
+                let record = Record { version: row.number(1)?, written_ms: row.number(2)?, body };
+                found.insert(row.text(0), record);
+            }
+            Ok(keys.iter().map(|key| found.get(key.as_str()).cloned()).collect())
+        })
+        .await
+    }
+
+    async fn write(&self, key: &str, expected: Option<i64>, body: &str) -> Result<Option<i64>> {
+        self.naming_faults(async {
+            let (name, body, now_ms) =
+                (quoted(key)?, D::text_from_hex(&hex::encode(body)), D::NOW_MS);
+            let version = expected.map_or(0, |version| version.wrapping_add(1));
+            let sql = match expected {
+                Some(expected) => format!(
+                    "UPDATE snowmint_records SET version = {version}, written_ms = {now_ms}, \
+                     body = {body} WHERE name = {name} AND version = {expected}"
+                ),
+                None => format!(
+                    "INSERT INTO snowmint_records (name, version, written_ms, body) \
+                     VALUES ({name}, {version}, {now_ms}, {body}) {}",
+                    D::UNLESS_TAKEN
+                ),
+            };
+            Ok((self.change(&sql).await?.changed == 1).then_some(version))
+        })
+        .await
+    }
+
+    async fn delete(&self, key: &str) -> Result<()> {
+        self.naming_faults(async {
+            let sql = format!("DELETE FROM snowmint_records WHERE name = {}", quoted(key)?);
+            self.change(&sql).await.map(drop)
+        })
+        .await
+    }
+
+    async fn list(&self, folder: &str) -> Result<Vec<String>> {
+        self.naming_faults(async {
+            // `0` follows `/` in ASCII. Unlike `LIKE`, a range gives `_` no meaning.
+            let prefix = format!("{folder}/");
+            let (low, high) = (quoted(&prefix)?, quoted(&format!("{folder}0"))?);
+            let sql =
+                format!("SELECT name FROM snowmint_records WHERE name > {low} AND name < {high}");
+            let reply = self.pool.run(&sql).await?;
+            let names = reply.rows.iter().filter_map(|row| row.text(0).strip_prefix(&prefix));
+            Ok(names.map(str::to_owned).collect())
+        })
+        .await
+    }
+
+    async fn add(&self, counter: &str, count: i64, ceiling: i64) -> Result<Option<i64>> {
+        // Subtracting here keeps the database's own arithmetic from overflowing.
+        let Some(highest) = ceiling.checked_sub(count) else { return Ok(None) };
+        self.naming_faults(async {
+            let filter = format!("name = {} AND value <= {highest}", quoted(counter)?);
+            self.change(&D::add(count, &filter)).await?.number()
+        })
+        .await
+    }
+
+    async fn raise(&self, counter: &str, value: i64) -> Result<()> {
+        self.naming_faults(async {
+            let (name, or_raise) = (quoted(counter)?, D::or_raise(value));
+            let sql = format!(
+                "INSERT INTO snowmint_counters (name, value) VALUES ({name}, {value}) {or_raise}"
+            );
+            self.change(&sql).await.map(drop)
+        })
+        .await
+    }
+
+    async fn counter(&self, counter: &str) -> Result<Option<i64>> {
+        self.naming_faults(async {
+            let sql =
+                format!("SELECT value FROM snowmint_counters WHERE name = {}", quoted(counter)?);
+            self.pool.run(&sql).await?.number()
+        })
+        .await
+    }
+
+    async fn now_ms(&self) -> Result<i64> {
+        let sql = format!("SELECT {}", D::NOW_MS);
+        self.naming_faults(async { self.pool.run(&sql).await?.into_row().number(0) }).await
+    }
+
+    fn shares_clock(&self) -> bool {
+        D::SHARES_CLOCK
+    }
+
+    async fn inspect(&self) -> Result<Vec<Finding>> {
+        self.naming_faults(D::inspect(&self.pool)).await
+    }
+
+    fn address(&self) -> String {
+        self.pool.dialect.address().to_owned()
+    }
+
+    async fn close(&self) {
+        self.pool.close().await;
+    }
+}
+
+/// A key as a string literal. Its alphabet holds nothing that could end one.
+fn quoted(key: &str) -> Result<String, Fault> {
+    if key.len() <= 200 && key.chars().all(|c| c.is_ascii_alphanumeric() || "._:-/".contains(c)) {
+        Ok(format!("'{key}'"))
+    } else {
+        Err(Trouble::Other
+            .seen(format!("the key {key:?} is not up to 200 letters, digits and ._:-/")))
+    }
+}

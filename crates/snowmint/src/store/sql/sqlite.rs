@@ -1,0 +1,227 @@
+//! `sqlite://PATH`: a file that the processes of one machine share.
+
+use std::{
+    fs,
+    path::{self, Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError, Weak},
+    time::{Duration, Instant},
+};
+
+use async_trait::async_trait;
+use snowmint_core::{Result, error, refuse};
+use sqlx::{
+    ConnectOptions, SqliteConnection,
+    error::DatabaseError,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
+};
+
+use super::{Dialect, Pool, Reply, driver};
+use crate::{
+    fork,
+    store::{
+        Finding, Severity,
+        trouble::{Fault, Trouble},
+    },
+};
+
+/// How long to wait for another process's lock: less than a call is given, so that the cause is told.
+const LOCK_PATIENCE: Duration = Duration::from_millis(1500);
+/// SQLite's own wait backs off until newcomers always win, so it is kept short and begun again.
+const BUSY_TIMEOUT: Duration = Duration::from_millis(10);
+
+pub(in crate::store) struct Sqlite {
+    path: PathBuf,
+    address: String,
+}
+
+impl Sqlite {
+    /// Reads what follows `sqlite:`. The path is taken as it is, with no percent-decoding.
+    pub fn parse(rest: &str) -> Result<Self> {
+        let path = rest.strip_prefix("//").unwrap_or(rest);
+        // Each of these would quietly make a second store, in a file with an odd name.
+        if path.trim_start_matches('/') == ":memory:" {
+            refuse!(InvalidInput, "SQLite's `:memory:` is not a file; for tests, use `memory:`");
+        }
+        if path.starts_with('~') {
+            refuse!(InvalidInput, "`~` in the store's URL is not expanded; write the whole path");
+        }
+        let has_login = path.split('/').next().is_some_and(|first| first.contains('@'));
+        if path.is_empty() || path.contains('?') || has_login {
+            refuse!(
+                InvalidInput,
+                "a SQLite URL takes a file's path, and no login or parameters; \
+                 write sqlite://ids.db or sqlite:///var/lib/snowmint/ids.db"
+            );
+        }
+        let path = path::absolute(path).map_err(|cause| {
+            error!(StoreRefused, "the store's path cannot be resolved ({cause}); give it in full")
+        })?;
+        Ok(Self { address: format!("sqlite://{}", path.display()), path })
+    }
+
+    /// Creates the file's folder, and returns a path that is the same under all of the file's names.
+    fn make_room(&self) -> std::io::Result<PathBuf> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        fs::create_dir_all(folder)?;
+        let name = self.path.file_name().unwrap_or_default();
+        self.path.canonicalize().or_else(|_| Ok(folder.canonicalize()?.join(name)))
+    }
+}
+
+#[async_trait]
+impl Dialect for Sqlite {
+    type Connection = SqliteConnection;
+
+    const SCHEMA: &str = "\
+CREATE TABLE IF NOT EXISTS snowmint_records (
+    name       TEXT PRIMARY KEY,
+    version    INTEGER NOT NULL,
+    written_ms INTEGER NOT NULL,
+    body       TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS snowmint_counters (
+    name  TEXT PRIMARY KEY,
+    value INTEGER NOT NULL
+) WITHOUT ROWID;
+";
+    const NOW_MS: &str = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
+    // SQLite has one writer at a time, and a queue here is fairer than its lock.
+    const MAX_CONNECTIONS: usize = 1;
+    const SHARES_CLOCK: bool = true;
+
+    fn address(&self) -> &str {
+        &self.address
+    }
+
+    async fn connect(&self) -> Result<SqliteConnection, Fault> {
+        let path = self.make_room().map_err(|cause| Trouble::Unreadable.seen(cause))?;
+        let open_file = OpenFile::register(&path)?;
+        let options = SqliteConnectOptions::new()
+            .filename(path)
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .pragma("fullfsync", "ON")
+            .busy_timeout(BUSY_TIMEOUT)
+            .statement_cache_capacity(0)
+            .disable_statement_logging()
+            // A dropped connection closes later, on its own thread. SQLite frees its collations
+            // after its file, so an unused one keeps the registration for exactly long enough.
+            .collation("snowmint_open_file", move |left, right| {
+                let _kept = &open_file;
+                left.cmp(right)
+            });
+        let started = Instant::now();
+        loop {
+            match options.connect().await {
+                Ok(connection) => return Ok(connection),
+                Err(error) => wait_if_locked(error, started).await?,
+            }
+        }
+    }
+
+    async fn run(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
+        let started = Instant::now();
+        loop {
+            match driver::fetch(&mut *connection, sql).await {
+                Ok((rows, summary)) => return Ok(Reply { rows, changed: summary.rows_affected() }),
+                Err(error) => wait_if_locked(error, started).await?,
+            }
+        }
+    }
+
+    async fn inspect(pool: &Pool<Self>) -> Result<Vec<Finding>, Fault> {
+        let sql = "SELECT journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous";
+        let row = pool.run(sql).await?.into_row();
+        let is_synced = row.number(1)? >= 2;
+        Ok(vec![
+            Finding::ok("journal_mode", row.text(0)).flag_if(
+                row.text(0) != "wal",
+                Severity::Warning,
+                "move the file to a local disk, where SQLite can keep a write-ahead log",
+            ),
+            Finding::ok("synchronous", if is_synced { "full" } else { "less than full" }).flag_if(
+                !is_synced,
+                Severity::Failure,
+                "link a build of SQLite that obeys `PRAGMA synchronous = FULL`",
+            ),
+        ])
+    }
+
+    fn text_from_hex(hex: &str) -> String {
+        format!("CAST(X'{hex}' AS TEXT)")
+    }
+}
+
+/// A statement that found the file locked changed nothing, so it may be sent again after a pause.
+async fn wait_if_locked(error: sqlx::Error, started: Instant) -> Result<(), Fault> {
+    let fault = driver::fault(error, trouble_of);
+    if fault.trouble != Trouble::Busy || started.elapsed() > LOCK_PATIENCE {
+        return Err(fault);
+    }
+    tokio::time::sleep(Duration::from_millis(1)).await;
+    Ok(())
+}
+
+fn trouble_of(error: &dyn DatabaseError) -> Trouble {
+    let extended_code = error.code().and_then(|code| code.parse::<u32>().ok()).unwrap_or(0);
+    match extended_code & 0xff {
+        1 if error.message().starts_with("no such table") => Trouble::NoTables,
+        1 if error.message().starts_with("no such column") => Trouble::Corrupt,
+        5 | 6 | 15 => Trouble::Busy,        // BUSY, LOCKED, PROTOCOL
+        8 => Trouble::ReadOnly,             // READONLY
+        13 => Trouble::Full,                // FULL
+        3 | 10 | 14 => Trouble::Unreadable, // PERM, IOERR, CANTOPEN
+        11 | 26 => Trouble::Corrupt,        // CORRUPT, NOTADB
+        _ => Trouble::Other,
+    }
+}
+
+/// A file that a connection has open.
+///
+/// A forked child inherits SQLite's notes on the locks that its parent holds, but not the locks.
+/// Even a new connection there would write unprotected.
+struct OpenFile {
+    path: PathBuf,
+    fork_generation: u64,
+}
+
+impl OpenFile {
+    fn register(path: &Path) -> Result<Arc<Self>, Fault> {
+        static ALL: Mutex<Vec<Weak<OpenFile>>> = Mutex::new(Vec::new());
+
+        let file = Arc::new(Self { path: path.to_owned(), fork_generation: fork::watch() });
+        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+        all.retain(|other| other.strong_count() > 0);
+        let mut others = all.iter().filter_map(Weak::upgrade);
+        if others.any(|other| other.path == path && other.fork_generation != file.fork_generation) {
+            return Err(Trouble::Forked.seen("SQLite's locks do not pass to a child"));
+        }
+        all.push(Arc::downgrade(&file));
+        Ok(file)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use snowmint_core::ErrorKind;
+
+    use super::*;
+    use crate::store::{Store, sql::SqlStore};
+
+    #[tokio::test]
+    async fn full_file_is_named_and_keeps_what_it_had() {
+        let folder = tempfile::tempdir().unwrap();
+        let sqlite = Sqlite::parse(folder.path().join("ids.db").to_str().unwrap()).unwrap();
+        let store = SqlStore { pool: Pool::new(sqlite) };
+        store.prepare().await.unwrap();
+        store.raise("orders", 7).await.unwrap();
+        store.pool.run("PRAGMA max_page_count = 1").await.unwrap();
+
+        let error = store.write("large", None, &"x".repeat(60_000)).await.unwrap_err();
+
+        assert_eq!(error.kind(), ErrorKind::StoreRefused);
+        assert!(error.to_string().contains("is full"), "{error}");
+        assert_eq!(store.counter("orders").await.unwrap(), Some(7));
+    }
+}

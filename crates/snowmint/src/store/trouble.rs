@@ -1,0 +1,99 @@
+//! What can go wrong with a store, named by its meaning, so that every store words it alike.
+
+use std::fmt::Display;
+
+use snowmint_core::{Error, ErrorKind};
+
+/// The meaning of a driver's error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Trouble {
+    Unreachable,
+    Busy,
+    Login,
+    Tls,
+    NoDatabase,
+    NoTables,
+    Rights,
+    ReadOnly,
+    Full,
+    Unreadable,
+    Corrupt,
+    Forked,
+    Other,
+}
+
+/// A [`Trouble`], with the driver's or the server's own words.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub trouble: Trouble,
+    seen: String,
+}
+
+impl Trouble {
+    pub fn seen(self, seen: impl Display) -> Fault {
+        Fault { trouble: self, seen: seen.to_string() }
+    }
+
+    /// What is wrong, and what to do about it.
+    fn explain(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Unreachable => {
+                ("cannot be reached", "check that it is running, and the URL's host and port")
+            }
+            Self::Busy => ("is busy", "try again, and if it lasts, find what is holding it"),
+            Self::Login => (
+                "refused the login",
+                "check the URL's user name and password, and that the account may connect from here",
+            ),
+            Self::Tls => (
+                "cannot be used over TLS",
+                "check the server's certificate, and the URL's TLS mode and certificate files",
+            ),
+            Self::NoDatabase => (
+                "has no such database for this account",
+                "correct the URL, or create the database and grant access to it",
+            ),
+            Self::NoTables => (
+                "does not hold Snowmint's data",
+                "if it did before, restore it and `snowmint advance` each namespace past its last ID",
+            ),
+            Self::Rights => (
+                "denied this account a right",
+                "let it read and change Snowmint's data; in SQL, an administrator can create the \
+                 tables from `snowmint schema` and grant SELECT, INSERT, UPDATE and DELETE on them",
+            ),
+            Self::ReadOnly => {
+                ("is read-only", "use a store that takes writes, not a replica or a read-only file")
+            }
+            Self::Full => ("is full", "free some space on its disk"),
+            Self::Unreadable => (
+                "cannot be read or written",
+                "check the path, the disk, and the rights to both the file and its folder",
+            ),
+            Self::Corrupt => (
+                "is corrupt, or is not a Snowmint store",
+                "correct the URL, or restore it and `snowmint advance` each namespace past its last ID",
+            ),
+            Self::Forked => (
+                "was open in this process's parent at a `fork`",
+                "open it only after forking, or close it before",
+            ),
+            Self::Other => {
+                ("refused a request", "see the store's own log, and run `snowmint check`")
+            }
+        }
+    }
+}
+
+impl Fault {
+    /// The error that a user sees for this fault of the store at `address`.
+    pub fn at(self, address: &str) -> Error {
+        let kind = match self.trouble {
+            Trouble::Unreachable | Trouble::Busy => ErrorKind::StoreUnavailable,
+            Trouble::Forked => ErrorKind::Forked,
+            _ => ErrorKind::StoreRefused,
+        };
+        let (wrong, repair) = self.trouble.explain();
+        Error::new(kind, format!("the store {address} {wrong} ({}); {repair}", self.seen))
+    }
+}
