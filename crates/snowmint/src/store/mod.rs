@@ -17,6 +17,8 @@ mod server_url;
 #[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
 mod sql;
 mod trouble;
+#[cfg(feature = "zookeeper")]
+mod zookeeper;
 
 use async_trait::async_trait;
 pub use finding::{Finding, Severity};

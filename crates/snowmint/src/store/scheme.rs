@@ -27,6 +27,8 @@ pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
         Some("postgres") => Ok(sql::Postgres::parse(rest)?.into_store()),
         #[cfg(feature = "mysql")]
         Some("mysql") => Ok(sql::Mysql::parse(rest)?.into_store()),
+        #[cfg(feature = "zookeeper")]
+        Some("zookeeper") => Ok(Arc::new(super::zookeeper::Zookeeper::parse(rest)?)),
         Some(feature) => Err(not_built(feature)),
         None if rest.starts_with("//") && is_word(scheme) => {
             refuse!(InvalidInput, "Snowmint knows no store of the scheme `{scheme}`; {FORMS}")

@@ -105,3 +105,19 @@ pub(super) fn options<O: sqlx::ConnectOptions>(
         ),
     }
 }
+
+/// Connects to a server, over TCP unless `has_socket`.
+#[cfg(any(feature = "postgres", feature = "mysql"))]
+pub(super) async fn connect<O: sqlx::ConnectOptions<Connection: Sized>>(
+    options: &O,
+    has_socket: bool,
+    trouble_of: fn(&dyn DatabaseError) -> Trouble,
+) -> Result<O::Connection, Fault> {
+    options.connect().await.map_err(|error| match error {
+        // Over TCP, the only files that it opens are certificates and keys.
+        sqlx::Error::Io(error) if error.kind() == Io::NotFound && !has_socket => {
+            Trouble::Tls.seen("a certificate or key file does not exist")
+        }
+        error => fault(error, trouble_of),
+    })
+}

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use snowmint_core::{Result, refuse};
 use sqlx::{
-    ConnectOptions, MySqlConnection,
+    MySqlConnection,
     error::DatabaseError,
     mysql::{MySqlConnectOptions, MySqlDatabaseError},
 };
@@ -91,8 +91,8 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     }
 
     async fn connect(&self) -> Result<MySqlConnection, Fault> {
-        let connected = self.options.connect().await;
-        let mut connection = connected.map_err(|error| driver::fault(error, trouble_of))?;
+        let has_socket = self.options.get_socket().is_some();
+        let mut connection = driver::connect(&self.options, has_socket, trouble_of).await?;
         self.run(&mut connection, SESSION).await?;
         Ok(connection)
     }

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use snowmint_core::Result;
-use sqlx::{ConnectOptions, PgConnection, error::DatabaseError, postgres::PgConnectOptions};
+use sqlx::{PgConnection, error::DatabaseError, postgres::PgConnectOptions};
 
 use super::{Dialect, Pool, Reply, driver};
 use crate::store::{
@@ -87,7 +87,9 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     }
 
     async fn connect(&self) -> Result<PgConnection, Fault> {
-        self.options.connect().await.map_err(|error| driver::fault(error, trouble_of))
+        let has_socket =
+            self.options.get_socket().is_some() || self.options.get_host().starts_with('/');
+        driver::connect(&self.options, has_socket, trouble_of).await
     }
 
     async fn run(&self, connection: &mut PgConnection, sql: &str) -> Result<Reply, Fault> {

@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{self, Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Mutex, OnceLock, PoisonError, Weak},
     time::{Duration, Instant},
 };
 
@@ -32,6 +32,8 @@ const BUSY_TIMEOUT: Duration = Duration::from_millis(10);
 pub(in crate::store) struct Sqlite {
     path: PathBuf,
     address: String,
+    /// The file that the path led to at the first call.
+    inode: OnceLock<Option<u64>>,
 }
 
 impl Sqlite {
@@ -56,7 +58,7 @@ impl Sqlite {
         let path = path::absolute(path).map_err(|cause| {
             error!(StoreRefused, "the store's path cannot be resolved ({cause}); give it in full")
         })?;
-        Ok(Self { address: format!("sqlite://{}", path.display()), path })
+        Ok(Self { address: format!("sqlite://{}", path.display()), path, inode: OnceLock::new() })
     }
 
     /// Creates the file's folder, and returns a path that is the same under all of the file's names.
@@ -65,6 +67,16 @@ impl Sqlite {
         fs::create_dir_all(folder)?;
         let name = self.path.file_name().unwrap_or_default();
         self.path.canonicalize().or_else(|_| Ok(folder.canonicalize()?.join(name)))
+    }
+
+    /// SQLite would go on writing to a deleted file, while other processes began a new one.
+    fn ensure_same_file(&self) -> Result<(), Fault> {
+        let inode = inode_of(&self.path);
+        if *self.inode.get_or_init(|| inode) == inode {
+            Ok(())
+        } else {
+            Err(Trouble::NoTables.seen("its file was deleted or replaced since this process began"))
+        }
     }
 }
 
@@ -94,6 +106,9 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     }
 
     async fn connect(&self) -> Result<SqliteConnection, Fault> {
+        if self.inode.get().is_some() {
+            self.ensure_same_file()?;
+        }
         let path = self.make_room().map_err(|cause| Trouble::Unreadable.seen(cause))?;
         let open_file = OpenFile::register(&path)?;
         let options = SqliteConnectOptions::new()
@@ -124,7 +139,10 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let started = Instant::now();
         loop {
             match driver::fetch(&mut *connection, sql).await {
-                Ok((rows, summary)) => return Ok(Reply { rows, changed: summary.rows_affected() }),
+                Ok((rows, summary)) => {
+                    self.ensure_same_file()?;
+                    return Ok(Reply { rows, changed: summary.rows_affected() });
+                }
                 Err(error) => wait_if_locked(error, started).await?,
             }
         }
@@ -151,6 +169,17 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     fn text_from_hex(hex: &str) -> String {
         format!("CAST(X'{hex}' AS TEXT)")
     }
+}
+
+#[cfg(unix)]
+fn inode_of(path: &Path) -> Option<u64> {
+    fs::metadata(path).ok().as_ref().map(std::os::unix::fs::MetadataExt::ino)
+}
+
+/// Elsewhere, a file cannot be deleted while it is open.
+#[cfg(not(unix))]
+fn inode_of(_: &Path) -> Option<u64> {
+    None
 }
 
 /// A statement that found the file locked changed nothing, so it may be sent again after a pause.

@@ -1,0 +1,27 @@
+//! Real database servers and a faulty network, for tests and benchmarks.
+//!
+//! Everything runs in private directories and on loopback ports, and ends with the process that
+//! started it. The rig panics when it cannot do what it is asked.
+//!
+//! ```no_run
+//! use snowmint_rig::{Backend, Proxy, Server};
+//!
+//! let server = Server::start(Backend::Postgres);
+//! let url = server.fresh_url();
+//! let proxy = Proxy::to(server.port());
+//! let slow_url = proxy.reroute(&url);
+//! proxy.delay(std::time::Duration::from_millis(20));
+//! server.kill();
+//! server.restart();
+//! ```
+
+mod backend;
+mod process;
+mod proxy;
+mod server;
+mod suite;
+
+pub use backend::Backend;
+pub use proxy::Proxy;
+pub use server::Server;
+pub use suite::Suite;

@@ -1,0 +1,103 @@
+//! Passwords, rights and databases that are not there.
+
+use snowmint::{ErrorKind::StoreRefused, store};
+use snowmint_rig::{Backend, Server, Suite};
+
+use crate::support::{block_on, logs_of, named, prepared, refused, try_prepare, with_login};
+
+const PASSWORD: &str = "marlin@/?#%:é";
+const PASSWORD_IN_URL: &str = "marlin%40%2F%3F%23%25:%C3%A9";
+
+pub fn add_to(suite: &mut Suite) {
+    for backend in Backend::SERVERS {
+        suite.on_shared(backend, "wrong_password_is_named_and_never_shown", |server| {
+            block_on(wrong_password_is_named_and_never_shown(server));
+        });
+    }
+    let tests = named![&Server:
+        missing_database_is_named,
+        account_that_may_not_create_works_once_the_schema_is_run,
+        dropped_tables_are_not_made_again_under_a_node,
+    ];
+    for backend in [Backend::Postgres, Backend::Mariadb] {
+        for (name, test) in tests {
+            suite.on_shared(backend, name, test);
+        }
+    }
+}
+
+/// Makes an account, named as its new store, that may use Snowmint's tables there but create none.
+/// Returns that name and the account's URL.
+pub fn limited_account(server: &Server) -> (String, String) {
+    let name = server.fresh_name();
+    let rights = "SELECT, INSERT, UPDATE, DELETE";
+    let sql = match server.backend() {
+        Backend::Postgres => Some(format!(
+            "CREATE USER {name} PASSWORD '{PASSWORD}'; REVOKE CREATE ON SCHEMA public FROM public; \
+             ALTER DEFAULT PRIVILEGES GRANT {rights} ON TABLES TO {name}"
+        )),
+        Backend::Mariadb => Some(format!(
+            "SET NAMES utf8mb4; CREATE USER {name} IDENTIFIED BY '{PASSWORD}'; \
+             GRANT {rights} ON {name}.* TO {name}"
+        )),
+        Backend::Sqlite | Backend::Zookeeper => None,
+    };
+    if let Some(sql) = sql {
+        server.sql(&name, &sql);
+    }
+    let url = with_login(&server.url(&name), &format!("{name}:{PASSWORD_IN_URL}"));
+    (name, url)
+}
+
+async fn wrong_password_is_named_and_never_shown(server: &Server) {
+    let (name, url) = limited_account(server);
+    if server.backend() != Backend::Zookeeper {
+        prepared(&server.url(&name)).await;
+    }
+    let mut shown = String::new();
+    let logs = logs_of(async {
+        let store = prepared(&url).await;
+        store.raise("orders", 1).await.unwrap();
+        shown += &format!("{} {:?}", store.address(), store.inspect().await.unwrap());
+        for login in [format!("{name}:marlin2"), "nobody:marlin".to_owned()] {
+            let outcome = try_prepare(&with_login(&server.url(&name), &login)).await;
+            shown += &refused(outcome, StoreRefused, "check the URL's user name and password");
+        }
+    })
+    .await;
+    assert!(!shown.contains("marlin") && !logs.contains("marlin"), "{shown}\n{logs}");
+
+    if server.backend() == Backend::Zookeeper {
+        let stranger = store::open(&server.url(&name)).await.unwrap();
+        refused(stranger.raise("orders", 2).await, StoreRefused, "password");
+    }
+}
+
+async fn missing_database_is_named(server: &Server) {
+    let (_, limited_url) = limited_account(server);
+    for url in [server.url("absent"), format!("{limited_url}_absent")] {
+        let message = refused(try_prepare(&url).await, StoreRefused, "no such database");
+        assert!(message.contains("absent"), "{message}");
+    }
+}
+
+async fn account_that_may_not_create_works_once_the_schema_is_run(server: &Server) {
+    let (name, url) = limited_account(server);
+    refused(try_prepare(&url).await, StoreRefused, "`snowmint schema`");
+
+    server.sql(&name, &store::schema(&url).unwrap());
+
+    let store = prepared(&url).await;
+    store.raise("orders", 1).await.unwrap();
+    assert_eq!(store.add("orders", 1, 9).await.unwrap(), Some(2));
+    assert!(store.write("slot", None, "").await.unwrap().is_some());
+    store.delete("slot").await.unwrap();
+}
+
+async fn dropped_tables_are_not_made_again_under_a_node(server: &Server) {
+    let name = server.fresh_name();
+    let store = prepared(&server.url(&name)).await;
+    server.sql(&name, "DROP TABLE snowmint_records, snowmint_counters");
+    refused(store.raise("orders", 1).await, StoreRefused, "does not hold Snowmint's data");
+    refused(store.write("slot", None, "").await, StoreRefused, "does not hold Snowmint's data");
+}

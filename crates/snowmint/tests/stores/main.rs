@@ -1,0 +1,31 @@
+//! Tests of every store, on real servers.
+//!
+//! Set `SNOWMINT_TEST_STORE` to a URL to run the conformance suite on that store as well.
+
+mod accounts;
+mod conformance;
+mod durability;
+mod network;
+mod sqlite;
+mod support;
+mod tls;
+mod urls;
+
+use std::process::ExitCode;
+
+use snowmint_rig::Suite;
+
+fn main() -> ExitCode {
+    if sqlite::act_as_child() {
+        return ExitCode::SUCCESS;
+    }
+    let mut suite = Suite::default();
+    conformance::add_to(&mut suite);
+    urls::add_to(&mut suite);
+    sqlite::add_to(&mut suite);
+    network::add_to(&mut suite);
+    accounts::add_to(&mut suite);
+    durability::add_to(&mut suite);
+    tls::add_to(&mut suite);
+    suite.run()
+}
