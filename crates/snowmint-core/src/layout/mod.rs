@@ -207,7 +207,7 @@ impl Layout {
 
     /// Splits any `u64` into its fields.
     pub fn decode(&self, id: impl Into<u64>) -> Decoded<'_> {
-        Decoded { layout: self, value: id.into() }
+        Decoded { layout: self, value: id.into(), is_fallback: false }
     }
 
     /// Refuses a layout that can issue nothing at `unix_ms`.

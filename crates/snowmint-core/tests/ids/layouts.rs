@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use proptest::prelude::*;
-use snowmint_core::{ErrorKind, Id, Layout};
+use snowmint_core::{Definition, ErrorKind, Id, Layout};
 
 use crate::{assert_refused, layout, ms, seeded};
 
@@ -44,6 +44,16 @@ fn a_decoded_id_serialises_in_the_promised_shape() {
         serde_json::to_string(&Layout::standard().decode(176_181_250_u64)).unwrap(),
         r#"{"id":"176181250","time":"2026-01-01T00:00:00.042Z","unix_ms":1767225600042,"fields":{"worker":5,"sequence":2}}"#
     );
+}
+
+#[test]
+fn only_a_fallback_namespaces_highest_worker_is_marked() {
+    let is_marked = |fallback, worker| {
+        let id = Layout::standard().compose(42, worker, 0).unwrap();
+        let definition = Definition::snowflake().with_fallback(fallback);
+        serde_json::to_value(definition.decode(id)).unwrap()["fallback"] == true
+    };
+    assert!(is_marked(true, 1023) && !is_marked(true, 1022) && !is_marked(false, 1023));
 }
 
 #[test]
