@@ -24,6 +24,9 @@ pub fn add_to(suite: &mut Suite) {
             suite.on_shared(backend, name, test);
         }
     }
+    suite.on_shared(Backend::Mariadb, "audit_trigger_never_falsifies_a_sum", |server| {
+        block_on(audit_trigger_never_falsifies_a_sum(server));
+    });
 }
 
 /// Makes an account, named as its new store, that may use Snowmint's tables there but create none.
@@ -100,4 +103,18 @@ async fn dropped_tables_are_not_made_again_under_a_node(server: &Server) {
     server.sql(&name, "DROP TABLE snowmint_records, snowmint_counters");
     refused(store.raise("orders", 1).await, StoreRefused, "does not hold Snowmint's data");
     refused(store.write("slot", None, "").await, StoreRefused, "does not hold Snowmint's data");
+}
+
+async fn audit_trigger_never_falsifies_a_sum(server: &Server) {
+    let name = server.fresh_name();
+    let store = prepared(&server.url(&name)).await;
+    store.raise("orders", 100).await.unwrap();
+    server.sql(
+        &name,
+        "CREATE TABLE audit (id INT AUTO_INCREMENT PRIMARY KEY); \
+         CREATE TRIGGER audited AFTER UPDATE ON snowmint_counters \
+         FOR EACH ROW INSERT INTO audit VALUES ()",
+    );
+    assert_eq!(store.add("orders", 1, 999).await.unwrap(), Some(101));
+    assert_eq!(store.add("orders", 1, 101).await.unwrap(), None);
 }

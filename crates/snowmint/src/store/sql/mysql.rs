@@ -10,10 +10,7 @@ use sqlx::{
     mysql::{MySqlConnectOptions, MySqlDatabaseError},
 };
 
-use super::{
-    Dialect, Pool, Reply,
-    driver::{self, Row},
-};
+use super::{Dialect, Pool, Reply, driver};
 use crate::store::{
     Finding,
     Severity::{Failure, Warning},
@@ -99,13 +96,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 
     async fn run(&self, connection: &mut MySqlConnection, sql: &str) -> Result<Reply, Fault> {
         match driver::fetch(connection, sql).await {
-            Ok((mut rows, summary)) => {
-                // What `RETURNING` gives elsewhere comes in the summary of the statement itself.
-                if summary.rows_affected() == 1 {
-                    rows.push(Row(vec![summary.last_insert_id().to_string()]));
-                }
-                Ok(Reply { rows, changed: summary.rows_affected() })
-            }
+            Ok((rows, summary)) => Ok(Reply { rows, changed: summary.rows_affected() }),
             Err(sqlx::Error::Database(error)) if error.is_unique_violation() => {
                 Ok(Reply::default())
             }
@@ -154,9 +145,12 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         format!("_utf8mb4 X'{hex}'")
     }
 
+    // The `UPDATE`'s own reply has a field for the sum, but it reads 0 if the table has a trigger.
+    // One request runs in one session, so no other statement can come between these two.
     fn add(count: i64, filter: &str) -> String {
         format!(
-            "UPDATE snowmint_counters SET value = LAST_INSERT_ID(value + {count}) WHERE {filter}"
+            "UPDATE snowmint_counters SET value = LAST_INSERT_ID(value + {count}) WHERE {filter}; \
+             SELECT LAST_INSERT_ID() FROM DUAL WHERE ROW_COUNT() = 1"
         )
     }
 
