@@ -73,4 +73,6 @@ async fn tls_is_used_and_verified_as_the_url_asks(server: &Server) {
     refused(try_prepare(&trusting("absent")).await, StoreRefused, "over TLS");
     let other_name = trusting("ours").replace("@127.0.0.1", "@localhost");
     refused(try_prepare(&other_name).await, StoreRefused, "not valid for name");
+    let issuer_only = other_name.replace("verify-full", "verify-ca").replace("_identity", "_ca");
+    try_prepare(&issuer_only).await.unwrap();
 }
