@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
 
 use crate::{Error, Id, Layout, Result, refuse};
 
@@ -289,5 +289,29 @@ impl fmt::Display for Definition {
         }
         let flags = [("fallback", self.fallback), ("once", self.once), ("js-safe", self.js_safe)];
         flags.iter().filter(|flag| flag.1).try_for_each(|flag| write!(f, ", {}", flag.0))
+    }
+}
+
+/// For reports: the kind, and the options that belong to it with their defaults spelt out.
+impl Serialize for Definition {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("kind", &self.kind)?;
+        if let Some(layout) = &self.layout {
+            map.serialize_entry("preset", &layout.preset_name())?;
+            map.serialize_entry("layout", &layout.field_list())?;
+            map.serialize_entry("tick_ms", &(layout.tick().as_millis() as u64))?;
+            map.serialize_entry("epoch_ms", &layout.epoch_ms())?;
+            map.serialize_entry("fallback", &self.fallback)?;
+            map.serialize_entry("once", &self.once)?;
+        } else {
+            map.serialize_entry("start", &self.start().to_string())?;
+        }
+        if self.kind == Kind::Segment {
+            map.serialize_entry("step", &self.step())?;
+            map.serialize_entry("max_step", &self.max_step())?;
+        }
+        map.serialize_entry("js_safe", &self.is_js_safe())?;
+        map.end()
     }
 }

@@ -1,0 +1,117 @@
+//! The grant rules: which ticks of which workers a node may use.
+
+use super::Vacancy;
+
+/// The ticks `[start, until)` of one worker. It is empty until the store confirms the claim.
+#[derive(Clone, Debug)]
+pub struct Grant {
+    pub worker: u64,
+    /// Tells this claim's writes from any other's, when a reply was lost.
+    pub token: u128,
+    /// The slot's version as last known, or `None` for a slot that was never written.
+    pub version: Option<i64>,
+    pub(super) start: u64,
+    pub(super) until: u64,
+    /// Just past the highest tick drawn, and never below `start`.
+    drawn_until: u64,
+    pub(super) role: Role,
+    /// The store may have lost the last write, so the next is due now.
+    pub(super) is_doubted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Drawn from, and extended.
+    Held,
+    /// Being claimed for a rebind. It replaces the others once it is confirmed.
+    Spare,
+    /// Another node has the slot. What was granted is still ours, and no more will be.
+    Lost,
+    /// Closed to draws, and waiting to be released.
+    Leaving,
+}
+
+impl Grant {
+    pub(super) fn unconfirmed(vacancy: Vacancy, floor: u64, token: u128, role: Role) -> Self {
+        let start = vacancy.until.max(floor);
+        let (worker, version) = (vacancy.worker, vacancy.version);
+        let (until, drawn_until) = (start, start);
+        Self { worker, token, version, start, until, drawn_until, role, is_doubted: false }
+    }
+
+    /// What the slot's `until` is lowered to on release.
+    pub fn release_point(&self) -> u64 {
+        self.drawn_until
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.until > self.start
+    }
+
+    /// The first tick from `tick` on that may be drawn. No tick is ever drawn twice.
+    fn first_from(&self, tick: u64) -> Option<u64> {
+        let first = tick.max(self.drawn_until);
+        (matches!(self.role, Role::Held | Role::Lost) && first < self.until).then_some(first)
+    }
+}
+
+/// Every grant that a node has in one namespace.
+#[derive(Debug, Default)]
+pub(super) struct Grants(Vec<Grant>);
+
+impl Grants {
+    pub fn add(&mut self, grant: Grant) {
+        self.0.push(grant);
+    }
+
+    pub fn remove(&mut self, token: u128) {
+        self.0.retain(|grant| grant.token != token);
+    }
+
+    pub fn by_token(&mut self, token: u128) -> Option<&mut Grant> {
+        self.0.iter_mut().find(|grant| grant.token == token)
+    }
+
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Grant> {
+        self.0.iter().filter(move |grant| grant.role == role)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Grant> {
+        self.0.iter_mut()
+    }
+
+    /// The slots that the store has, or may have, under this node's name.
+    pub fn workers_in_store(&self) -> Vec<u64> {
+        self.0.iter().filter(|grant| grant.role != Role::Lost).map(|grant| grant.worker).collect()
+    }
+
+    /// The first tick from `tick` on that any grant covers.
+    pub fn first_from(&self, tick: u64) -> Option<u64> {
+        self.0.iter().filter_map(|grant| grant.first_from(tick)).min()
+    }
+
+    /// Just past the last tick that any grant covers.
+    pub fn reach(&self) -> u64 {
+        let usable = self.0.iter().filter(|grant| grant.first_from(0).is_some());
+        usable.map(|grant| grant.until).max().unwrap_or(0)
+    }
+
+    /// Uses up `tick` on the lowest worker from `lowest` on that covers it.
+    pub fn draw(&mut self, tick: u64, lowest: u64) -> Option<u64> {
+        let covering = self.0.iter_mut().filter(|grant| grant.first_from(tick) == Some(tick));
+        let grant = covering.filter(|grant| grant.worker >= lowest).min_by_key(|g| g.worker)?;
+        grant.drawn_until = tick + 1;
+        Some(grant.worker)
+    }
+
+    /// Forgets lost grants that end at or before `tick`.
+    pub fn forget_spent(&mut self, tick: u64) {
+        self.0.retain(|grant| grant.role != Role::Lost || grant.until > tick);
+    }
+
+    /// Closes every grant to draws.
+    pub fn leave_all(&mut self) {
+        self.forget_spent(u64::MAX);
+        self.0.iter_mut().for_each(|grant| grant.role = Role::Leaving);
+    }
+}

@@ -1,0 +1,161 @@
+//! Moves ID time on: never back, never behind the clock, and under load no faster than allowed.
+
+use fastrand::Rng;
+
+use super::{Policy, Reading, Run, SequenceStart, Stall, grant::Grants};
+use crate::Layout;
+
+/// Where in a tick the last run was cut.
+#[derive(Clone, Copy, Debug)]
+struct Position {
+    tick: u64,
+    worker: u64,
+    workers_used: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct Pacer {
+    position: Option<Position>,
+    /// The sequence at which IDs were last dropped unused, if none were cut since.
+    left_at: Option<u64>,
+    /// The ID time that load has earned. It is the clock, or a lead that moves with elapsed time.
+    earned_us: i64,
+    observed_at_us: i64,
+    rng: Rng,
+}
+
+impl Pacer {
+    pub fn new(now: Reading, seed: u64) -> Self {
+        Self {
+            position: None,
+            left_at: None,
+            earned_us: now.wall_us,
+            observed_at_us: now.elapsed_us,
+            rng: Rng::with_seed(seed),
+        }
+    }
+
+    /// The start of the last tick used.
+    pub fn id_time_us(&self, layout: &Layout) -> Option<i64> {
+        self.position.map(|position| layout.unix_us_of(position.tick))
+    }
+
+    /// The tick that would be started next.
+    pub fn next_tick(&self, layout: &Layout, now: Reading) -> u64 {
+        layout.tick_at(now.wall_us).max(self.position.map_or(0, |position| position.tick + 1))
+    }
+
+    /// Lets time pass. Returns how far the clock is behind the IDs, apart from what load borrowed.
+    pub fn observe(&mut self, layout: &Layout, policy: &Policy, now: Reading) -> i64 {
+        let passed_us = (now.elapsed_us - self.observed_at_us).max(0);
+        self.observed_at_us = now.elapsed_us;
+        let id_time_us = self.id_time_us(layout).unwrap_or(now.wall_us);
+        if id_time_us <= now.wall_us {
+            self.earned_us = now.wall_us;
+            return 0;
+        }
+        // Time that load leaves unused is not saved up, and so a lead drains.
+        let saved_us = id_time_us + 2 * layout.tick_us() - 1;
+        self.earned_us = (self.earned_us + passed_us).min(saved_us).max(now.wall_us);
+        let behind_us = self.earned_us.min(id_time_us) - now.wall_us;
+        if behind_us <= policy.max_lead_us {
+            // Or else the next tick would pass the limit that the clock has only just come within.
+            self.earned_us = self.earned_us.min(now.wall_us + policy.max_lead_us);
+        }
+        behind_us
+    }
+
+    /// Goes on from `tick`, as if this node had used the ticks before it.
+    pub fn skip_to(&mut self, layout: &Layout, tick: u64) {
+        let Some(tick) = tick.checked_sub(1) else { return };
+        if self.position.is_none_or(|position| position.tick <= tick) {
+            self.position = Some(Position { tick, worker: 0, workers_used: u64::MAX });
+            self.left_at.get_or_insert(0);
+            self.earned_us = self.earned_us.max(layout.unix_us_of(tick));
+        }
+    }
+
+    /// Forgets the lead, for a rebind.
+    pub fn restart(&mut self, now: Reading) {
+        *self = Self::new(now, self.rng.u64(..));
+    }
+
+    /// Notes that IDs from `sequence` on were dropped, so their tick was not full.
+    pub fn leave_at(&mut self, sequence: u64) {
+        self.left_at.get_or_insert(sequence);
+    }
+
+    /// The IDs of the next worker in this tick, or of the first worker in the next.
+    pub fn cut(
+        &mut self,
+        layout: &Layout,
+        policy: &Policy,
+        grants: &mut Grants,
+        now: Reading,
+    ) -> Result<Run, Stall> {
+        let position = match self.next_worker(layout, policy, grants, now) {
+            Some(position) => position,
+            None => self.next_tick_position(layout, policy, grants, now)?,
+        };
+        let follows_full = self.left_at.is_none()
+            && self.position.is_some_and(|last| position.tick <= last.tick + 1);
+        let sequence = if follows_full { 0 } else { self.first_sequence(layout, policy) };
+        (self.position, self.left_at) = (Some(position), None);
+        let first = layout.compose(position.tick, position.worker, sequence);
+        let first = first.map_err(Stall::Refused)?.as_u64();
+        Ok(Run { first, len: layout.ids_per_tick() - sequence })
+    }
+
+    fn next_worker(
+        &self,
+        layout: &Layout,
+        policy: &Policy,
+        grants: &mut Grants,
+        now: Reading,
+    ) -> Option<Position> {
+        let Position { tick, worker, workers_used } = self.position?;
+        if tick < layout.tick_at(now.wall_us) || workers_used >= policy.worker_count {
+            return None;
+        }
+        let worker = grants.draw(tick, worker + 1)?;
+        Some(Position { tick, worker, workers_used: workers_used + 1 })
+    }
+
+    fn next_tick_position(
+        &self,
+        layout: &Layout,
+        policy: &Policy,
+        grants: &mut Grants,
+        now: Reading,
+    ) -> Result<Position, Stall> {
+        let tick = self.next_tick(layout, now);
+        if tick >= layout.ticks() {
+            return Err(Stall::Refused(layout.ran_out()));
+        }
+        let wait_us = self.wait_us(layout, policy, tick);
+        if wait_us > 0 {
+            return Err(Stall::Full { wait_us });
+        }
+        let worker = grants.draw(tick, 0).ok_or(Stall::Store)?;
+        Ok(Position { tick, worker, workers_used: 1 })
+    }
+
+    /// Whether the pace would let the next tick start now.
+    pub fn has_room(&self, layout: &Layout, policy: &Policy, now: Reading) -> bool {
+        self.wait_us(layout, policy, self.next_tick(layout, now)) <= 0
+    }
+
+    fn wait_us(&self, layout: &Layout, policy: &Policy, tick: u64) -> i64 {
+        layout.unix_us_of(tick) - self.earned_us - policy.borrow_us(layout)
+    }
+
+    fn first_sequence(&mut self, layout: &Layout, policy: &Policy) -> u64 {
+        let bound = match policy.sequence_start {
+            SequenceStart::Random => layout.ids_per_tick() / 4,
+            SequenceStart::RandomBelow(bound) => bound.min(layout.ids_per_tick()),
+            SequenceStart::Carry => return self.left_at.unwrap_or(0),
+            SequenceStart::Zero => 0,
+        };
+        self.rng.u64(..bound.max(1))
+    }
+}

@@ -1,0 +1,219 @@
+//! A Snowflake namespace's supply on one node: its grants, its ID time and the IDs in hand.
+
+mod rollback;
+mod upkeep;
+
+use rollback::Mode;
+
+use super::{
+    Notice, Policy, Pool, Reading, Run, SECOND_US, Stall,
+    grant::{Grants, Role},
+    pacer::Pacer,
+    ring::Ring,
+};
+use crate::Layout;
+
+/// IDs in hand are looked at this often even under a lead, so that a clock fault is noticed.
+const LONGEST_UNWATCHED_US: i64 = SECOND_US;
+
+/// Cuts runs of Snowflake IDs out of confirmed grants.
+#[derive(Debug)]
+pub struct Ticks {
+    layout: Layout,
+    policy: Policy,
+    pool: Pool,
+    grants: Grants,
+    pacer: Pacer,
+    /// The rest of the current tick, and in cached mode the ticks prepared after it.
+    ring: Ring,
+    mode: Mode,
+    floor: u64,
+    started_at_us: i64,
+    /// Where each slot that a rebind left behind ends.
+    stranded: Vec<u64>,
+    /// Whether workers are used again, so that trading one for another costs nothing.
+    reuses_workers: bool,
+    /// The clock's offset from elapsed time at the last rebind, until the clock returns.
+    rebound_at_offset_us: Option<i64>,
+    has_lost_a_race: bool,
+    has_warned_of_end: bool,
+    notices: Vec<Notice>,
+}
+
+impl Ticks {
+    /// A supply with no grant yet, on a node that started at elapsed time `started_at_us`.
+    pub fn new(
+        layout: Layout,
+        policy: Policy,
+        pool: Pool,
+        reuses_workers: bool,
+        started_at_us: i64,
+        now: Reading,
+        seed: u64,
+    ) -> Self {
+        Self {
+            ring: Ring::new(layout.stride()),
+            layout,
+            policy,
+            pool,
+            grants: Grants::default(),
+            pacer: Pacer::new(now, seed),
+            mode: Mode::Level,
+            floor: 0,
+            started_at_us,
+            stranded: Vec::new(),
+            reuses_workers,
+            rebound_at_offset_us: None,
+            has_lost_a_race: false,
+            has_warned_of_end: false,
+            notices: Vec::new(),
+        }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// Up to `most` IDs, above all that went before, except across a rebind or a fallback.
+    pub fn take(&mut self, now: Reading, most: u64) -> Result<Run, Stall> {
+        self.drop_stale(now);
+        if self.ring.len() == 0 {
+            self.skip_to_first_grant(now);
+        }
+        self.check_clock(now)?;
+        if let Mode::Fallback(fallback) = &mut self.mode {
+            return fallback.take(&self.layout, most);
+        }
+        if self.ring.len() == 0 {
+            self.cut(now)?;
+        }
+        self.ring.take(most).ok_or(Stall::Store)
+    }
+
+    /// Returns the unused end of the last run. Nothing else may be called in between.
+    pub fn give_back(&mut self, unused: Run) {
+        match &mut self.mode {
+            Mode::Fallback(fallback) => fallback.give_back(&self.layout, unused),
+            _ => self.ring.push_front(unused),
+        }
+    }
+
+    fn cut(&mut self, now: Reading) -> Result<(), Stall> {
+        let run = self.pacer.cut(&self.layout, &self.policy, &mut self.grants, now)?;
+        self.ring.push_back(run);
+        Ok(())
+    }
+
+    /// A slot whose history reaches past the clock is started with a lead.
+    fn skip_to_first_grant(&mut self, now: Reading) {
+        let next = self.pacer.next_tick(&self.layout, now);
+        if let Some(first) = self.grants.first_from(next).filter(|&first| first > next) {
+            self.pacer.skip_to(&self.layout, first);
+        }
+    }
+
+    /// The wall time from which `id` is too old to issue.
+    fn stale_from_us(&self, id: u64) -> i64 {
+        let max_age_us = if self.policy.cache > 0 { self.policy.cache_max_age_us } else { 0 };
+        let id_time_us = self.layout.unix_us_of(self.layout.decode(id).tick());
+        id_time_us + max_age_us.max(self.layout.tick_us())
+    }
+
+    fn drop_stale(&mut self, now: Reading) {
+        self.drop_while(|ticks, id| ticks.stale_from_us(id) <= now.wall_us);
+    }
+
+    fn drop_while(&mut self, is_unfit: impl Fn(&Self, u64) -> bool) {
+        while let Some(front) = self.ring.front().filter(|front| is_unfit(self, front.first)) {
+            let sequence = self.layout.decode(front.first).sequence();
+            self.ring.take(self.layout.ids_per_tick() - sequence);
+            if self.ring.len() == 0 {
+                self.pacer.leave_at(sequence);
+            }
+        }
+    }
+
+    /// The elapsed time at which a run that was just taken must be called back.
+    pub fn expiry_us(&self, run: Run, now: Reading) -> i64 {
+        let fresh_for_us = match self.mode {
+            Mode::Fallback(_) => LONGEST_UNWATCHED_US,
+            _ => self.stale_from_us(run.first) - now.wall_us,
+        };
+        now.elapsed_us + fresh_for_us.min(LONGEST_UNWATCHED_US)
+    }
+
+    /// Whether the cache is due to be topped up, and could be.
+    pub fn is_cache_low(&self, now: Reading) -> bool {
+        self.policy.cache > 0
+            && self.ring.len() <= self.policy.cache_refill_at
+            && !self.is_on_fallback()
+            && self.pacer.has_room(&self.layout, &self.policy, now)
+    }
+
+    /// Prepares IDs ahead, as far as the cache's size, the grants and the pace allow.
+    pub fn fill_cache(&mut self, now: Reading) {
+        self.drop_stale(now);
+        if self.check_clock(now).is_ok() && !self.is_on_fallback() {
+            while self.ring.len() < self.policy.cache && self.cut(now).is_ok() {}
+        }
+    }
+
+    /// Issues nothing below `tick` from now on.
+    pub fn raise_floor(&mut self, tick: u64) {
+        if tick <= self.floor {
+            return;
+        }
+        self.floor = tick;
+        self.drop_while(|ticks, id| ticks.layout.decode(id).tick() < tick);
+        self.pacer.skip_to(&self.layout, tick);
+        if let Mode::Fallback(fallback) = &mut self.mode {
+            fallback.raise_floor(&self.layout, tick);
+        }
+    }
+
+    /// Stalls unless the next ID needs nothing of the store or the clock.
+    pub fn check_ready(&mut self, now: Reading) -> Result<(), Stall> {
+        self.check_clock(now)?;
+        let next = self.pacer.next_tick(&self.layout, now);
+        let is_ready = match &self.mode {
+            Mode::Fallback(fallback) => fallback.ranges.in_hand() > 0,
+            _ if next >= self.layout.ticks() => return Err(Stall::Refused(self.layout.ran_out())),
+            _ => self.grants.first_from(next).is_some(),
+        };
+        if is_ready { Ok(()) } else { Err(Stall::Store) }
+    }
+
+    /// Whether the node has as many slots as it wants, or needs none.
+    pub fn has_all_workers(&self) -> bool {
+        self.is_on_fallback() || self.workers().len() as u64 >= self.policy.worker_count
+    }
+
+    /// The slots that the node holds.
+    pub fn workers(&self) -> Vec<u64> {
+        let confirmed = self.grants.with_role(Role::Held).filter(|grant| grant.is_confirmed());
+        confirmed.map(|grant| grant.worker).collect()
+    }
+
+    /// How far ID time is ahead of the clock.
+    pub fn lead_us(&self, now: Reading) -> i64 {
+        self.pacer.id_time_us(&self.layout).map_or(0, |time_us| (time_us - now.wall_us).max(0))
+    }
+
+    /// For how long the grants would last without the store.
+    pub fn time_in_hand_us(&self, now: Reading) -> i64 {
+        (self.layout.unix_us_of(self.grants.reach()) - now.wall_us - self.lead_us(now)).max(0)
+    }
+
+    pub fn is_on_fallback(&self) -> bool {
+        matches!(self.mode, Mode::Fallback(_))
+    }
+
+    /// What has happened since the last call.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.notices)
+    }
+}

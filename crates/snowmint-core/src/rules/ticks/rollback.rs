@@ -1,0 +1,159 @@
+//! What a node does while its clock is behind the IDs that it has issued.
+
+use super::Ticks;
+use crate::{
+    error,
+    rules::{EventKind, Notice, OnRollback, Reading, Stall, fallback::Fallback, grant::Role},
+    time::{show_micros, show_time},
+};
+
+/// However large the pool, a node's rebinds leave no more slots than this in the future.
+const MAX_STRANDED: u64 = 512;
+
+#[derive(Debug)]
+pub(super) enum Mode {
+    /// The clock is not behind.
+    Level,
+    /// It is behind within `max-lead`.
+    Masked,
+    /// It is behind past `max-lead`, and nothing is issued.
+    Paused,
+    /// It is behind past `max-lead`, and another slot is being claimed.
+    Rebinding,
+    Fallback(Box<Fallback>),
+}
+
+impl Ticks {
+    /// Lets time pass, and stalls if the clock allows no ID.
+    pub(super) fn check_clock(&mut self, now: Reading) -> Result<(), Stall> {
+        let by_us = self.observe(now);
+        match self.mode {
+            Mode::Fallback(_) => Ok(()),
+            Mode::Rebinding => Err(Stall::Store),
+            Mode::Paused => Err(Stall::Behind { by_us, wait_us: self.resumes_in_us(now) }),
+            _ if self.lead_us(now) == 0 && self.is_before_epoch(now) => {
+                Err(Stall::Refused(error!(
+                    ClockBehind,
+                    "the clock reads {}, before the epoch of layout `{}`; correct it",
+                    show_time(now.wall_us / 1000),
+                    self.layout
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Moves to the mode that the clock calls for, and returns how far it is behind.
+    pub(super) fn observe(&mut self, now: Reading) -> i64 {
+        self.leave_if_clock_returned(now);
+        let behind_us = self.pacer.observe(&self.layout, &self.policy, now);
+        let is_within = behind_us <= self.policy.max_lead_us;
+        if let Mode::Fallback(fallback) = &mut self.mode {
+            if fallback.is_over(is_within, now) {
+                self.mode = Mode::Level;
+                self.note(EventKind::FallbackEnded, behind_us, "IDs come from the clock again");
+            }
+        } else if is_within {
+            self.go_on(behind_us);
+        } else {
+            self.act_on_rollback(behind_us, now);
+        }
+        behind_us
+    }
+
+    /// The slot that served during a rollback is left with its history in the past, ready for the
+    /// next. A clock that swings then needs two slots, and not one for each swing.
+    fn leave_if_clock_returned(&mut self, now: Reading) {
+        let has_returned = |offset_us: &mut i64| now.offset_us() - *offset_us > self.policy.max_lead_us;
+        if self.rebound_at_offset_us.take_if(has_returned).is_some() {
+            self.grants.leave_all();
+        }
+    }
+
+    fn go_on(&mut self, behind_us: i64) {
+        match self.mode {
+            Mode::Paused => self.note(EventKind::Resumed, behind_us, "IDs are issued again"),
+            Mode::Level if behind_us > 0 => {
+                self.note(EventKind::Masked, behind_us, "they go on rising while it catches up");
+            }
+            _ => {}
+        }
+        self.mode = if behind_us > 0 { Mode::Masked } else { Mode::Level };
+    }
+
+    fn act_on_rollback(&mut self, behind_us: i64, now: Reading) {
+        match self.policy.on_rollback {
+            OnRollback::Segment => {
+                let tick = self.pacer.next_tick(&self.layout, now);
+                self.mode = Mode::Fallback(Box::new(Fallback::from_tick(&self.layout, tick)));
+                self.note(EventKind::FallbackStarted, behind_us, "issuing from the fallback");
+            }
+            OnRollback::Rebind if self.can_rebind(now) => self.mode = Mode::Rebinding,
+            _ if matches!(self.mode, Mode::Paused) => {}
+            _ => {
+                self.mode = Mode::Paused;
+                let action = format!("none are issued for {}", show_micros(self.resumes_in_us(now)));
+                self.note(EventKind::Paused, behind_us, &action);
+            }
+        }
+    }
+
+    /// Half the pool is always left alone, so a clock that keeps falling cannot drain it.
+    fn can_rebind(&self, now: Reading) -> bool {
+        let last_start = self.last_start(now);
+        let stranded = self.stranded.iter().filter(|&&until| until > last_start).count() as u64;
+        !self.pool.is_pinned()
+            && stranded + self.policy.worker_count <= MAX_STRANDED.min(self.pool.size() / 2)
+            && self.floor <= last_start
+            && !self.is_before_epoch(now)
+    }
+
+    /// Trades every grant for the spare one with `token`, which the store has just confirmed.
+    pub(super) fn rebind(&mut self, token: u128, behind_us: i64, now: Reading) {
+        let last_start = self.last_start(now);
+        self.stranded.retain(|&until| until > last_start);
+        self.stranded.extend(self.grants.with_role(Role::Held).map(|grant| grant.release_point()));
+        self.grants.leave_all();
+        self.ring.clear();
+        self.pacer.restart(now);
+        self.pacer.skip_to(&self.layout, self.floor);
+        self.mode = Mode::Level;
+        self.rebound_at_offset_us = self.reuses_workers.then_some(now.offset_us());
+        if let Some(spare) = self.grants.by_token(token) {
+            spare.role = Role::Held;
+            let action = format!("moved to worker {}, so IDs step back once", spare.worker);
+            self.note(EventKind::Rebound, behind_us, &action);
+        }
+    }
+
+    /// Takes a start with the clock behind the store's last activity as a rollback from there.
+    pub fn start_after(&mut self, activity_us: i64, now: Reading) {
+        let behind_us = activity_us - now.wall_us;
+        if behind_us > self.policy.max_lead_us && self.policy.on_rollback == OnRollback::Rebind {
+            self.note(EventKind::Rebound, behind_us, "starting below them, on an unused range");
+        } else {
+            self.pacer.skip_to(&self.layout, self.layout.tick_at(activity_us) + 1);
+        }
+    }
+
+    /// The highest tick that a grant can start at without passing `max-lead`.
+    pub(super) fn last_start(&self, now: Reading) -> u64 {
+        self.layout.tick_at(now.wall_us + self.policy.max_lead_us) + 1
+    }
+
+    fn resumes_in_us(&self, now: Reading) -> i64 {
+        self.lead_us(now) - self.policy.max_lead_us
+    }
+
+    fn is_before_epoch(&self, now: Reading) -> bool {
+        now.wall_us < self.layout.unix_us_of(0)
+    }
+
+    fn note(&mut self, kind: EventKind, behind_us: i64, action: &str) {
+        let message = match behind_us {
+            0 => format!("the clock has caught up; {action}"),
+            _ => format!("the clock is {} behind the IDs issued; {action}", show_micros(behind_us)),
+        };
+        self.notices.push(Notice::sized(kind, behind_us, message));
+    }
+}

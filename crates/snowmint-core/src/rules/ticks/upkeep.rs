@@ -1,0 +1,169 @@
+//! What a Snowflake supply asks of the store, and what it makes of the replies.
+
+use super::{Mode, Ticks};
+use crate::{
+    Result, error,
+    rules::{
+        Chore, EventKind, Fetch, Grant, Notice, Reading, Run, SECOND_US, Vacancy, Wish, grant::Role,
+    },
+    time::{from_micros, show_micros, show_time},
+};
+
+const YEAR_US: i64 = 366 * 86_400 * SECOND_US;
+
+impl Ticks {
+    /// The next thing for the store to do. By the store's clock it is `latest_us` at the latest.
+    pub fn chore(&mut self, now: Reading, latest_us: i64) -> Option<Chore> {
+        self.observe(now);
+        self.warn_of_end(now);
+        self.tidy_grants(now);
+        if let Some(grant) = self.leaving().next() {
+            return Some(Chore::Release(grant.clone()));
+        }
+        let next_tick = self.pacer.next_tick(&self.layout, now);
+        let (role, tick, wanted) = match &self.mode {
+            Mode::Fallback(fallback) => return fallback.wanted(now).map(Chore::Fetch),
+            Mode::Paused => return None,
+            Mode::Rebinding => (Role::Spare, self.layout.tick_at(now.wall_us), 1),
+            Mode::Level | Mode::Masked => (Role::Held, next_tick, self.policy.worker_count),
+        };
+        if tick >= self.layout.ticks() {
+            return None;
+        }
+        let extend = |grant: &Grant| self.extension(grant, tick, now, latest_us);
+        self.grants.with_role(role).find_map(extend).or_else(|| {
+            let is_short = (self.grants.with_role(role).count() as u64) < wanted;
+            is_short.then(|| {
+                Chore::Claim(Wish {
+                    pool: self.pool,
+                    tick,
+                    last_start: self.last_start(now).max(tick).min(self.layout.ticks() - 1),
+                    held: self.grants.workers_in_store(),
+                    is_crowded: self.has_lost_a_race,
+                    is_for_rebind: role == Role::Spare,
+                })
+            })
+        })
+    }
+
+    /// Tops a grant up once a tenth of its window is used.
+    fn extension(&self, grant: &Grant, tick: u64, now: Reading, latest_us: i64) -> Option<Chore> {
+        let (layout, policy) = (&self.layout, &self.policy);
+        let window = (policy.window_us(now.elapsed_us - self.started_at_us) / layout.tick_us()) as u64;
+        let horizon_us = latest_us.min(now.wall_us) + policy.max_lead_us + policy.reserve_us;
+        let horizon = layout.tick_at(horizon_us) + 2;
+        let until = (tick.max(grant.start) + window.max(2)).min(horizon).min(layout.ticks());
+        let gain = until.saturating_sub(grant.until);
+        let is_last_gain = until == layout.ticks() || grant.until <= tick.max(grant.start);
+        let is_due = gain >= (window / 10).max(1) || (gain > 0 && is_last_gain) || grant.is_doubted;
+        is_due.then(|| Chore::Extend { grant: grant.clone(), until: until.max(grant.until) })
+    }
+
+    fn tidy_grants(&mut self, now: Reading) {
+        self.grants.forget_spent(self.pacer.next_tick(&self.layout, now));
+        if !matches!(self.mode, Mode::Rebinding) {
+            let spares = self.grants.iter_mut().filter(|grant| grant.role == Role::Spare);
+            spares.for_each(|spare| spare.role = Role::Leaving);
+        }
+    }
+
+    fn warn_of_end(&mut self, now: Reading) {
+        let left_us = self.layout.unix_us_of(self.layout.ticks()) - now.wall_us;
+        if left_us <= YEAR_US && !std::mem::replace(&mut self.has_warned_of_end, true) {
+            let message = format!(
+                "layout `{}` runs out at {}; move to a new namespace before then",
+                self.layout,
+                show_time(self.layout.end_ms())
+            );
+            self.notices.push(Notice::sized(EventKind::NearEnd, left_us, message));
+        }
+    }
+
+    /// Starts to claim the best slot that was found. No ID comes of it before [`Self::confirm`].
+    pub fn begin_claim(&mut self, wish: &Wish, best: Vacancy, token: u128, now: Reading) -> Result<()> {
+        if best.until <= wish.last_start {
+            let role = if wish.is_for_rebind { Role::Spare } else { Role::Held };
+            self.grants.add(Grant::unconfirmed(best, self.floor, token, role));
+            return Ok(());
+        }
+        if best.until >= self.layout.ticks() {
+            return Err(self.layout.ran_out());
+        }
+        if !wish.is_for_rebind && self.grants.first_from(wish.tick).is_none() {
+            // With nothing else to draw on, this is a rollback like any other.
+            self.pacer.skip_to(&self.layout, best.until);
+            self.observe(now);
+            if !matches!(self.mode, Mode::Rebinding) {
+                return Ok(());
+            }
+        }
+        let ahead_us = self.layout.unix_us_of(best.until - 1) - now.wall_us;
+        let wait_us = ahead_us - self.policy.max_lead_us;
+        let refusal = error!(
+            ClockBehind,
+            "the clock is {} behind the history of every free worker, and max-lead is {}; \
+             service resumes in {}, or when the clock is corrected",
+            show_micros(ahead_us),
+            show_micros(self.policy.max_lead_us),
+            show_micros(wait_us)
+        );
+        Err(refusal.with_retry_after(from_micros(wait_us)))
+    }
+
+    /// The store has durably set the slot of the grant with `token` to end at `until`.
+    pub fn confirm(&mut self, token: u128, version: i64, until: u64, now: Reading) {
+        let Some(grant) = self.grants.by_token(token) else { return };
+        (grant.version, grant.until, grant.is_doubted) = (Some(version), until, false);
+        let is_spare = grant.role == Role::Spare;
+        self.has_lost_a_race = false;
+        let behind_us = self.observe(now);
+        if is_spare && matches!(self.mode, Mode::Rebinding) {
+            self.rebind(token, behind_us, now);
+        }
+    }
+
+    /// The slot of the grant with `token` is another node's.
+    pub fn lose(&mut self, token: u128) {
+        match self.grants.by_token(token) {
+            Some(grant) if grant.role == Role::Held && grant.is_confirmed() => {
+                grant.role = Role::Lost;
+                let message = format!(
+                    "another node took worker {}; finishing what was granted, and claiming again",
+                    grant.worker
+                );
+                self.notices.push(Notice::new(EventKind::SlotLost, message));
+            }
+            _ => {
+                self.grants.remove(token);
+                self.has_lost_a_race = true;
+            }
+        }
+    }
+
+    /// The store has confirmed a range of the fallback counter.
+    pub fn receive(&mut self, fetch: Fetch, values: Run, now: Reading) {
+        if let Mode::Fallback(fallback) = &mut self.mode {
+            fallback.receive(fetch, values, now);
+        }
+    }
+
+    /// Makes every slot due to be written again, in case the store has lost it.
+    pub fn doubt(&mut self) {
+        self.grants.iter_mut().for_each(|grant| grant.is_doubted = grant.is_confirmed());
+    }
+
+    /// Closes every grant to draws, for good.
+    pub fn leave(&mut self) {
+        self.ring.clear();
+        self.grants.leave_all();
+    }
+
+    /// The grants that are closed to draws and not yet released.
+    pub fn leaving(&self) -> impl Iterator<Item = &Grant> {
+        self.grants.with_role(Role::Leaving)
+    }
+
+    pub fn released(&mut self, token: u128) {
+        self.grants.remove(token);
+    }
+}
