@@ -2,12 +2,26 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use snowmint_core::{Result, refuse};
+
 static FORKS: AtomicU64 = AtomicU64::new(0);
 
 /// How many forks lie between this process and the first that called [`watch`].
 #[inline(always)]
 pub(crate) fn generation() -> u64 {
     FORKS.load(Relaxed)
+}
+
+/// Refuses to go on with what was made in an earlier generation.
+pub(crate) fn check(made_in: u64) -> Result<()> {
+    if generation() != made_in {
+        refuse!(
+            Forked,
+            "this was inherited across a fork, and its IDs are the parent's; open a new Mint in \
+             the child"
+        );
+    }
+    Ok(())
 }
 
 /// Starts counting forks, and returns the count so far.

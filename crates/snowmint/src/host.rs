@@ -1,6 +1,9 @@
 //! What Snowmint asks of the machine. Clocks are read in this file alone.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::{
+    net::IpAddr,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 use snowmint_core::{Result, error, rules::Reading, time::to_micros};
 
@@ -17,6 +20,15 @@ pub trait Host: Send + Sync {
 
     /// The machine's name.
     fn name(&self) -> String;
+
+    /// The machine's first address, IPv4 before IPv6, or loopback if it has no other.
+    fn address(&self) -> Result<IpAddr> {
+        let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+        let addresses = interfaces.iter().map(|interface| interface.ip());
+        addresses.min_by_key(|address| (address.is_loopback(), address.is_ipv6())).ok_or_else(
+            || error!(InvalidInput, "worker is `ip`, and this host has no address; choose auto"),
+        )
+    }
 }
 
 /// This machine.

@@ -1,12 +1,53 @@
 //! Unique, ordered 64-bit IDs that no clock fault or crash can repeat.
+//!
+//! ```
+//! use snowmint::{Definition, Mint};
+//!
+//! let mint = Mint::open("memory:")?; // or "sqlite://ids.db", "postgres://ids@db/ids", …
+//! mint.create("orders", Definition::segment())?;
+//! let orders = mint.generator("orders")?;
+//! assert_eq!(orders.next_id()?.as_u64(), 1);
+//! mint.close()?;
+//! # Ok::<(), snowmint::Error>(())
+//! ```
+//!
+//! No ID is issued unless the store has durably confirmed that its range belongs to this node.
+//! Ranges are reserved ahead, in the background, so a call does no I/O and reads no clock.
+//!
+//! Each store is a cargo feature, and none is on by default: `sqlite`, `postgres`, `mysql` and
+//! `zookeeper`. Features `serde` and `sqlx` add glue for [`Id`].
+
+#![warn(missing_docs)]
 
 mod fork;
+mod generator;
 #[doc(hidden)]
 pub mod host;
+mod keeper;
+mod ledger;
+mod mint;
+mod node;
+mod report;
+mod settings;
 #[doc(hidden)]
 pub mod store;
 
-pub use snowmint_core::{Bounds, Contract, Encoded, Format, Needs, Order, Plan, Shards};
-pub use snowmint_core::{Decoded, Definition, Error, ErrorKind, Field, Id, Kind, Layout, Result};
+pub use generator::{Generator, IdGenerator, Local, Routed};
+pub use mint::Mint;
+pub use report::{
+    Event, Holding, Namespace, NamespaceHealth, NodeStatus, SlotStatus, Snapshot, Status,
+    StoreHealth, StoreStatus,
+};
+#[doc(hidden)]
+pub use settings::SettingInfo;
+pub use settings::{Settings, Worker};
+pub use snowmint_core::{
+    Bounds, Contract, Decoded, Definition, Encoded, Error, ErrorKind, Field, Format, Id, Kind,
+    Layout, Needs, Order, Plan, Result, Shards,
+    rules::{EventKind, OnExhaustion, OnRollback, SequenceStart},
+};
 #[cfg(feature = "serde")]
 pub use snowmint_core::{as_number, as_string};
+#[doc(hidden)]
+pub use snowmint_core::{check_name, error, refuse, rules::Reading, time};
+pub use store::{Finding, Severity};

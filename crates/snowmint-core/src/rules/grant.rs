@@ -1,6 +1,6 @@
 //! The grant rules: which ticks of which workers a node may use.
 
-use super::Vacancy;
+use super::{Vacancy, Wish};
 
 /// The ticks `[start, until)` of one worker. It is empty until the store confirms the claim.
 #[derive(Clone, Debug)]
@@ -10,6 +10,8 @@ pub struct Grant {
     pub token: u128,
     /// The slot's version as last known, or `None` for a slot that was never written.
     pub version: Option<i64>,
+    /// Whether the node asked for this very worker.
+    pub is_pinned: bool,
     pub(super) start: u64,
     pub(super) until: u64,
     /// Just past the highest tick drawn, and never below `start`.
@@ -32,11 +34,19 @@ pub(super) enum Role {
 }
 
 impl Grant {
-    pub(super) fn unconfirmed(vacancy: Vacancy, floor: u64, token: u128, role: Role) -> Self {
+    pub(super) fn unconfirmed(wish: &Wish, vacancy: Vacancy, floor: u64, token: u128) -> Self {
         let start = vacancy.until.max(floor);
-        let (worker, version) = (vacancy.worker, vacancy.version);
-        let (until, drawn_until) = (start, start);
-        Self { worker, token, version, start, until, drawn_until, role, is_doubted: false }
+        Self {
+            worker: vacancy.worker,
+            token,
+            version: vacancy.version,
+            is_pinned: wish.pool.is_pinned(),
+            start,
+            until: start,
+            drawn_until: start,
+            role: if wish.is_for_rebind { Role::Spare } else { Role::Held },
+            is_doubted: false,
+        }
     }
 
     /// What the slot's `until` is lowered to on release.

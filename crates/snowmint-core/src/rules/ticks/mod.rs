@@ -35,6 +35,7 @@ pub struct Ticks {
     reuses_workers: bool,
     /// The clock's offset from elapsed time at the last rebind, until the clock returns.
     rebound_at_offset_us: Option<i64>,
+    has_seen_slots: bool,
     has_lost_a_race: bool,
     has_warned_of_end: bool,
     notices: Vec<Notice>,
@@ -64,6 +65,7 @@ impl Ticks {
             stranded: Vec::new(),
             reuses_workers,
             rebound_at_offset_us: None,
+            has_seen_slots: false,
             has_lost_a_race: false,
             has_warned_of_end: false,
             notices: Vec::new(),

@@ -64,7 +64,8 @@ impl Ticks {
     /// The slot that served during a rollback is left with its history in the past, ready for the
     /// next. A clock that swings then needs two slots, and not one for each swing.
     fn leave_if_clock_returned(&mut self, now: Reading) {
-        let has_returned = |offset_us: &mut i64| now.offset_us() - *offset_us > self.policy.max_lead_us;
+        let has_returned =
+            |offset_us: &mut i64| now.offset_us() - *offset_us > self.policy.max_lead_us;
         if self.rebound_at_offset_us.take_if(has_returned).is_some() {
             self.grants.leave_all();
         }
@@ -92,7 +93,8 @@ impl Ticks {
             _ if matches!(self.mode, Mode::Paused) => {}
             _ => {
                 self.mode = Mode::Paused;
-                let action = format!("none are issued for {}", show_micros(self.resumes_in_us(now)));
+                let action =
+                    format!("none are issued for {}", show_micros(self.resumes_in_us(now)));
                 self.note(EventKind::Paused, behind_us, &action);
             }
         }
@@ -127,7 +129,10 @@ impl Ticks {
     }
 
     /// Takes a start with the clock behind the store's last activity as a rollback from there.
-    pub fn start_after(&mut self, activity_us: i64, now: Reading) {
+    /// Only the first call counts.
+    pub fn start_after(&mut self, activity_us: Option<i64>, now: Reading) {
+        let is_start = !std::mem::replace(&mut self.has_seen_slots, true);
+        let Some(activity_us) = activity_us.filter(|_| is_start) else { return };
         let behind_us = activity_us - now.wall_us;
         if behind_us > self.policy.max_lead_us && self.policy.on_rollback == OnRollback::Rebind {
             self.note(EventKind::Rebound, behind_us, "starting below them, on an unused range");

@@ -49,7 +49,8 @@ impl Ticks {
     /// Tops a grant up once a tenth of its window is used.
     fn extension(&self, grant: &Grant, tick: u64, now: Reading, latest_us: i64) -> Option<Chore> {
         let (layout, policy) = (&self.layout, &self.policy);
-        let window = (policy.window_us(now.elapsed_us - self.started_at_us) / layout.tick_us()) as u64;
+        let window =
+            (policy.window_us(now.elapsed_us - self.started_at_us) / layout.tick_us()) as u64;
         let horizon_us = latest_us.min(now.wall_us) + policy.max_lead_us + policy.reserve_us;
         let horizon = layout.tick_at(horizon_us) + 2;
         let until = (tick.max(grant.start) + window.max(2)).min(horizon).min(layout.ticks());
@@ -80,10 +81,15 @@ impl Ticks {
     }
 
     /// Starts to claim the best slot that was found. No ID comes of it before [`Self::confirm`].
-    pub fn begin_claim(&mut self, wish: &Wish, best: Vacancy, token: u128, now: Reading) -> Result<()> {
+    pub fn begin_claim(
+        &mut self,
+        wish: &Wish,
+        best: Vacancy,
+        token: u128,
+        now: Reading,
+    ) -> Result<()> {
         if best.until <= wish.last_start {
-            let role = if wish.is_for_rebind { Role::Spare } else { Role::Held };
-            self.grants.add(Grant::unconfirmed(best, self.floor, token, role));
+            self.grants.add(Grant::unconfirmed(wish, best, self.floor, token));
             return Ok(());
         }
         if best.until >= self.layout.ticks() {

@@ -1,0 +1,182 @@
+//! Routing to chosen shards. It skips IDs and never rewrites one, so it cannot cause a duplicate.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use snowmint_core::{
+    Id, Kind, Layout, Result, Shards, refuse,
+    rules::{Run, Stall},
+};
+
+use super::{Generator, IdGenerator, source::Hand, waiting::Need, window::MAX_LEN};
+use crate::fork;
+
+/// The most values of a segment or counter that one call may skip, or take in one piece.
+pub(super) const MAX_SPAN: u64 = 100_000_000;
+
+/// A view of a [`Generator`] that issues only IDs in chosen shards, taking the shards in turn.
+#[derive(Debug)]
+pub struct Routed {
+    generator: Generator,
+    shards: Shards,
+    /// Just past the last ID issued. It only decides whose turn it is, so races on it do no harm.
+    after_last: AtomicU64,
+}
+
+impl Routed {
+    pub(super) fn new(generator: Generator, shards: Shards) -> Result<Self> {
+        fork::check(generator.source.fork_generation)?;
+        match generator.definition().layout() {
+            Some(layout) => check_reach(layout, &shards)?,
+            None if shards.count() > MAX_SPAN => refuse!(
+                InvalidInput,
+                "routing over {} shards would skip too many IDs; use at most {MAX_SPAN}",
+                shards.count()
+            ),
+            None => {}
+        }
+        // Views that issue one ID each must not all start with the same shard.
+        let first_turn = generator.source.node.rng.lock().u64(..shards.chosen());
+        Ok(Self { after_last: AtomicU64::new(shards.select(first_turn)), generator, shards })
+    }
+
+    /// The next ID in a chosen shard. It blocks for no longer than `max-wait`.
+    #[inline]
+    pub fn next_id(&self) -> Result<Id> {
+        match self.draw() {
+            Some(id) => Ok(id),
+            None => self.next_id_slowly(),
+        }
+    }
+
+    /// [`next_id`](Self::next_id), waiting without blocking.
+    pub async fn next_id_async(&self) -> Result<Id> {
+        if let Some(id) = self.draw() {
+            return Ok(id);
+        }
+        let mut id = [Id::default()];
+        self.fill_async(&mut id).await.map(|()| id[0])
+    }
+
+    /// Fills `ids` with rising IDs in the chosen shards. After an error, `ids` is as it was.
+    pub fn fill(&self, ids: &mut [Id]) -> Result<()> {
+        let source = &self.generator.source;
+        ids.copy_from_slice(&source.block_for(source.patience(), self.batch(ids.len()))?);
+        Ok(())
+    }
+
+    /// [`fill`](Self::fill), waiting without blocking.
+    pub async fn fill_async(&self, ids: &mut [Id]) -> Result<()> {
+        let source = &self.generator.source;
+        let drawn = source.wait_for(source.patience(), self.batch(ids.len())).await?;
+        ids.copy_from_slice(&drawn);
+        Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_id_slowly(&self) -> Result<Id> {
+        let mut id = [Id::default()];
+        self.fill(&mut id).map(|()| id[0])
+    }
+
+    #[inline(always)]
+    fn draw(&self) -> Option<Id> {
+        let source = &self.generator.source;
+        if fork::generation() != source.fork_generation {
+            return None;
+        }
+        source.window.draw_picked(|left| self.pick(left)).map(|id| self.note_turn(id))
+    }
+
+    /// How many of `left` to skip for the shard whose turn it is.
+    ///
+    /// The nearest chosen shard would not do: from a random start, the one after a gap would get
+    /// the gap's share too.
+    #[inline(always)]
+    fn pick(&self, left: Run) -> Option<u64> {
+        let due = self.shards.next_from(self.after_last.load(Relaxed));
+        match due.checked_sub(left.first) {
+            Some(skipped) if skipped < left.len => Some(skipped),
+            _ => self.pick_after_a_gap(due, left),
+        }
+    }
+
+    #[cold]
+    fn pick_after_a_gap(&self, due: u64, left: Run) -> Option<u64> {
+        let count = self.shards.count();
+        let (due, first) = (due % count, left.first % count);
+        let skipped = if due >= first { due - first } else { count - (first - due) };
+        // Where the shards outnumber a tick's IDs, waiting for the turn would waste many ticks.
+        (skipped < left.len).then_some(skipped).or(self.shards.contains(left.first).then_some(0))
+    }
+
+    #[inline(always)]
+    fn note_turn(&self, id: u64) -> Id {
+        self.after_last.store(id + 1, Relaxed);
+        Id::from_granted(id)
+    }
+
+    fn batch(&self, count: usize) -> impl Need<Vec<Id>> {
+        let (mut ids, mut seat) = (Vec::with_capacity(count), None);
+        let is_counter = self.generator.definition().kind() == Kind::Counter;
+        move |hand: &mut Hand| -> Result<Vec<Id>, Stall> {
+            hand.check_batch(
+                (count as u64).saturating_mul(self.shards.count()) / self.shards.chosen(),
+            )?;
+            while ids.len() < count {
+                let mut left = if is_counter {
+                    let cycles = ((count - ids.len()) as u64).div_ceil(self.shards.chosen());
+                    let span = cycles.saturating_mul(self.shards.count()).min(MAX_SPAN);
+                    hand.take_towards(span, &mut seat)?
+                } else {
+                    hand.take(MAX_LEN)?
+                };
+                while ids.len() < count && left.len > 0 {
+                    let Some(skipped) = self.pick(left) else { break };
+                    ids.push(self.note_turn(left.first + skipped));
+                    left = left.skip(skipped + 1, 1);
+                }
+                if ids.len() == count {
+                    hand.give_back(left);
+                }
+            }
+            hand.open_window();
+            Ok(std::mem::take(&mut ids))
+        }
+    }
+}
+
+/// Time moves an ID's shard only by multiples of the power of two that divides the shard count.
+/// What lies below that must be the sequence's to choose, and not the worker's.
+fn check_reach(layout: &Layout, shards: &Shards) -> Result<()> {
+    if layout.stride() > 1 {
+        refuse!(
+            InvalidInput,
+            "layout `{layout}` keeps the worker in its low bits, so a node cannot choose a shard; \
+             use a layout that ends with the sequence"
+        );
+    }
+    let time_shift = layout.fields().iter().find(|f| f.name() == "time").map_or(0, |f| f.shift());
+    let fixed = 1 << shards.count().trailing_zeros().min(time_shift);
+    if fixed > layout.ids_per_tick() {
+        refuse!(
+            InvalidInput,
+            "with {} shards, the worker decides which of them layout `{layout}` can reach; use a \
+             count that {} does not divide",
+            shards.count(),
+            layout.ids_per_tick() * 2
+        );
+    }
+    Ok(())
+}
+
+impl IdGenerator for Routed {
+    #[inline]
+    fn next_id(&self) -> Result<Id> {
+        self.next_id()
+    }
+
+    fn fill(&self, ids: &mut [Id]) -> Result<()> {
+        self.fill(ids)
+    }
+}

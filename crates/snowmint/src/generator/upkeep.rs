@@ -1,0 +1,156 @@
+//! The keeper's side of a source: its chores, their outcomes, and its end.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use snowmint_core::{
+    Definition, Error, ErrorKind, Result, refuse,
+    rules::{Chore, Grant, Stall},
+};
+
+use super::{Source, source::Hand, supply::Supply};
+use crate::{NamespaceHealth, ledger::Entry};
+
+impl Source {
+    pub fn awaits_definition(&self) -> bool {
+        self.with_hand(|hand| !hand.state.is_current && !hand.has_ended())
+    }
+
+    /// The next chore. With none left, the keeper must be called anew.
+    pub fn next_chore(&self) -> Option<Chore> {
+        self.with_hand(|hand| {
+            let latest_us = hand.latest_us();
+            let state = &mut *hand.state;
+            let chore = match state.ended {
+                Some(_) => hand.leaving().pop().map(Chore::Release),
+                None => state.supply.chore(hand.now, latest_us),
+            };
+            hand.state.upkeep.is_under_way = chore.is_some();
+            chore
+        })
+    }
+
+    /// Applies a store's reply, and wakes those who wait.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Hand) -> T) -> T {
+        let result = self.with_hand(|hand| {
+            hand.state.upkeep.problem = None;
+            change(hand)
+        });
+        self.changed.notify(usize::MAX);
+        result
+    }
+
+    /// Notes a failed chore. Returns whether it is news that nobody may be waiting to hear.
+    pub fn fail(&self, problem: &Error) -> bool {
+        self.update(|hand| {
+            hand.state.supply.chore_failed();
+            let upkeep = &mut hand.state.upkeep;
+            (upkeep.problem, upkeep.is_wanted) = (Some(problem.clone()), false);
+            // An outage is the heartbeat's to report, once for all namespaces.
+            problem.kind() != ErrorKind::StoreUnavailable
+                && self.is_running()
+                && upkeep.last_logged.replace(problem.kind()) != Some(problem.kind())
+        })
+    }
+
+    /// Whether to try again after a failure. If not, the keeper must be called anew.
+    pub fn keeps_trying(&self) -> bool {
+        self.with_hand(|hand| {
+            let upkeep = &mut hand.state.upkeep;
+            upkeep.is_under_way = upkeep.is_wanted;
+            upkeep.is_wanted
+        })
+    }
+
+    /// Obeys the namespace as the store has it now.
+    pub fn follow(&self, entry: &Entry) {
+        if let Err(why) = entry.check_active().and_then(|()| self.check_same(entry)) {
+            self.end(why);
+            self.with_hand(|hand| hand.call_keeper_if_due());
+            return;
+        }
+        self.update(|hand| {
+            if hand.state.edits < Some(entry.edits) {
+                hand.state.edits = Some(entry.edits);
+                hand.state.supply.follow(&entry.namespace);
+                self.epoch.fetch_add(1, Relaxed);
+            }
+        });
+    }
+
+    /// Only a store that lost the namespace could have it with another kind or layout.
+    fn check_same(&self, entry: &Entry) -> Result<()> {
+        let (known, stored) = (&self.definition, &entry.namespace.definition);
+        let fixed = |d: &Definition| (d.kind(), d.layout().cloned(), d.has_fallback(), d.is_once());
+        if fixed(known) != fixed(stored) {
+            let name = &self.name;
+            refuse!(Conflict, "namespace `{name}` was ({known}), and is now ({stored}); restart");
+        }
+        Ok(())
+    }
+
+    /// Refuses every call from now on, and returns the grants that are left to release.
+    pub fn end(&self, why: Error) -> Vec<Grant> {
+        self.update(|hand| {
+            hand.state.ended.get_or_insert(why);
+            self.is_running.store(false, Relaxed);
+            self.epoch.fetch_add(1, Relaxed);
+            if let Some(ticks) = hand.state.supply.ticks() {
+                ticks.leave();
+            }
+            hand.leaving()
+        })
+    }
+
+    /// How the source is doing, if it ever started. `outage` is why the store is not answering.
+    pub fn health(&self, outage: Option<&Error>) -> Option<NamespaceHealth> {
+        self.with_hand(|hand| {
+            let problem = hand.problem(outage).map(|problem| problem.to_string());
+            let (state, now) = (&mut *hand.state, hand.now);
+            let ids_in_hand = match &state.supply {
+                Supply::Segment(ranges) => Some(ranges.in_hand()),
+                _ => None,
+            };
+            let ticks = state.supply.ticks().map(|ticks| &*ticks);
+            state.has_started.then(|| NamespaceHealth {
+                name: self.name.clone(),
+                kind: self.definition.kind(),
+                problem,
+                is_retired: state.ended.as_ref().is_some_and(|e| e.kind() == ErrorKind::Retired),
+                issued: state.issued,
+                workers: ticks.map(|ticks| ticks.workers()).unwrap_or_default(),
+                lead_ms: ticks.map(|ticks| ticks.lead_us(now) / 1000),
+                time_in_hand_ms: ticks.map(|ticks| ticks.time_in_hand_us(now) / 1000),
+                ids_in_hand,
+                is_on_fallback: ticks.is_some_and(|ticks| ticks.is_on_fallback()),
+                ends_ms: ticks.map(|ticks| ticks.layout().end_ms()),
+            })
+        })
+    }
+}
+
+impl Hand<'_> {
+    pub fn has_ended(&self) -> bool {
+        self.state.ended.is_some()
+    }
+
+    fn leaving(&mut self) -> Vec<Grant> {
+        self.state.supply.ticks().iter().flat_map(|ticks| ticks.leaving().cloned()).collect()
+    }
+
+    /// Why a call would fail now. Needing a store that answers is no reason.
+    fn problem(&mut self, outage: Option<&Error>) -> Option<Error> {
+        if self.has_ended() {
+            return self.state.ended.clone();
+        }
+        match self.state.supply.check_ready(self.now).err()? {
+            Stall::Store => {
+                let upkeep = &self.state.upkeep;
+                let is_current = |problem: &&Error| {
+                    upkeep.is_under_way || problem.kind() != ErrorKind::StoreUnavailable
+                };
+                upkeep.problem.as_ref().filter(is_current).or(outage).cloned()
+            }
+            stall => Some(self.refusal(stall)),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Calls to the store: queued, timed out, measured, and with records as JSON.
+
+use std::{sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use serde::{Serialize, de::DeserializeOwned};
+use snowmint_core::{Result, error, time::show_duration};
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, timeout},
+};
+
+use crate::{
+    StoreHealth,
+    store::{MAX_READ, Record, Store},
+};
+
+/// As many as a store has connections, so that time in the queue is not taken for an outage.
+const CALLS_AT_ONCE: usize = 2;
+const LATENCY_BOUNDS_US: [u64; 10] =
+    [500, 1_000, 2_500, 5_000, 10_000, 25_000, 100_000, 250_000, 1_000_000, 2_500_000];
+
+/// A record, understood.
+pub(crate) struct Stored<T> {
+    pub version: i64,
+    pub written_ms: i64,
+    pub value: T,
+}
+
+pub(super) struct Line {
+    store: Arc<dyn Store>,
+    limit: Duration,
+    turns: Semaphore,
+    traffic: Arc<Mutex<StoreHealth>>,
+}
+
+impl Line {
+    pub fn new(store: Arc<dyn Store>, limit: Duration) -> Self {
+        let latency_buckets = LATENCY_BOUNDS_US.map(|bound| (bound, 0)).into();
+        let traffic = Arc::new(Mutex::new(StoreHealth { latency_buckets, ..Default::default() }));
+        Self { store, limit, turns: Semaphore::new(CALLS_AT_ONCE), traffic }
+    }
+
+    /// A line to the same store, with a queue of its own.
+    pub fn another(&self) -> Self {
+        Self { traffic: self.traffic.clone(), ..Self::new(self.store.clone(), self.limit) }
+    }
+
+    pub fn store(&self) -> &Arc<dyn Store> {
+        &self.store
+    }
+
+    pub fn traffic(&self) -> StoreHealth {
+        self.traffic.lock().clone()
+    }
+
+    /// After an error, a change may have happened, or may happen yet.
+    pub async fn call<T>(&self, operation: impl Future<Output = Result<T>>) -> Result<T> {
+        let _turn = self.turns.acquire().await;
+        let sent = Instant::now();
+        let reply = timeout(self.limit, operation).await.unwrap_or_else(|_| {
+            Err(error!(
+                StoreUnavailable,
+                "the store at {} did not answer within {} (store-timeout); see that it is up and \
+                 can be reached",
+                self.store.address(),
+                show_duration(self.limit)
+            ))
+        });
+        let took_us = sent.elapsed().as_micros() as u64;
+        let mut traffic = self.traffic.lock();
+        traffic.calls += 1;
+        traffic.failures += u64::from(reply.is_err());
+        traffic.latency_sum_us += took_us;
+        if let Some(bucket) = traffic.latency_buckets.iter_mut().find(|b| took_us <= b.0) {
+            bucket.1 += 1;
+        }
+        reply
+    }
+
+    pub async fn read<T: DeserializeOwned>(
+        &self,
+        keys: &[String],
+    ) -> Result<Vec<Option<Stored<T>>>> {
+        let mut all = Vec::with_capacity(keys.len());
+        for keys in keys.chunks(MAX_READ) {
+            let mut records = self.call(self.store.read(keys)).await?.into_iter();
+            for key in keys {
+                all.push(self.parse(key, records.next().flatten())?);
+            }
+        }
+        Ok(all)
+    }
+
+    pub async fn read_one<T: DeserializeOwned>(&self, key: &str) -> Result<Option<Stored<T>>> {
+        Ok(self.read(&[key.to_owned()]).await?.pop().flatten())
+    }
+
+    pub fn parse<T: DeserializeOwned>(
+        &self,
+        key: &str,
+        record: Option<Record>,
+    ) -> Result<Option<Stored<T>>> {
+        let Some(Record { version, written_ms, body }) = record else { return Ok(None) };
+        let value = serde_json::from_str(&body).map_err(|cause| self.corrupt(key, cause))?;
+        Ok(Some(Stored { version, written_ms, value }))
+    }
+
+    pub fn corrupt(&self, key: &str, cause: impl std::fmt::Display) -> snowmint_core::Error {
+        error!(
+            StoreRefused,
+            "record `{key}` in the store at {} cannot be read ({cause}); if a newer Snowmint wrote \
+             it, upgrade, and otherwise repair it",
+            self.store.address()
+        )
+    }
+
+    /// Compare-and-set. Returns the new version, or `None` if the record was not as expected.
+    pub async fn write(
+        &self,
+        key: &str,
+        expected: Option<i64>,
+        value: &(impl Serialize + Sync),
+    ) -> Result<Option<i64>> {
+        let body = serde_json::to_string(value).map_err(|cause| self.corrupt(key, cause))?;
+        self.call(self.store.write(key, expected, &body)).await
+    }
+
+    pub async fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let mut names = self.call(self.store.list(folder)).await?;
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    pub async fn delete(&self, key: &str) -> Result<()> {
+        self.call(self.store.delete(key)).await
+    }
+}

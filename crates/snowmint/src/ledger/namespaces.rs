@@ -1,0 +1,141 @@
+//! Namespaces in the store: created once, changed by compare-and-set, never deleted.
+
+use snowmint_core::{Definition, Error, Id, Kind, Result, error, refuse};
+
+use super::{
+    Counter, Ledger,
+    line::{Line, Stored},
+    records::{NAMESPACES, NamespaceRecord, namespace_key},
+};
+use crate::Namespace;
+
+/// A namespace as of one of its edits.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub namespace: Namespace,
+    pub edits: u64,
+}
+
+impl Entry {
+    pub fn unknown(name: &str) -> Error {
+        error!(
+            UnknownNamespace,
+            "there is no namespace `{name}`; names are case-sensitive, `snowmint list` shows them, \
+             and `snowmint create {name}` makes it"
+        )
+    }
+
+    pub fn check_active(&self) -> Result<()> {
+        if self.namespace.is_retired {
+            refuse!(
+                Retired,
+                "namespace `{}` was retired, and its name cannot be used again; choose another",
+                self.namespace.name
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Ledger {
+    /// Creates a namespace from a checked definition. Returns whether it was new.
+    pub async fn create(&self, name: &str, definition: Definition) -> Result<bool> {
+        let record = NamespaceRecord::pending(&definition);
+        let is_new = self.work.write(&namespace_key(name), None, &record).await?.is_some();
+        let entry = self.namespace(name).await?;
+        entry.check_active()?;
+        if entry.namespace.definition != definition {
+            refuse!(
+                Conflict,
+                "namespace `{name}` exists as ({}), not as ({definition}); use it as it is, or \
+                 choose another name",
+                entry.namespace.definition
+            );
+        }
+        Ok(is_new)
+    }
+
+    pub async fn namespace(&self, name: &str) -> Result<Entry> {
+        let entry = self.namespaces(&[name.to_owned()]).await?.pop();
+        entry.unwrap_or_else(|| Err(Entry::unknown(name)))
+    }
+
+    /// Each of `names`, in order. One that is unknown or unreadable does not spoil the others.
+    pub async fn namespaces(&self, names: &[String]) -> Result<Vec<Result<Entry>>> {
+        self.read_namespaces(&self.work, names).await
+    }
+
+    /// [`Self::namespaces`] as part of a heartbeat, which must not queue behind other work.
+    pub async fn namespaces_at_once(&self, names: &[String]) -> Result<Vec<Result<Entry>>> {
+        self.read_namespaces(&self.pulse, names).await
+    }
+
+    async fn read_namespaces(&self, line: &Line, names: &[String]) -> Result<Vec<Result<Entry>>> {
+        let keys: Vec<_> = names.iter().map(|name| namespace_key(name)).collect();
+        let mut entries = Vec::with_capacity(names.len());
+        for (name, stored) in names.iter().zip(line.read(&keys).await?) {
+            entries.push(self.understand(name, stored).await);
+        }
+        Ok(entries)
+    }
+
+    pub async fn all_namespaces(&self) -> Result<Vec<Result<Entry>>> {
+        self.namespaces(&self.work.list(NAMESPACES).await?).await
+    }
+
+    async fn understand(
+        &self,
+        name: &str,
+        stored: Option<Stored<serde_json::Value>>,
+    ) -> Result<Entry> {
+        let key = namespace_key(name);
+        let stored = stored.ok_or_else(|| Entry::unknown(name))?;
+        let mut record: NamespaceRecord =
+            serde_json::from_value(stored.value).map_err(|cause| self.work.corrupt(&key, cause))?;
+        let namespace =
+            record.to_namespace(name).map_err(|cause| self.work.corrupt(&key, cause))?;
+        if std::mem::take(&mut record.pending) {
+            // Counters are created only here, so one that goes missing later is never restarted.
+            for counter in Counter::all_of(name, &namespace.definition) {
+                self.raise(&counter, counter.start).await?;
+            }
+            self.work.write(&key, Some(stored.version), &record).await?;
+        }
+        Ok(Entry { namespace, edits: record.edits })
+    }
+
+    pub async fn retire(&self, name: &str) -> Result<Entry> {
+        self.edit(name, |record| record.retired = true).await
+    }
+
+    /// Makes every later claim and range lie above `past`.
+    pub async fn advance(&self, entry: &Entry, past: Id) -> Result<Entry> {
+        let Namespace { name, definition, .. } = &entry.namespace;
+        if definition.kind() != Kind::Snowflake {
+            self.raise(&Counter::of_ids(name, definition), past.as_u64() + 1).await?;
+        }
+        self.edit(name, |record| record.floor = record.floor.max(Some(past))).await
+    }
+
+    pub async fn alter(&self, name: &str, step: Option<u64>, max: Option<u64>) -> Result<Entry> {
+        let alter = |record: &mut NamespaceRecord| {
+            (record.step, record.max_step) = (step.or(record.step), max.or(record.max_step));
+        };
+        self.edit(name, alter).await
+    }
+
+    async fn edit(&self, name: &str, change: impl Fn(&mut NamespaceRecord)) -> Result<Entry> {
+        let key = namespace_key(name);
+        loop {
+            let stored = self.work.read_one::<NamespaceRecord>(&key).await?;
+            let Stored { version, value: mut record, .. } =
+                stored.ok_or_else(|| Entry::unknown(name))?;
+            change(&mut record);
+            record.edits += 1;
+            let namespace = record.to_namespace(name)?;
+            if self.work.write(&key, Some(version), &record).await?.is_some() {
+                return Ok(Entry { namespace, edits: record.edits });
+            }
+        }
+    }
+}

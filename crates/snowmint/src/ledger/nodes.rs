@@ -1,0 +1,138 @@
+//! Heartbeats: one record for each process, judged on the store's clock.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::de::IgnoredAny;
+use snowmint_core::{Result, error};
+
+use super::{
+    Ledger,
+    line::Stored,
+    records::{Heartbeat, Identity, NODES, STORE, Slot, TIDY, node_key},
+};
+
+/// A node that has been silent for this long is taken for dead.
+const DEAD_AFTER_MS: u64 = 10_000;
+/// A dead node's record is removed after this long.
+const FORGOTTEN_AFTER_MS: u64 = 600_000;
+
+/// What a heartbeat learnt of the store.
+pub(crate) struct Pulse {
+    pub identity: Option<Identity>,
+    /// The version of the `tidy` record, if it is time for some node to rewrite it.
+    pub tidy_due: Option<Option<i64>>,
+}
+
+/// What a node knows of its own record.
+#[derive(Default)]
+pub(crate) struct OwnRecord {
+    version: Option<i64>,
+    confirmed_beats: Option<u64>,
+    /// The record was found older than its last confirmed write, or gone.
+    pub was_lost: bool,
+}
+
+impl Ledger {
+    pub async fn beat(&self, own: &mut OwnRecord, heartbeat: &Heartbeat) -> Result<Pulse> {
+        let key = node_key(&self.node.id);
+        let mut sent_at_us = self.node.host.clock().elapsed_us;
+        let mut written = self.pulse.write(&key, own.version, heartbeat).await?;
+        if written.is_none() {
+            self.find_own_record(own, &key).await?;
+            sent_at_us = self.node.host.clock().elapsed_us;
+            written = self.pulse.write(&key, own.version, heartbeat).await?;
+        }
+        let version = written.ok_or_else(|| error!(StoreUnavailable, "a heartbeat came late"))?;
+        (own.version, own.confirmed_beats) = (Some(version), Some(heartbeat.beats));
+
+        let keys = [STORE.to_owned(), key, TIDY.to_owned()];
+        let mut records = self.pulse.call(self.store().read(&keys)).await?.into_iter();
+        let identity = self.pulse.parse::<Identity>(STORE, records.next().flatten())?;
+        let (mine, tidy) = (records.next().flatten(), records.next().flatten());
+        let mut tidy_due = None;
+        if let Some(mine) = mine {
+            self.node.hear_store(mine.written_ms, sent_at_us);
+            let is_recent = |ms: i64| ms.abs_diff(mine.written_ms) <= FORGOTTEN_AFTER_MS;
+            if !tidy.as_ref().is_some_and(|tidy| is_recent(tidy.written_ms)) {
+                tidy_due = Some(tidy.map(|tidy| tidy.version));
+            }
+        }
+        Ok(Pulse { identity: identity.map(|stored| stored.value), tidy_due })
+    }
+
+    async fn find_own_record(&self, own: &mut OwnRecord, key: &str) -> Result<()> {
+        let stored = self.pulse.read_one::<Heartbeat>(key).await?;
+        let stored_beats = stored.as_ref().map(|stored| stored.value.beats);
+        own.version = stored.map(|stored| stored.version);
+        if stored_beats < own.confirmed_beats {
+            (own.was_lost, own.confirmed_beats) = (true, stored_beats);
+            // A record that is gone may only have been tidied away while this node was frozen.
+            if stored_beats.is_some() {
+                self.went_back(None, "this node's last heartbeat is missing");
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes this node's record, on a clean stop.
+    pub async fn leave(&self) -> Result<()> {
+        self.pulse.delete(&node_key(&self.node.id)).await
+    }
+
+    /// Proves the right to write, leaving nothing behind.
+    pub async fn try_writing(&self) -> Result<()> {
+        let key = node_key(&format!("{:032x}", self.node.host.token()?));
+        let probe = Heartbeat { revision: u64::MAX, ..Heartbeat::default() };
+        let version = self.work.write(&key, None, &probe).await?;
+        self.work.write(&key, version, &probe).await?;
+        self.work.delete(&key).await
+    }
+
+    /// Removes the records of nodes that died, if this node is the first to rewrite `tidy`.
+    pub async fn tidy(&self, version: Option<i64>) -> Result<()> {
+        if self.work.write(TIDY, version, &self.node.label).await?.is_none() {
+            return Ok(());
+        }
+        let keys: Vec<_> = self.work.list(NODES).await?.iter().map(|id| node_key(id)).collect();
+        let records = self.work.read::<IgnoredAny>(&keys).await?;
+        let now_ms = self.now_ms().await?;
+        for (key, record) in keys.iter().zip(records) {
+            if record.is_some_and(|record| now_ms.abs_diff(record.written_ms) > FORGOTTEN_AFTER_MS)
+            {
+                self.work.delete(key).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn live_nodes(&self) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
+        self.live(self.work.list(NODES).await?).await
+    }
+
+    /// The live holders of `slots`, each with its count of heartbeats.
+    pub(super) async fn live_among(
+        &self,
+        slots: impl Iterator<Item = &Slot>,
+    ) -> Result<BTreeMap<String, u64>> {
+        let holders: BTreeSet<_> = slots.flat_map(|slot| &slot.holder).map(|h| &h.node).collect();
+        let live = self.live(holders.into_iter().cloned().collect()).await?;
+        Ok(live.into_iter().map(|(id, stored)| (id, stored.value.beats)).collect())
+    }
+
+    async fn live(&self, ids: Vec<String>) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
+        let mut nodes = self.nodes(ids).await?;
+        if !nodes.is_empty() {
+            // Either way round, so that a write stamped by a wrong clock keeps nobody alive.
+            let now_ms = self.now_ms().await?;
+            nodes.retain(|_, node| now_ms.abs_diff(node.written_ms) <= DEAD_AFTER_MS);
+        }
+        Ok(nodes)
+    }
+
+    /// Those of the nodes that still have a record.
+    pub async fn nodes(&self, ids: Vec<String>) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
+        let keys: Vec<_> = ids.iter().map(|id| node_key(id)).collect();
+        let records = self.work.read(&keys).await?;
+        Ok(ids.into_iter().zip(records).filter_map(|(id, record)| Some((id, record?))).collect())
+    }
+}

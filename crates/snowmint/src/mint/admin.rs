@@ -1,0 +1,182 @@
+//! Creating and changing namespaces.
+
+use std::{ops::RangeInclusive, time::Duration};
+
+use pollster::block_on;
+use snowmint_core::{
+    Definition, Id, Kind, Layout, Result, check_name, refuse,
+    rules::Fetch,
+    time::{show_micros, show_time},
+};
+use tokio::time::{Instant, sleep};
+
+use super::Mint;
+use crate::{
+    keeper::Keeper,
+    ledger::{Counter, Entry},
+};
+
+/// Three heartbeats.
+const COMPLIANCE_WAIT: Duration = Duration::from_secs(6);
+const COMPLIANCE_POLL: Duration = Duration::from_millis(200);
+
+impl Mint {
+    /// Creates a namespace, and returns whether it is new.
+    ///
+    /// Every node can call it at its start: it does nothing if the namespace exists with the same
+    /// definition, and refuses if the definition differs.
+    pub fn create(&self, name: &str, definition: Definition) -> Result<bool> {
+        block_on(self.create_async(name, definition))
+    }
+
+    /// [`create`](Self::create), without blocking.
+    pub async fn create_async(&self, name: &str, definition: Definition) -> Result<bool> {
+        let (name, definition) = (checked(name)?, definition.checked()?);
+        self.run(|keeper| async move {
+            if let Some(layout) = definition.layout() {
+                layout.check_covers(keeper.node.now().wall_us / 1000)?;
+            }
+            keeper.ledger.create(&name, definition).await
+        })
+        .await
+    }
+
+    /// Changes a segment namespace's step, its max-step or both. Running nodes follow in seconds.
+    pub fn alter(
+        &self,
+        name: &str,
+        step: Option<u64>,
+        max_step: Option<u64>,
+    ) -> Result<Definition> {
+        block_on(self.alter_async(name, step, max_step))
+    }
+
+    /// [`alter`](Self::alter), without blocking.
+    pub async fn alter_async(
+        &self,
+        name: &str,
+        step: Option<u64>,
+        max_step: Option<u64>,
+    ) -> Result<Definition> {
+        let name = checked(name)?;
+        self.run(|keeper| async move {
+            keeper.ledger.namespace(&name).await?.check_active()?;
+            let entry = keeper.ledger.alter(&name, step, max_step).await?;
+            keeper.directory.learn(&entry);
+            keeper.ledger.announce_change().await?;
+            Ok(entry.namespace.definition)
+        })
+        .await
+    }
+
+    /// Makes every later ID of a namespace higher than `past`, as when rows exist already.
+    ///
+    /// It waits until the live nodes have dropped what they hold below that, and returns the labels
+    /// of any that have not. A Snowflake ID more than `max-lead` in the future is refused.
+    pub fn advance(&self, name: &str, past: Id) -> Result<Vec<String>> {
+        block_on(self.advance_async(name, past))
+    }
+
+    /// [`advance`](Self::advance), without blocking.
+    pub async fn advance_async(&self, name: &str, past: Id) -> Result<Vec<String>> {
+        let name = checked(name)?;
+        self.run(|keeper| async move {
+            let entry = keeper.ledger.namespace(&name).await?;
+            entry.check_active()?;
+            let definition = &entry.namespace.definition;
+            if past > definition.last_id() {
+                let last = definition.last_id();
+                refuse!(InvalidInput, "{past} is above the highest ID of `{name}`, {last}");
+            }
+            if let Some(layout) = definition.layout() {
+                check_snowflake_floor(&keeper, &name, layout, past)?;
+            }
+            announce(&keeper, &keeper.ledger.advance(&entry, past).await?).await
+        })
+        .await
+    }
+
+    /// Stops a namespace for good. Its name stays taken, so that its IDs cannot come again.
+    ///
+    /// It waits until the live nodes have stopped, and returns the labels of any that have not.
+    pub fn retire(&self, name: &str) -> Result<Vec<String>> {
+        block_on(self.retire_async(name))
+    }
+
+    /// [`retire`](Self::retire), without blocking.
+    pub async fn retire_async(&self, name: &str) -> Result<Vec<String>> {
+        let name = checked(name)?;
+        self.run(
+            |keeper| async move { announce(&keeper, &keeper.ledger.retire(&name).await?).await },
+        )
+        .await
+    }
+
+    /// Exactly `count` IDs of a segment or counter, with nothing reserved ahead.
+    #[doc(hidden)]
+    pub fn reserve(&self, name: &str, count: u64) -> Result<RangeInclusive<u64>> {
+        block_on(self.reserve_async(name, count))
+    }
+
+    #[doc(hidden)]
+    pub async fn reserve_async(&self, name: &str, count: u64) -> Result<RangeInclusive<u64>> {
+        let name = checked(name)?;
+        self.run(|keeper| async move {
+            let entry = keeper.ledger.namespace(&name).await?;
+            entry.check_active()?;
+            let definition = &entry.namespace.definition;
+            if definition.kind() == Kind::Snowflake || count == 0 {
+                refuse!(InvalidInput, "{count} IDs of `{name}` cannot be reserved as one range");
+            }
+            let seen_until = entry.namespace.floor.map_or(0, |past| past.as_u64() + 1);
+            let fetch = Fetch { count, raise_to: None, seen_until };
+            let range =
+                keeper.ledger.fetch(&Counter::of_ids(&name, definition), fetch, count).await?;
+            Ok(range.first..=range.first + range.len - 1)
+        })
+        .await
+    }
+}
+
+pub(super) fn checked(name: &str) -> Result<String> {
+    check_name(name).map(|()| name.to_owned())
+}
+
+fn check_snowflake_floor(keeper: &Keeper, name: &str, layout: &Layout, past: Id) -> Result<()> {
+    if layout.fields().first().is_some_and(|field| field.name() != "time") {
+        refuse!(
+            InvalidInput,
+            "layout `{layout}` does not start with time, so no moment puts every later ID above \
+             {past}; create another namespace"
+        );
+    }
+    let (unix_ms, now_ms) = (layout.decode(past).unix_ms(), keeper.node.now().wall_us / 1000);
+    let max_lead_us = keeper.node.settings.max_lead_us(name);
+    if unix_ms - now_ms > max_lead_us / 1000 {
+        refuse!(
+            InvalidInput,
+            "under layout `{layout}`, {past} is from {}, which is further ahead than max-lead ({}); \
+             see that the ID is right, or create a namespace with an earlier epoch",
+            show_time(unix_ms),
+            show_micros(max_lead_us)
+        );
+    }
+    Ok(())
+}
+
+/// Tells all nodes of a change, and returns the labels of the live ones that do not confirm it.
+async fn announce(keeper: &Keeper, entry: &Entry) -> Result<Vec<String>> {
+    keeper.directory.learn(entry);
+    let revision = keeper.ledger.announce_change().await?;
+    let deadline = Instant::now() + COMPLIANCE_WAIT;
+    let mut nodes = keeper.ledger.live_nodes().await?;
+    nodes.remove(&keeper.node.id);
+    loop {
+        nodes.retain(|_, node| node.value.revision < revision);
+        if nodes.is_empty() || Instant::now() >= deadline {
+            return Ok(nodes.into_values().map(|node| node.value.label).collect());
+        }
+        sleep(COMPLIANCE_POLL).await;
+        nodes = keeper.ledger.nodes(nodes.into_keys().collect()).await?;
+    }
+}

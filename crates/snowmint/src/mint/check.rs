@@ -1,0 +1,105 @@
+//! Looks for what would stop IDs or endanger them, before it does.
+
+use pollster::block_on;
+use snowmint_core::{
+    Result,
+    time::{show_micros, show_time},
+};
+use tokio::time::Instant;
+
+use super::{Mint, status::usage};
+use crate::{
+    Finding,
+    Severity::{Failure, Warning},
+    Status,
+    keeper::Keeper,
+};
+
+const YEAR_MS: i64 = 366 * 86_400_000;
+const NOTICEABLE_SKEW_US: i64 = 1_000_000;
+
+impl Mint {
+    /// Reports on the store's reach, rights, durability and clock, and on what each namespace has
+    /// left. Each problem comes with its repair.
+    pub fn check(&self) -> Result<Vec<Finding>> {
+        block_on(self.check_async())
+    }
+
+    /// [`check`](Self::check), without blocking.
+    pub async fn check_async(&self) -> Result<Vec<Finding>> {
+        self.run(|keeper| async move {
+            let ledger = &keeper.ledger;
+            let asked = Instant::now();
+            let now_ms = ledger.now_ms().await?;
+            let (id, address) = (ledger.store_id(), ledger.store().address());
+            let reach = format!("store {id} at {address} answered in {:.1?}", asked.elapsed());
+            let mut findings = vec![Finding::ok("reach", reach), write_rights(&keeper).await];
+            findings.extend(ledger.inspect().await?);
+            findings.push(skew(&keeper));
+            for entry in ledger.all_namespaces().await? {
+                let status = match entry {
+                    Ok(entry) if entry.namespace.is_retired => continue,
+                    Ok(entry) => usage(ledger, entry.namespace).await,
+                    Err(unreadable) => Err(unreadable),
+                };
+                match status {
+                    Ok(status) => findings.extend(room_left(&status, now_ms)),
+                    Err(cause) => findings.push(failure("namespace", cause, "do as it says")),
+                }
+            }
+            Ok(findings)
+        })
+        .await
+    }
+}
+
+fn failure(subject: &str, seen: impl ToString, repair: &str) -> Finding {
+    Finding::ok(subject, seen.to_string()).flag_if(true, Failure, repair)
+}
+
+async fn write_rights(keeper: &Keeper) -> Finding {
+    match keeper.ledger.try_writing().await {
+        Ok(()) => Finding::ok("write rights", "a record was written, changed and removed"),
+        Err(cause) => failure(
+            "write rights",
+            cause,
+            "use the primary server, and an account that may insert, update and delete",
+        ),
+    }
+}
+
+fn skew(keeper: &Keeper) -> Finding {
+    if keeper.ledger.store().shares_clock() {
+        return Finding::ok("clock", "the store goes by this host's clock");
+    }
+    let skew_us = keeper.node.clock.lock().skew_us();
+    let direction = if skew_us < 0 { "behind" } else { "ahead of" };
+    let repair = "synchronise both hosts' clocks, for instance with chrony";
+    Finding::ok("clock", format!("this host is {} {direction} the store", show_micros(skew_us)))
+        .flag_if(skew_us.abs() > NOTICEABLE_SKEW_US, Warning, repair)
+        .flag_if(skew_us.abs() > keeper.node.settings.max_skew_us(), Failure, repair)
+}
+
+fn room_left(status: &Status, now_ms: i64) -> Vec<Finding> {
+    let (name, definition) = (&status.namespace.name, &status.namespace.definition);
+    let share = |what: &str, left: u64, all: u64, repair: &str| {
+        Finding::ok(format!("{name}: {what}"), format!("{left} of {all} are left"))
+            .flag_if(left <= all / 10, Warning, repair)
+            .flag_if(left == 0, Failure, repair)
+    };
+    let workers = status.workers.zip(status.workers_used).map(|(all, used)| {
+        let repair = "run fewer nodes, or move to a namespace with more worker bits";
+        share("workers", all.saturating_sub(used), all, repair)
+    });
+    let time = status.ends_ms.map(|ends_ms| {
+        let repair = "move to a namespace with a later epoch or more time bits";
+        Finding::ok(format!("{name}: time"), format!("the layout ends at {}", show_time(ends_ms)))
+            .flag_if(ends_ms - now_ms <= YEAR_MS, Warning, repair)
+            .flag_if(ends_ms <= now_ms, Failure, repair)
+    });
+    let ids = status.ids_left.map(|left| {
+        let all = definition.last_id().as_u64() - definition.start() + 1;
+        share("IDs", left, all, "move to a new namespace")
+    });
+    [workers, time, ids].into_iter().flatten().collect()
+}

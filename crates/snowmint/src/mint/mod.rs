@@ -1,0 +1,240 @@
+//! The way in: a node's connection to its store, and its life from opening to closing.
+
+mod admin;
+mod check;
+mod status;
+mod threads;
+
+use std::{fmt, sync::Arc};
+
+use pollster::block_on;
+use snowmint_core::{Definition, ErrorKind, Result};
+use threads::{Threads, run_on};
+use tokio::{sync::OnceCell, task::AbortHandle};
+
+use crate::{
+    Generator, Settings, Snapshot, fork,
+    generator::Source,
+    host::{Host, SystemHost},
+    keeper::{Backoff, Keeper},
+    ledger::Ledger,
+    node::Node,
+    store::{self, Store},
+};
+
+/// One node's access to a store, from which it gets [`Generator`]s. Open one, and clone it.
+///
+/// Store traffic runs on a thread of its own, so every method works from plain threads and from
+/// inside any async runtime. Each that waits for the store has a twin ending in `_async`.
+///
+/// When the last clone and the last generator are dropped, the node's slots are released as well
+/// as can be. Call [`close`](Self::close) to learn whether that worked.
+#[derive(Clone)]
+pub struct Mint(Arc<Owner>);
+
+struct Owner {
+    keeper: Arc<Keeper>,
+    work: AbortHandle,
+    closed: Arc<OnceCell<Result<()>>>,
+    fork_generation: u64,
+    threads: Option<Threads>,
+}
+
+impl Mint {
+    /// Opens the store at `url` with the default settings, and creates it if it is new.
+    ///
+    /// The URL is `sqlite://PATH`, `postgres://…`, `mysql://…` or `zk://HOSTS/ROOT`, each behind a
+    /// cargo feature, or `memory:` for tests. All nodes that share a namespace must share a store.
+    pub fn open(url: &str) -> Result<Self> {
+        block_on(Self::open_async(url))
+    }
+
+    /// [`open`](Self::open), without blocking.
+    pub async fn open_async(url: &str) -> Result<Self> {
+        Self::open_with_async(url, Settings::default()).await
+    }
+
+    /// [`open`](Self::open), with settings of your own.
+    pub fn open_with(url: &str, settings: Settings) -> Result<Self> {
+        block_on(Self::open_with_async(url, settings))
+    }
+
+    /// [`open_with`](Self::open_with), without blocking.
+    pub async fn open_with_async(url: &str, settings: Settings) -> Result<Self> {
+        let url = url.to_owned();
+        Self::open_threaded(async move { store::open(&url).await }, Arc::new(SystemHost), settings)
+            .await
+    }
+
+    /// [`open_with_async`](Self::open_with_async) for tests, on their own store and wall clock.
+    #[doc(hidden)]
+    pub async fn open_threaded(
+        store: impl Future<Output = Result<Arc<dyn Store>>> + Send + 'static,
+        host: Arc<dyn Host>,
+        settings: Settings,
+    ) -> Result<Self> {
+        let mut threads = Threads::start()?;
+        let opening = async move { Owner::open(store.await?, host, settings).await };
+        let mut owner = run_on(&threads.runtime, opening).await?;
+        threads.start_ticker(owner.keeper.bells.ticker.clone(), owner.keeper.node.host.clone())?;
+        owner.threads = Some(threads);
+        Ok(Self(Arc::new(owner)))
+    }
+
+    /// For the simulator: a node with no threads, on the current runtime. Its ticker runs only in
+    /// [`tick`](Self::tick), and dropping it is a crash.
+    #[doc(hidden)]
+    pub async fn open_embedded(
+        store: Arc<dyn Store>,
+        host: Arc<dyn Host>,
+        settings: Settings,
+    ) -> Result<Self> {
+        Ok(Self(Arc::new(Owner::open(store, host, settings).await?)))
+    }
+
+    /// Does what the ticker's thread would have done by now.
+    #[doc(hidden)]
+    pub fn tick(&self) {
+        let keeper = &self.0.keeper;
+        keeper.bells.ticker.catch_up(keeper.node.host.clock().elapsed_us);
+    }
+
+    /// The generator of a namespace that exists, such as `default`.
+    ///
+    /// The first call waits, for up to `start-timeout`, until the store has confirmed some IDs.
+    /// Later calls are a lookup, and give the same generator.
+    pub fn generator(&self, name: &str) -> Result<Generator> {
+        block_on(self.generator_async(name))
+    }
+
+    /// [`generator`](Self::generator), without blocking.
+    pub async fn generator_async(&self, name: &str) -> Result<Generator> {
+        let Keeper { directory, node, bells, .. } = &**self.keeper()?;
+        let source = match directory.source(name) {
+            Some(source) => source,
+            None => {
+                let entry = directory.look_up(name).await?;
+                entry.check_active()?;
+                directory.add(Source::new(&entry, node.clone(), bells.clone(), node.now())?)?
+            }
+        };
+        if !source.is_running() {
+            source.start().await?;
+        }
+        Ok(Generator::new(source, self.clone()))
+    }
+
+    /// What a namespace issues, even if it is retired. Only the first call asks the store.
+    pub fn definition(&self, name: &str) -> Result<Definition> {
+        block_on(self.definition_async(name))
+    }
+
+    /// [`definition`](Self::definition), without blocking.
+    pub async fn definition_async(&self, name: &str) -> Result<Definition> {
+        Ok(self.keeper()?.directory.look_up(name).await?.namespace.definition)
+    }
+
+    /// This node's health and its latest events, such as clock steps. It does no I/O.
+    ///
+    /// In a forked child, it has no namespaces and names the fork as the store's problem.
+    pub fn snapshot(&self) -> Snapshot {
+        self.keeper().map_or_else(Snapshot::of_refusal, |keeper| keeper.snapshot())
+    }
+
+    /// Ends every generator, and releases the node's slots so that others can take them at once.
+    ///
+    /// An error costs no safety: the slots are free again ten seconds later.
+    pub fn close(&self) -> Result<()> {
+        block_on(self.close_async())
+    }
+
+    /// [`close`](Self::close), without blocking.
+    pub async fn close_async(&self) -> Result<()> {
+        self.keeper()?;
+        self.0.close().await
+    }
+
+    #[doc(hidden)]
+    pub fn store(&self) -> Arc<dyn Store> {
+        self.0.keeper.ledger.store().clone()
+    }
+
+    fn keeper(&self) -> Result<&Arc<Keeper>> {
+        fork::check(self.0.fork_generation).map(|()| &self.0.keeper)
+    }
+
+    /// Runs store work on the store's thread.
+    async fn run<T, F>(&self, work: impl FnOnce(Arc<Keeper>) -> F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let keeper = self.keeper()?;
+        keeper.directory.check_open()?;
+        run_on(&keeper.node.runtime, work(keeper.clone())).await
+    }
+}
+
+impl Owner {
+    async fn open(store: Arc<dyn Store>, host: Arc<dyn Host>, settings: Settings) -> Result<Self> {
+        let fork_generation = fork::watch();
+        settings.check()?;
+        let node = Arc::new(Node::new(host, settings, store.shares_clock())?);
+        let ledger = Ledger::new(node.clone(), store);
+        let deadline_us = node.started_at_us + node.settings.start_timeout_us();
+        let (mut backoff, mut has_warned) = (Backoff::default(), false);
+        let revision = loop {
+            match ledger.open().await {
+                Err(cause)
+                    if cause.kind() == ErrorKind::StoreUnavailable
+                        && node.now().elapsed_us < deadline_us =>
+                {
+                    if !std::mem::replace(&mut has_warned, true) {
+                        tracing::warn!("trying again until start-timeout: {cause}");
+                    }
+                    backoff.pause(&node).await;
+                }
+                opened => break opened?,
+            }
+        };
+        let (keeper, work) = Keeper::start(node, ledger, revision);
+        Ok(Self { keeper, work, closed: Arc::default(), fork_generation, threads: None })
+    }
+
+    async fn close(&self) -> Result<()> {
+        let (keeper, work, closed) = (self.keeper.clone(), self.work.clone(), self.closed.clone());
+        let close_once = async move {
+            let close = || async {
+                let released = keeper.close().await;
+                work.abort();
+                keeper.ledger.close().await;
+                released
+            };
+            closed.get_or_init(close).await.clone()
+        };
+        run_on(&self.keeper.node.runtime, close_once).await
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        if fork::check(self.fork_generation).is_err() {
+            // The threads do not exist here, and the slots and connections are the parent's.
+            std::mem::forget((self.threads.take(), self.keeper.clone(), self.work.clone()));
+            return;
+        }
+        if self.threads.is_some()
+            && !self.closed.initialized()
+            && let Err(cause) = block_on(self.close())
+        {
+            tracing::warn!("{cause}");
+        }
+        self.work.abort();
+    }
+}
+
+impl fmt::Debug for Mint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mint").field("store", &self.store().address()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,105 @@
+//! Reports read from the store.
+
+use pollster::block_on;
+use snowmint_core::{Id, Result};
+
+use super::{Mint, admin::checked};
+use crate::{
+    Holding, Namespace, NodeStatus, Status, StoreStatus,
+    ledger::{Counter, FORMAT, Ledger},
+};
+
+impl Mint {
+    /// Every namespace, retired ones too, by name.
+    pub fn list(&self) -> Result<Vec<Namespace>> {
+        block_on(self.list_async())
+    }
+
+    /// [`list`](Self::list), without blocking.
+    pub async fn list_async(&self) -> Result<Vec<Namespace>> {
+        self.run(|keeper| async move {
+            let entries = keeper.ledger.all_namespaces().await?;
+            entries.into_iter().map(|entry| Ok(entry?.namespace)).collect()
+        })
+        .await
+    }
+
+    /// Who holds what of a namespace, and how much of it is left.
+    pub fn status(&self, name: &str) -> Result<Status> {
+        block_on(self.status_async(name))
+    }
+
+    /// [`status`](Self::status), without blocking.
+    pub async fn status_async(&self, name: &str) -> Result<Status> {
+        let name = checked(name)?;
+        self.run(|keeper| async move {
+            let ledger = &keeper.ledger;
+            let mut status = usage(ledger, ledger.namespace(&name).await?.namespace).await?;
+            for mut node in ledger.live_nodes().await?.into_values().map(|node| node.value) {
+                status.nodes.extend(node.in_hand.remove(&name).map(|in_hand| Holding {
+                    node: node.label,
+                    time_in_hand_ms: in_hand.ms,
+                    ids_in_hand: in_hand.ids,
+                }));
+            }
+            status.nodes.sort_by(|a, b| a.node.cmp(&b.node));
+            Ok(status)
+        })
+        .await
+    }
+
+    /// The store's identity and clock, and the nodes that use it now.
+    pub fn store_status(&self) -> Result<StoreStatus> {
+        block_on(self.store_status_async())
+    }
+
+    /// [`store_status`](Self::store_status), without blocking.
+    pub async fn store_status_async(&self) -> Result<StoreStatus> {
+        self.run(|keeper| async move {
+            let ledger = &keeper.ledger;
+            let mut nodes = Vec::new();
+            for node in ledger.live_nodes().await?.into_values() {
+                let events =
+                    node.value.events.into_iter().flat_map(serde_json::from_value).collect();
+                nodes.push(NodeStatus {
+                    label: node.value.label,
+                    seen_ms: node.written_ms,
+                    events,
+                });
+            }
+            nodes.sort_by(|a, b| a.label.cmp(&b.label));
+            Ok(StoreStatus {
+                address: ledger.store().address(),
+                id: ledger.store_id().to_owned(),
+                format: FORMAT,
+                now_ms: ledger.now_ms().await?,
+                nodes,
+            })
+        })
+        .await
+    }
+}
+
+/// A namespace's status, without what nodes have in hand.
+pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Status> {
+    let Namespace { name, definition, .. } = &namespace;
+    let (mut slots, mut workers_used, mut next) = (Vec::new(), None, None);
+    match definition.layout() {
+        Some(layout) => {
+            let (found, used) = ledger.slots(name, definition, layout).await?;
+            (slots, workers_used) = (found, Some(used));
+        }
+        None => next = Some(ledger.next_unreserved(&Counter::of_ids(name, definition)).await?),
+    }
+    let (layout, last) = (definition.layout(), definition.last_id());
+    Ok(Status {
+        slots,
+        workers: layout.map(|layout| layout.workers() - u64::from(definition.has_fallback())),
+        workers_used,
+        ends_ms: layout.map(|layout| layout.end_ms()),
+        next_unreserved: next.and_then(Id::new).filter(|&next| next <= last),
+        ids_left: next.map(|next| (last.as_u64() + 1).saturating_sub(next)),
+        nodes: Vec::new(),
+        namespace,
+    })
+}

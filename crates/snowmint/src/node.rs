@@ -1,0 +1,112 @@
+//! What all of one `Mint`'s parts share: its name, its time and its record of events.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
+
+use fastrand::Rng;
+use parking_lot::Mutex;
+use snowmint_core::{
+    Result,
+    rules::{ClockWatch, EventKind, Notice, Reading},
+    time::show_time,
+};
+use tokio::runtime::Handle;
+
+use crate::{Event, Settings, host::Host};
+
+const EVENTS_KEPT: usize = 64;
+
+pub(crate) struct Node {
+    /// Random, and the name of the node's record in the store.
+    pub id: String,
+    /// For people: host, process and start.
+    pub label: String,
+    pub started_at_us: i64,
+    pub settings: Settings,
+    pub host: Arc<dyn Host>,
+    /// Where store traffic and timers run.
+    pub runtime: Handle,
+    pub clock: Mutex<ClockWatch>,
+    /// For spreading load, and never for uniqueness.
+    pub rng: Mutex<Rng>,
+    journal: Mutex<Journal>,
+}
+
+#[derive(Default)]
+struct Journal {
+    latest: VecDeque<Event>,
+    counts: BTreeMap<EventKind, u64>,
+}
+
+impl Node {
+    /// Must be called on the runtime that the node is to use.
+    pub fn new(host: Arc<dyn Host>, settings: Settings, store_shares_clock: bool) -> Result<Self> {
+        let now = host.clock();
+        let started = show_time(now.wall_us / 1_000_000 * 1000);
+        Ok(Self {
+            id: format!("{:032x}", host.token()?),
+            label: format!("{} pid {} since {started}", host.name(), std::process::id()),
+            started_at_us: now.elapsed_us,
+            clock: Mutex::new(ClockWatch::new(now, !store_shares_clock, settings.max_skew_us())),
+            rng: Mutex::new(Rng::with_seed(host.token()? as u64)),
+            journal: Mutex::default(),
+            runtime: Handle::current(),
+            settings,
+            host,
+        })
+    }
+
+    /// The time that IDs go by, and any step that the caller must [`record`](Self::record).
+    pub fn read_clock(&self) -> (Reading, Option<Notice>) {
+        // Read under the lock, so that readings arrive in order.
+        let mut clock = self.clock.lock();
+        clock.trust(self.host.clock())
+    }
+
+    /// The time that IDs go by.
+    pub fn now(&self) -> Reading {
+        let (now, step) = self.read_clock();
+        self.record(now, None, step);
+        now
+    }
+
+    /// Takes in the store's clock, from a call that was sent at elapsed time `sent_at_us`.
+    pub fn hear_store(&self, store_ms: i64, sent_at_us: i64) {
+        let now = self.now();
+        let midway_us = sent_at_us.midpoint(now.elapsed_us);
+        let skew = self.clock.lock().hear_store(store_ms.clamp(0, 1 << 50) * 1000, midway_us);
+        self.record(now, None, skew);
+    }
+
+    /// Logs and counts events. No lock may be held, since a log's subscriber may draw IDs.
+    pub fn record(
+        &self,
+        now: Reading,
+        namespace: Option<&str>,
+        notices: impl IntoIterator<Item = Notice>,
+    ) {
+        for Notice { kind, size_us, message } in notices {
+            let size_ms = size_us.map(|size_us| (size_us + 500).div_euclid(1000));
+            tracing::warn!(event = kind.code(), namespace, size_ms, "{message}");
+            let (unix_ms, namespace) = (now.wall_us / 1000, namespace.map(str::to_owned));
+            let mut journal = self.journal.lock();
+            *journal.counts.entry(kind).or_default() += 1;
+            if journal.latest.len() == EVENTS_KEPT {
+                journal.latest.pop_front();
+            }
+            journal.latest.push_back(Event { unix_ms, kind, namespace, size_ms, message });
+        }
+    }
+
+    /// Up to `most` of the latest events, the oldest first.
+    pub fn events(&self, most: usize) -> Vec<Event> {
+        let latest = &self.journal.lock().latest;
+        latest.iter().skip(latest.len().saturating_sub(most)).cloned().collect()
+    }
+
+    pub fn event_counts(&self) -> BTreeMap<EventKind, u64> {
+        self.journal.lock().counts.clone()
+    }
+}

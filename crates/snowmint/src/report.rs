@@ -1,0 +1,188 @@
+//! What the library tells of a store and of itself. Everything here serialises.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use snowmint_core::{Definition, Error, Id, Kind, rules::EventKind};
+
+/// A named source of IDs, as the store has it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Namespace {
+    /// Its name.
+    pub name: String,
+    /// What it issues.
+    pub definition: Definition,
+    /// Whether it has been retired, and issues nothing more.
+    pub is_retired: bool,
+    /// The highest ID that it was advanced past.
+    pub floor: Option<Id>,
+}
+
+/// A namespace's state across all nodes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The namespace.
+    pub namespace: Namespace,
+    /// Snowflake: the slots that were ever used, by worker. Of more than 4,096, the highest.
+    pub slots: Vec<SlotStatus>,
+    /// Snowflake: how many workers there are for nodes to take.
+    pub workers: Option<u64>,
+    /// Snowflake: how many have a live holder or, where each is used once, are spent.
+    pub workers_used: Option<u64>,
+    /// Snowflake: when the layout runs out, in Unix milliseconds.
+    pub ends_ms: Option<i64>,
+    /// Segment and counter: the lowest ID that no node has reserved, if any is left.
+    pub next_unreserved: Option<Id>,
+    /// Segment and counter: how many IDs no node has reserved.
+    pub ids_left: Option<u64>,
+    /// What live nodes last said that they have in hand. Each tells of its first 64 namespaces.
+    pub nodes: Vec<Holding>,
+}
+
+/// The store's record of one worker.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SlotStatus {
+    /// The worker's identity: all of its fields, packed.
+    pub worker: u64,
+    /// The label of the node that took the slot, unless it was released.
+    pub holder: Option<String>,
+    /// Whether that node has shown lately that it is alive.
+    pub is_live: bool,
+    /// Whether the last holder asked for this very worker.
+    pub is_pinned: bool,
+    /// The ID time up to which the worker is granted or used, in Unix milliseconds.
+    pub until_ms: i64,
+}
+
+/// What one node could issue without the store.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Holding {
+    /// The node's label.
+    pub node: String,
+    /// Snowflake: for how long its grants last.
+    pub time_in_hand_ms: Option<i64>,
+    /// Segment: how many IDs its ranges hold.
+    pub ids_in_hand: Option<u64>,
+}
+
+/// A store and the nodes that use it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct StoreStatus {
+    /// Where it is, without any password.
+    pub address: String,
+    /// Its random identity. Nodes that show different ones do not share a store.
+    pub id: String,
+    /// The version of its format.
+    pub format: u32,
+    /// Its clock, in Unix milliseconds.
+    pub now_ms: i64,
+    /// The live nodes.
+    pub nodes: Vec<NodeStatus>,
+}
+
+/// A live node, as it last described itself to the store.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NodeStatus {
+    /// Its host, process and start.
+    pub label: String,
+    /// When it last wrote, by the store's clock, in Unix milliseconds.
+    pub seen_ms: i64,
+    /// Its latest events, the oldest first.
+    pub events: Vec<Event>,
+}
+
+/// One [`Mint`](crate::Mint)'s health at one moment.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// The label that this node has in the store.
+    pub node: String,
+    /// How the store has been answering.
+    pub store: StoreHealth,
+    /// The namespaces that it has generators for.
+    pub namespaces: Vec<NamespaceHealth>,
+    /// The latest events, the oldest first.
+    pub events: Vec<Event>,
+    /// How many events of each kind there have been.
+    pub event_counts: BTreeMap<EventKind, u64>,
+}
+
+impl Snapshot {
+    pub(crate) fn of_refusal(refusal: Error) -> Self {
+        let store = StoreHealth { problem: Some(refusal.to_string()), ..StoreHealth::default() };
+        let (namespaces, events, event_counts) = Default::default();
+        Self { node: String::new(), store, namespaces, events, event_counts }
+    }
+}
+
+/// How the store has been answering one node.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct StoreHealth {
+    /// Where it is, without any password.
+    pub address: String,
+    /// Its random identity.
+    pub id: String,
+    /// Why the last heartbeat failed, if it did.
+    pub problem: Option<String>,
+    /// How far this host's clock is ahead of the store's.
+    pub skew_ms: i64,
+    /// How many calls were made.
+    pub calls: u64,
+    /// How many of them failed or timed out.
+    pub failures: u64,
+    /// How long they took together.
+    pub latency_sum_us: u64,
+    /// Bounds in microseconds, each with the calls that took longer than the last, up to it.
+    pub latency_buckets: Vec<(u64, u64)>,
+}
+
+/// One namespace on one node.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NamespaceHealth {
+    /// Its name.
+    pub name: String,
+    /// Its kind.
+    pub kind: Kind,
+    /// Why it cannot issue IDs now, if it cannot.
+    pub problem: Option<String>,
+    /// Whether it has been retired.
+    pub is_retired: bool,
+    /// How many IDs were used up, with those that routing skipped and that handles took.
+    pub issued: u64,
+    /// Snowflake: the workers that the node holds.
+    pub workers: Vec<u64>,
+    /// Snowflake: how far ID time is ahead of the clock.
+    pub lead_ms: Option<i64>,
+    /// Snowflake: for how long the grants would last without the store.
+    pub time_in_hand_ms: Option<i64>,
+    /// Segment: how many IDs could be issued without the store.
+    pub ids_in_hand: Option<u64>,
+    /// Snowflake: whether IDs come from the fallback counter.
+    pub is_on_fallback: bool,
+    /// Snowflake: when the layout runs out, in Unix milliseconds.
+    pub ends_ms: Option<i64>,
+}
+
+/// Something that an operator should know of, such as a clock step and what was done about it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// When it happened, by the node's clock.
+    pub unix_ms: i64,
+    /// What sort of thing it was.
+    pub kind: EventKind,
+    /// The namespace, unless it concerns the whole node.
+    pub namespace: Option<String>,
+    /// The size of the step, skew or lead.
+    pub size_ms: Option<i64>,
+    /// What was seen and done.
+    pub message: String,
+}

@@ -1,0 +1,173 @@
+//! A node's settings. One table gives each its builder method, its text form and its default.
+
+mod resolve;
+mod worker;
+
+use std::{collections::BTreeMap, time::Duration};
+
+use snowmint_core::{
+    Result, error, refuse,
+    rules::{OnExhaustion, OnRollback, SequenceStart},
+    time::parse_duration,
+};
+pub use worker::Worker;
+
+/// One row of [`Settings::TABLE`].
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct SettingInfo {
+    pub key: &'static str,
+    pub default: &'static str,
+    pub help: &'static str,
+    pub is_per_namespace: bool,
+}
+
+macro_rules! settings {
+    ($(
+        #[doc = $help:literal]
+        $scope:ident $key:literal => $name:ident: $type:ty = $default:literal, $parse:expr;
+    )+) => {
+        /// How a [`Mint`](crate::Mint) behaves. What is not set keeps its default.
+        ///
+        /// ```
+        /// use snowmint::{Mint, Settings, Worker};
+        ///
+        /// let busy = Settings::new().worker_count(4);
+        /// let settings = Settings::new().worker(Worker::Number(8)).for_namespace("events", busy);
+        /// let mint = Mint::open_with("memory:", settings)?;
+        /// # Ok::<(), snowmint::Error>(())
+        /// ```
+        #[derive(Clone, Debug, Default)]
+        pub struct Settings {
+            $($name: Option<$type>,)+
+            namespaces: BTreeMap<String, Settings>,
+        }
+
+        impl Settings {
+            #[doc(hidden)]
+            pub const TABLE: &[SettingInfo] = &[$(SettingInfo {
+                key: $key,
+                default: $default,
+                help: $help.trim_ascii(),
+                is_per_namespace: settings!(@$scope),
+            }),+];
+
+            $(
+                #[doc = $help]
+                #[doc = concat!("\n\nThe key is `", $key, "`, and the default ", $default, ".")]
+                #[must_use]
+                pub fn $name(self, value: $type) -> Self {
+                    Self { $name: Some(value), ..self }
+                }
+            )+
+
+            /// Sets one setting from text, as in `set("max-lead", "15m")`.
+            pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+                let parsed = match key {
+                    $($key => $parse(value).map(|value| self.$name = Some(value)),)+
+                    _ => refuse!(
+                        InvalidInput,
+                        "{key:?} is not a setting; choose among {}",
+                        [$($key),+].join(", ")
+                    ),
+                };
+                parsed.map_err(|cause| error!(InvalidInput, "{key}: {cause}"))
+            }
+
+            /// Takes what is not set here from `lower`, leaving the namespaces' own settings out.
+            fn merged(&self, lower: &Self) -> Self {
+                Self { $($name: self.$name.or(lower.$name),)+ namespaces: BTreeMap::new() }
+            }
+
+            /// The first setting given here that only a whole node can have.
+            fn node_wide_key(&self) -> Option<&'static str> {
+                let keys = [$((self.$name.is_some() && !settings!(@$scope)).then_some($key)),+];
+                keys.into_iter().flatten().next()
+            }
+        }
+    };
+    (@namespace) => { true };
+    (@node) => { false };
+}
+
+settings! {
+    /// Which worker to be: auto, a number, ordinal, hostname or ip.
+    namespace "worker" => worker: Worker = "auto", str::parse;
+    /// The datacenter to take workers within, for layouts with that field.
+    namespace "datacenter" => datacenter: u64 = "any", parse_number;
+    /// How many workers to hold at once, which multiplies a layout's IDs per tick.
+    namespace "worker-count" => worker_count: u64 = "1", parse_number;
+    /// How much time's worth of IDs to keep in hand against a store outage.
+    namespace "reserve" => reserve: Duration = "10m; 1m if pinned", parse_duration;
+    /// What to do when a tick is full: borrow, wait, spin or error.
+    namespace "on-exhaustion" => on_exhaustion: OnExhaustion = "borrow", str::parse;
+    /// How far load may move ID time ahead of the clock.
+    namespace "max-borrow" => max_borrow: Duration = "1s", parse_duration;
+    /// The largest clock rollback that is absorbed with IDs still rising.
+    namespace "max-lead" => max_lead: Duration = "15m", parse_duration;
+    /// What to do about a larger rollback: rebind, wait, reject or segment.
+    namespace "on-rollback" => on_rollback: OnRollback = "rebind; segment with a fallback", str::parse;
+    /// How far from the store's clock a node may start.
+    node "max-skew" => max_skew: Duration = "1m", parse_duration;
+    /// The longest that a call for IDs blocks.
+    namespace "max-wait" => max_wait: Duration = "5s", parse_duration;
+    /// The longest wait for opening the store, and for a namespace's first IDs.
+    node "start-timeout" => start_timeout: Duration = "30s", parse_duration;
+    /// The longest wait for one store call.
+    node "store-timeout" => store_timeout: Duration = "2s", parse_duration;
+    /// Where a tick's sequence starts: random, random:N, carry or zero.
+    namespace "sequence-start" => sequence_start: SequenceStart = "random", str::parse;
+    /// How many Snowflake IDs to prepare ahead: off (0), on (65,536) or a number.
+    namespace "cache" => cache: u64 = "off", parse_cache;
+    /// The share of the cache, in percent, at which it is topped up.
+    namespace "cache-refill" => cache_refill: u64 = "50%", parse_percent;
+    /// How far from the clock a cached ID's time may be.
+    namespace "cache-max-age" => cache_max_age: Duration = "1s", parse_duration;
+}
+
+impl Settings {
+    /// Every setting at its default.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Gives one namespace settings of its own, which come before those set here for all.
+    #[must_use]
+    pub fn for_namespace(mut self, name: impl Into<String>, settings: Self) -> Self {
+        let own = self.namespaces.entry(name.into()).or_default();
+        *own = settings.merged(own);
+        self
+    }
+
+    /// Takes what is not set here from `lower`, as when flags come before a file.
+    #[must_use]
+    pub fn or(self, lower: Self) -> Self {
+        let mut namespaces = self.namespaces.clone();
+        for (name, lower_own) in &lower.namespaces {
+            namespaces.insert(name.clone(), self.of_namespace(name).merged(lower_own));
+        }
+        Self { namespaces, ..self.merged(&lower) }
+    }
+
+    fn of_namespace(&self, name: &str) -> Self {
+        self.namespaces.get(name).unwrap_or(self).merged(self)
+    }
+}
+
+fn parse_number(text: &str) -> Result<u64> {
+    let not_a_number = |_| error!(InvalidInput, "{text:?} is not a whole number from 0");
+    text.trim().parse().map_err(not_a_number)
+}
+
+fn parse_percent(text: &str) -> Result<u64> {
+    parse_number(text.trim().trim_end_matches('%'))
+}
+
+fn parse_cache(text: &str) -> Result<u64> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "off" | "false" => Ok(0),
+        "on" | "true" => Ok(65_536),
+        number => parse_number(number)
+            .map_err(|_| error!(InvalidInput, "{text:?} is not off, on or a number of IDs")),
+    }
+}
