@@ -5,6 +5,7 @@
 mod accounts;
 mod conformance;
 mod durability;
+mod library;
 mod network;
 mod sqlite;
 mod support;
@@ -27,5 +28,6 @@ fn main() -> ExitCode {
     accounts::add_to(&mut suite);
     durability::add_to(&mut suite);
     tls::add_to(&mut suite);
+    library::add_to(&mut suite);
     suite.run()
 }
