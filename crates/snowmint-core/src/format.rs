@@ -177,12 +177,12 @@ impl Format {
     }
 }
 
-/// Whether `text` is in scientific notation, such as `1.2E+18` or `1,2E+18`.
+/// Whether `text` is a float that has lost digits, such as `1.2E+18` or `1200000000000000000.0`.
 fn is_rounded(text: &str) -> bool {
+    let is_inexact = |float: f64| text.contains(['e', 'E']) || float >= 1e15;
     text.len() <= MAX_QUOTED
-        && text.contains(['e', 'E'])
-        && text.contains(['.', ',', '+'])
-        && text.replace(',', ".").parse::<f64>().is_ok()
+        && (text.contains(['.', ',']) || text.trim_start_matches('+').contains('+'))
+        && text.replace(',', ".").parse().is_ok_and(is_inexact)
 }
 
 /// Quotes the start of someone's text for a message, with control characters escaped.

@@ -61,7 +61,7 @@ fn foreign_characters_are_named() {
 
 #[test]
 fn a_rounded_number_is_named_as_such() {
-    for text in ["1.2E+18", "1,2E+18", "1.16978604279926e18", "1E+18"] {
+    for text in ["1.2E+18", "1,2E+18", "1.16978604279926e18", "1E+18", "1169786042799259000.0"] {
         assert_refused(Format::Decimal.parse(text), "spreadsheet");
     }
 }
