@@ -1,0 +1,50 @@
+use snowmint::{Finding, Severity};
+
+use crate::{
+    config::Config,
+    failure::{Failure, Outcome},
+    output::{Style, counted},
+    table::Table,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    style: Style,
+}
+
+impl Args {
+    pub fn run(self, config: &Config) -> Outcome {
+        let findings = match config.with_mint(|mint| Ok(mint.check()?)) {
+            Err(Failure::Failed(reason)) => vec![unusable(reason)],
+            findings => findings?,
+        };
+        self.style.report(&findings, |findings| as_text(findings))?;
+        match findings.iter().filter(|finding| finding.severity == Severity::Failure).count() {
+            0 => Ok(()),
+            count => Err(Failure::Failed(format!("{} failed", counted(count as u64, "check")))),
+        }
+    }
+}
+
+/// A store that cannot be opened is a finding too, so that `--json` always gives a report.
+fn unusable(reason: String) -> Finding {
+    let repair = "mend this first, then check again";
+    Finding::ok("store", reason).flag_if(true, Severity::Failure, repair)
+}
+
+fn as_text(findings: &[Finding]) -> String {
+    let mut table = Table::default();
+    for finding in findings {
+        let verdict = match finding.severity {
+            Severity::Ok => "ok",
+            Severity::Warning => "warning",
+            _ => "FAILURE",
+        };
+        table.row(&[&verdict, &finding.subject, &finding.seen]);
+        if let Some(repair) = &finding.repair {
+            table.row(&[&"", &"", &format_args!("repair: {repair}")]);
+        }
+    }
+    table.to_string()
+}

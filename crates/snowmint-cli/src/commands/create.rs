@@ -1,0 +1,75 @@
+use snowmint::{Definition, Kind};
+
+use crate::{config::Config, failure::Outcome, layout_args::LayoutArgs, output};
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Args {
+    /// 1 to 128 letters, digits and ._:-
+    name: String,
+    /// snowflake (time-ordered), segment (dense numbers) or counter (strictly rising)
+    #[arg(long, default_value_t = Kind::Snowflake)]
+    kind: Kind,
+    #[command(flatten)]
+    layout: LayoutArgs,
+    /// Set the highest worker aside, for IDs that are issued while the clock is wrong
+    #[arg(long)]
+    fallback: bool,
+    /// Never use a worker number twice
+    #[arg(long)]
+    once: bool,
+    /// The first ID of a segment or counter [default: 1]
+    #[arg(long, value_name = "N", value_parser = parse_number)]
+    start: Option<u64>,
+    #[command(flatten)]
+    steps: Steps,
+    /// Stop at 2^53 - 1, the highest number that JavaScript holds exactly
+    #[arg(long)]
+    js_safe: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Steps {
+    /// The smallest range that a segment's node reserves (10000 at first)
+    #[arg(long, value_name = "N", value_parser = parse_number)]
+    pub step: Option<u64>,
+    /// The largest range that it reserves ahead of demand (100000000 at first)
+    #[arg(long, value_name = "N", value_parser = parse_number)]
+    pub max_step: Option<u64>,
+}
+
+fn parse_number(text: &str) -> Result<u64, String> {
+    text.parse().map_err(|_| format!("give a whole number up to {}, in digits", snowmint::Id::MAX))
+}
+
+impl Args {
+    pub fn run(self, config: &Config) -> Outcome {
+        let definition = self.definition()?;
+        let is_new = config.with_mint(|mint| Ok(mint.create(&self.name, definition.clone())?))?;
+        let verdict = if is_new { "was created" } else { "exists already" };
+        output::note(format_args!("`{}` {verdict}: {definition}", self.name));
+        Ok(())
+    }
+
+    fn definition(&self) -> Outcome<Definition> {
+        let mut definition = Definition::new(self.kind)
+            .with_fallback(self.fallback)
+            .with_once(self.once)
+            .with_js_safe(self.js_safe);
+        if let Some(layout) = self.layout.given()? {
+            definition = definition.with_layout(layout);
+        } else if self.js_safe && self.kind == Kind::Snowflake {
+            definition = definition.with_layout("js".parse()?);
+        }
+        if let Some(start) = self.start {
+            definition = definition.with_start(start);
+        }
+        if let Some(step) = self.steps.step {
+            definition = definition.with_step(step);
+        }
+        if let Some(max_step) = self.steps.max_step {
+            definition = definition.with_max_step(max_step);
+        }
+        Ok(definition.checked()?)
+    }
+}

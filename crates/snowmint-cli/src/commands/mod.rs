@@ -1,0 +1,79 @@
+//! A file for each command.
+
+mod advance;
+mod alter;
+mod audit;
+mod bounds;
+mod check;
+mod completions;
+mod create;
+mod decode;
+mod list;
+mod next;
+mod plan;
+mod retire;
+mod schema;
+mod status;
+
+use crate::{config::Config, failure::Outcome, output};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print new IDs, one a line
+    Next(next::Args),
+    /// Create a namespace, unless it exists already, defined the same
+    Create(create::Args),
+    /// Change how many numbers a segment namespace's nodes reserve at a time
+    Alter(alter::Args),
+    /// List the namespaces
+    List(list::Args),
+    /// Show the store, who holds which slot, what nodes have in hand, and clock events
+    Status(status::Args),
+    /// Move a namespace beyond IDs that exist already
+    Advance(advance::Args),
+    /// Stop a namespace for good
+    Retire(retire::Args),
+    /// Check the store's reach, durability and clock, and what each namespace has left
+    Check(check::Args),
+    /// Print the SQL that creates the store's tables
+    Schema(schema::Args),
+    /// Show the time, worker and sequence in IDs
+    Decode(decode::Args),
+    /// Give the lowest and highest ID of a period
+    Bounds(bounds::Args),
+    /// Recommend a kind and layout, or print a namespace's contract
+    Plan(plan::Args),
+    /// Search IDs for duplicates, steps backward, impossible times and uneven shards
+    Audit(audit::Args),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(self, config: &Config) -> Outcome {
+        output::show_library_log(config.log_level()?);
+        match self {
+            Self::Next(args) => args.run(config),
+            Self::Create(args) => args.run(config),
+            Self::Alter(args) => args.run(config),
+            Self::List(args) => args.run(config),
+            Self::Status(args) => args.run(config),
+            Self::Advance(args) => args.run(config),
+            Self::Retire(args) => args.run(config),
+            Self::Check(args) => args.run(config),
+            Self::Schema(args) => args.run(config),
+            Self::Decode(args) => args.run(config),
+            Self::Bounds(args) => args.run(config),
+            Self::Plan(args) => args.run(config),
+            Self::Audit(args) => args.run(config),
+            Self::Completions(args) => args.run(),
+        }
+    }
+}
+
+/// The wall clock, in Unix milliseconds.
+fn now_ms() -> i64 {
+    use snowmint::host::{Host, SystemHost};
+
+    SystemHost.clock().wall_us / 1000
+}

@@ -1,0 +1,118 @@
+use serde::Serialize;
+use snowmint::{SlotStatus, Status, StoreStatus, time::show_time};
+
+use super::list::describe;
+use crate::{
+    config::Config,
+    failure::Outcome,
+    output::{Style, counted, harmless, span},
+    table::Table,
+};
+
+/// How many of the latest events the text shows; the JSON has them all.
+const MAX_EVENTS: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The namespace [default: all of them]
+    name: Option<String>,
+    #[command(flatten)]
+    style: Style,
+}
+
+#[derive(Serialize)]
+struct Report {
+    store: StoreStatus,
+    namespaces: Vec<Status>,
+}
+
+impl Args {
+    pub fn run(self, config: &Config) -> Outcome {
+        let report = config.with_mint(|mint| {
+            let names = match &self.name {
+                Some(name) => vec![name.clone()],
+                None => mint.list()?.into_iter().map(|namespace| namespace.name).collect(),
+            };
+            let namespaces =
+                names.iter().map(|name| mint.status(name)).collect::<Result<_, _>>()?;
+            Ok(Report { store: mint.store_status()?, namespaces })
+        })?;
+        self.style.report(&report, |Report { store, namespaces }| {
+            let mut sections = vec![store_section(store)];
+            sections.extend(namespaces.iter().map(|it| namespace_section(it, store.now_ms)));
+            sections.extend(events_section(store, self.name.as_deref()));
+            sections.join("\n")
+        })
+    }
+}
+
+fn store_section(store: &StoreStatus) -> String {
+    let mut table = Table::indented();
+    table.row(&[&"identity", &store.id]);
+    table.row(&[&"clock", &show_time(store.now_ms)]);
+    for node in &store.nodes {
+        let seen = relative(node.seen_ms, store.now_ms);
+        table.row(&[&"node", &format_args!("{}, last seen {seen}", node.label)]);
+    }
+    format!("store {}\n{table}", harmless(&store.address))
+}
+
+fn namespace_section(status: &Status, now_ms: i64) -> String {
+    let mut table = Table::indented();
+    if let Some(floor) = status.namespace.floor {
+        table.row(&[&"floor", &floor]);
+    }
+    if let Some(ends_ms) = status.ends_ms {
+        table.row(&[&"runs out", &show_time(ends_ms)]);
+    }
+    if let Some(next) = status.next_unreserved {
+        table.row(&[&"next unreserved", &next]);
+    }
+    if let Some(left) = status.ids_left {
+        table.row(&[&"IDs left", &left]);
+    }
+    if let Some((used, workers)) = status.workers_used.zip(status.workers) {
+        table.row(&[&"workers", &format_args!("{used} of {workers} used")]);
+    }
+    for slot in &status.slots {
+        table.row(&[&format_args!("worker {}", slot.worker), &holder(slot, now_ms)]);
+    }
+    for holding in &status.nodes {
+        let time = holding.time_in_hand_ms.map(|ms| span(ms.max(0)));
+        let ids = holding.ids_in_hand.map(|ids| counted(ids, "ID"));
+        let in_hand: Vec<_> = [ids, time].into_iter().flatten().collect();
+        let in_hand = if in_hand.is_empty() { "nothing".to_owned() } else { in_hand.join(", ") };
+        table.row(&[&"in hand", &format_args!("{in_hand} at {}", holding.node)]);
+    }
+    let heading = format!("{}: {}", status.namespace.name, describe(&status.namespace));
+    format!("{}\n{table}", harmless(&heading))
+}
+
+fn holder(slot: &SlotStatus, now_ms: i64) -> String {
+    let until = format!("{} ({})", show_time(slot.until_ms), relative(slot.until_ms, now_ms));
+    let held = if slot.is_pinned { "pinned" } else { "held" };
+    match &slot.holder {
+        Some(label) if slot.is_live => format!("{held} by {label} until {until}"),
+        Some(label) => format!("abandoned by {label}, reserved until {until}"),
+        None => format!("free from {until}"),
+    }
+}
+
+fn events_section(store: &StoreStatus, only: Option<&str>) -> Option<String> {
+    let all = store.nodes.iter().flat_map(|node| node.events.iter().map(move |it| (node, it)));
+    let concerns = |namespace: Option<&str>| only.zip(namespace).is_none_or(|(a, b)| a == b);
+    let mut events: Vec<_> = all.filter(|(_, it)| concerns(it.namespace.as_deref())).collect();
+    events.sort_by_key(|(_, event)| event.unix_ms);
+    let mut table = Table::indented();
+    for (node, event) in &events[events.len().saturating_sub(MAX_EVENTS)..] {
+        table.row(&[&show_time(event.unix_ms), &node.label, &event.kind.code(), &event.message]);
+    }
+    (!events.is_empty()).then(|| format!("recent events\n{table}"))
+}
+
+fn relative(unix_ms: i64, now_ms: i64) -> String {
+    match unix_ms.saturating_sub(now_ms) {
+        ahead @ 1.. => format!("in {}", span(ahead)),
+        behind => format!("{} ago", span(behind)),
+    }
+}

@@ -1,0 +1,103 @@
+//! The one list of keys from which flags, variables and the file's keys all come.
+
+use clap::{Arg, ArgMatches, Command};
+use snowmint::Settings;
+
+use super::{Value, Values};
+
+pub const CONFIG: &str = "config";
+pub const LOG_LEVEL: &str = "log-level";
+pub const STORE: &str = "store";
+
+/// A setting: the flag `--NAME`, the variable `SNOWMINT_NAME` and the TOML key `NAME`.
+#[derive(Clone, Copy)]
+pub struct Key {
+    pub name: &'static str,
+    /// What the help calls the value. `None` makes a switch, whose bare flag means `true`.
+    pub value_name: Option<&'static str>,
+    /// The default, in words for the help.
+    pub default: &'static str,
+    pub help: &'static str,
+}
+
+const COMMON: &[Key] = &[
+    Key {
+        name: STORE,
+        value_name: Some("URL"),
+        default: "SQLite in ~/.local/state/snowmint",
+        help: "sqlite://PATH, postgres://…, mysql://…, zk://HOSTS/ROOT or memory:",
+    },
+    Key {
+        name: CONFIG,
+        value_name: Some("FILE"),
+        default: "none",
+        help: "A TOML file of settings; --help lists them all",
+    },
+    Key {
+        name: LOG_LEVEL,
+        value_name: Some("LEVEL"),
+        default: "info",
+        help: "What to log on standard error: off, error, warn, info or debug",
+    },
+];
+
+/// The keys that are flags of one command alone, by its name. One file may serve every command, so
+/// each command accepts them there and as variables.
+const OF_ONE_COMMAND: &[(&str, &[Key])] = &[];
+
+fn of_library() -> impl Iterator<Item = Key> {
+    Settings::TABLE.iter().map(|setting| Key {
+        name: setting.key,
+        value_name: Some("VALUE"),
+        default: setting.default,
+        help: setting.help.trim_end_matches('.'),
+    })
+}
+
+pub(super) fn all() -> impl Iterator<Item = Key> {
+    let of_commands = OF_ONE_COMMAND.iter().flat_map(|(_, keys)| *keys);
+    COMMON.iter().chain(of_commands).copied().chain(of_library())
+}
+
+impl Key {
+    pub(super) fn variable(&self) -> String {
+        format!("SNOWMINT_{}", self.name.to_ascii_uppercase().replace('-', "_"))
+    }
+
+    /// Variables are not read through clap, whose help would show their values.
+    fn flag(&self) -> Arg {
+        let help = format!("{} [default: {}] [env: {}]", self.help, self.default, self.variable());
+        let flag = Arg::new(self.name).long(self.name).help(help);
+        match self.value_name {
+            Some(value_name) => flag.value_name(value_name).allow_negative_numbers(true),
+            None => flag.num_args(0).default_missing_value("true"),
+        }
+    }
+}
+
+pub fn add_flags(command: Command) -> Command {
+    let common = COMMON.iter().map(Key::flag);
+    let tuning = of_library().map(|key| key.flag().hide_short_help(true));
+    let global = common.chain(tuning).map(|flag| flag.global(true).help_heading("Settings"));
+    OF_ONE_COMMAND.iter().fold(command.args(global), |command, (name, keys)| {
+        command.mut_subcommand(name, |own| own.args(keys.iter().map(Key::flag)))
+    })
+}
+
+pub(super) fn read_flags(matches: &ArgMatches) -> Values {
+    let matches = matches.subcommand().map_or(matches, |(_, own)| own);
+    let read = |key: Key| {
+        let text = matches.try_get_one::<String>(key.name).ok()??.clone();
+        Some((key.name, Value { text, origin: format!("--{}", key.name) }))
+    };
+    all().filter_map(read).collect()
+}
+
+/// Advice for a misspelt name: the nearest of `known`, or else where to find them all.
+pub(super) fn suggest(misspelt: &str, known: impl Iterator<Item = String>) -> String {
+    let scored = known.map(|name| (strsim::damerau_levenshtein(misspelt, &name), name));
+    match scored.min().filter(|(distance, _)| *distance <= 3) {
+        Some((_, name)) => format!("did you mean {name}?"),
+        None => "`snowmint --help` lists the settings".to_owned(),
+    }
+}

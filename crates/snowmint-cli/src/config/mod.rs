@@ -1,0 +1,108 @@
+//! Settings by flag, `SNOWMINT_` variable and TOML file, in that order of precedence.
+
+mod file;
+pub mod keys;
+mod variables;
+
+use std::{collections::BTreeMap, env, fmt::Display, path::PathBuf};
+
+use clap::ArgMatches;
+use snowmint::{Mint, Settings};
+use tracing::level_filters::LevelFilter;
+
+use crate::failure::{Failure, Outcome};
+
+/// A setting's text, and where the user wrote it.
+struct Value {
+    text: String,
+    origin: String,
+}
+
+type Values = BTreeMap<&'static str, Value>;
+
+impl Value {
+    fn refused(&self, reason: impl Display) -> Failure {
+        Failure::Misuse(format!("{}: {reason}", self.origin))
+    }
+}
+
+/// Every setting that the user gave. It has no `Debug`, since a store's URL may hold a password.
+pub struct Config {
+    values: Values,
+    settings: Settings,
+}
+
+impl Config {
+    pub fn load(matches: &ArgMatches) -> Outcome<Self> {
+        let mut overrides = variables::read();
+        overrides.extend(keys::read_flags(matches));
+        let file = overrides.get(keys::CONFIG).map(|path| file::read(&path.text));
+        let file::File { mut values, namespaces } = file.transpose()?.unwrap_or_default();
+
+        let mut settings = Settings::default();
+        for (name, mut own) in namespaces {
+            // A flag or variable outranks the whole file, its namespace tables too.
+            own.retain(|key, _| !overrides.contains_key(key));
+            settings = settings.for_namespace(&name, apply(&own, Settings::default())?);
+        }
+        values.extend(overrides);
+        Ok(Self { settings: apply(&values, settings)?, values })
+    }
+
+    /// The value of one of the command's own keys, read by `parse`, if the user gave one.
+    pub fn get<T, E: Display>(
+        &self,
+        key: &str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Outcome<Option<T>> {
+        let read = |value: &Value| parse(&value.text).map_err(|reason| value.refused(reason));
+        self.values.get(key).map(read).transpose()
+    }
+
+    pub fn log_level(&self) -> Outcome<LevelFilter> {
+        Ok(self.get(keys::LOG_LEVEL, str::parse)?.unwrap_or(LevelFilter::INFO))
+    }
+
+    /// The store's URL, unless the default store is meant.
+    pub fn given_store(&self) -> Option<&str> {
+        self.values.get(keys::STORE).map(|url| url.text.as_str())
+    }
+
+    pub fn open(&self) -> Outcome<Mint> {
+        let url = self.given_store().map_or_else(default_store, |url| Ok(url.to_owned()))?;
+        Ok(Mint::open_with(&url, self.settings.clone())?)
+    }
+
+    /// Runs `work` on the store, and closes the store whether or not that went well.
+    pub fn with_mint<T>(&self, work: impl FnOnce(&Mint) -> Outcome<T>) -> Outcome<T> {
+        let mint = self.open()?;
+        let outcome = work(&mint);
+        let closed = mint.close();
+        outcome.and_then(|result| Ok(closed.map(|()| result)?))
+    }
+}
+
+/// Sets those of `values` that are the library's.
+fn apply(values: &Values, mut settings: Settings) -> Outcome<Settings> {
+    for key in Settings::TABLE.iter().map(|setting| setting.key) {
+        if let Some(value) = values.get(key) {
+            settings.set(key, &value.text).map_err(|refusal| value.refused(refusal))?;
+        }
+    }
+    Ok(settings)
+}
+
+fn default_store() -> Outcome<String> {
+    let state = env::var_os("XDG_STATE_HOME").map(PathBuf::from);
+    let under_home = env::home_dir().map(|home| home.join(".local").join("state"));
+    // A relative path would mean another store in each working directory.
+    let folder = [state, under_home].into_iter().flatten().find(|folder| folder.is_absolute());
+    match folder.map(|folder| folder.join("snowmint").join("snowmint.db")) {
+        Some(path) => Ok(format!("sqlite://{}", path.display())),
+        None => Err(Failure::Misuse(
+            "there is no home directory to keep the default store in; give --store, or set \
+             XDG_STATE_HOME"
+                .to_owned(),
+        )),
+    }
+}

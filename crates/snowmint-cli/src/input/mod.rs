@@ -1,0 +1,126 @@
+//! Reads IDs from a list or a CSV export, as a stream and in constant memory.
+
+mod cell;
+mod columns;
+mod lines;
+mod rows;
+
+use std::io::Read;
+
+use cell::Cell;
+use columns::{Columns, Search, Verdict};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rows::Rows;
+use snowmint::Format;
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct InputArgs {
+    /// How the IDs are written: decimal, hex, base32, base36 or base62
+    #[arg(long, value_name = "FORM", default_value_t)]
+    pub format: Format,
+    /// The column of a CSV export that holds the IDs, by name or by number from 1 [default: id]
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
+}
+
+/// What stands where an ID should.
+pub enum Entry {
+    Id(u64),
+    /// An empty cell, or a database's `NULL`.
+    Empty,
+    /// Something else, with the reason why it is no ID.
+    Unreadable(String),
+}
+
+/// Drops a byte-order mark, and decodes UTF-16 if the mark says so.
+pub fn as_utf8(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+pub struct IdReader<'a> {
+    name: &'a str,
+    format: Format,
+    rows: Rows<'a>,
+    search: Search<'a>,
+    columns: Option<Columns>,
+}
+
+impl<'a> IdReader<'a> {
+    pub fn new(name: &'a str, bytes: impl Read + 'a, args: &'a InputArgs) -> Self {
+        let rows = Rows::new(Box::new(as_utf8(bytes)));
+        let search = Search::new(args.column.as_deref(), args.format);
+        Self { name, format: args.format, rows, search, columns: None }
+    }
+
+    /// The line on which the last entry started.
+    pub fn line(&self) -> u64 {
+        self.rows.first_line()
+    }
+
+    /// Whether the next entry may have to wait for more input.
+    pub fn is_drained(&self) -> bool {
+        self.rows.is_drained()
+    }
+
+    /// The next entry, passing over titles, headers, rules and blank rows.
+    #[inline]
+    pub fn next_entry(&mut self) -> Outcome<Option<Entry>> {
+        self.read().map_err(|reason| self.refused(&reason))
+    }
+
+    pub fn refused(&self, reason: &str) -> Failure {
+        Failure::Misuse(format!("{}:{}: {reason}", self.name, self.line()))
+    }
+
+    #[inline]
+    fn read(&mut self) -> Result<Option<Entry>, String> {
+        while self.rows.advance()? {
+            let is_list = self.columns.as_ref().is_some_and(|columns| columns.count == 1);
+            if is_list && let Some(id) = self.format.read(self.rows.line()) {
+                return Ok(Some(Entry::Id(id)));
+            }
+            if let Some(entry) = self.read_row()? {
+                return Ok(Some(entry));
+            }
+        }
+        if self.columns.is_none() {
+            self.search.finish()?;
+        }
+        Ok(None)
+    }
+
+    fn read_row(&mut self) -> Result<Option<Entry>, String> {
+        if columns::is_decoration(self.rows.line()) {
+            return Ok(None);
+        }
+        let columns = match &self.columns {
+            Some(columns) => {
+                self.rows.split()?;
+                columns
+            }
+            None => match self.search.consider(&mut self.rows)? {
+                Verdict::Title => return Ok(None),
+                Verdict::Header(columns) => {
+                    self.columns = Some(columns);
+                    return Ok(None);
+                }
+                Verdict::Data(columns) => self.columns.insert(columns),
+            },
+        };
+        let cells = self.rows.cell_count();
+        if cells <= columns.index || self.rows.cells().skip(columns.count).any(|c| !c.is_empty()) {
+            return Ok(Some(Entry::Unreadable(format!(
+                "this row has {cells} cells and the first has {}, so its ID cannot be told; put \
+                 quotes around a cell that holds the separator",
+                columns.count
+            ))));
+        }
+        let text = self.rows.cell(columns.index);
+        if self.rows.cell(0).eq_ignore_ascii_case(b"total") || columns.is_heading(text) {
+            return Ok(None);
+        }
+        Ok(Some(Cell(text).read(self.format)))
+    }
+}

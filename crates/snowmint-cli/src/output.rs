@@ -1,0 +1,93 @@
+//! Reports for standard output, and remarks for standard error.
+
+use std::{
+    fmt::{Debug, Display},
+    io::{self, Write},
+    time::Duration,
+};
+
+use serde::Serialize;
+use snowmint::time::show_duration;
+use tracing::{Event, Level, Subscriber, field::Field, level_filters::LevelFilter};
+use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
+
+use crate::failure::{Failure, Outcome};
+
+/// The choice between a report for people and one for programs.
+#[derive(clap::Args)]
+pub struct Style {
+    /// Print JSON, with IDs as strings
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Style {
+    pub fn report<T: Serialize>(&self, report: &T, as_text: impl FnOnce(&T) -> String) -> Outcome {
+        if self.json {
+            print(&(serde_json::to_string(report).map_err(Failure::of_output)? + "\n"))
+        } else {
+            print(&as_text(report))
+        }
+    }
+}
+
+/// Prints a whole result. A closed pipe is passed over, so that it cannot hide the verdict.
+pub fn print(text: &str) -> Outcome {
+    match io::stdout().write_all(text.as_bytes()).map_err(Failure::of_output) {
+        Err(Failure::ClosedPipe) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// Tells the user something that is not a result.
+pub fn note(message: impl Display) {
+    // With standard error gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{}", harmless(&message.to_string()));
+}
+
+/// Sends the library's announcements and warnings to standard error.
+pub fn show_library_log(level: LevelFilter) {
+    let only_ours = Targets::new().with_target("snowmint", level);
+    tracing_subscriber::registry().with(Notes).with(only_ours).init();
+}
+
+/// Writes the log in the manner of the command's own remarks.
+struct Notes;
+
+impl<S: Subscriber> Layer<S> for Notes {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        let is_warning = *event.metadata().level() <= Level::WARN;
+        let mut line = if is_warning { "warning:" } else { "note:" }.to_owned();
+        event.record(&mut |field: &Field, value: &dyn Debug| {
+            line += &match field.name() {
+                "message" => format!(" {value:?}"),
+                name => format!(" {name}={value:?}"),
+            };
+        });
+        note(line);
+    }
+}
+
+/// Escapes whatever in someone else's text could steer a terminal or reorder its line.
+pub fn harmless(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+/// A count with its noun, such as `1 ID` or `3 IDs`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The size of a span of milliseconds, in whole seconds unless it is shorter than one.
+pub fn span(ms: i64) -> String {
+    let ms = ms.unsigned_abs();
+    show_duration(Duration::from_millis(if ms < 1000 { ms } else { ms - ms % 1000 }))
+}

@@ -1,0 +1,11 @@
+//! The real binary, run as a user runs it.
+#![cfg(unix)]
+
+mod audit;
+mod decode;
+mod input;
+mod namespaces;
+mod next;
+mod planning;
+mod settings;
+mod support;
