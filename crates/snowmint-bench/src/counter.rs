@@ -1,0 +1,62 @@
+//! A counter's shared round trips, beside one statement for each ID on the same database.
+
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use snowmint::{Definition, Settings, store};
+
+use crate::{measure::header, setup};
+
+const CALLERS: usize = 64;
+const SPAN: Duration = Duration::from_secs(2);
+
+pub fn run() {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    header("IDs a second | one statement an ID | counter, 64 tasks | counter, 64 threads");
+    for (backend, server) in setup::servers() {
+        let url = server.fresh_url();
+        let generator = setup::generator_at(&url, Definition::counter(), Settings::new());
+        let statements = runtime.block_on(statement_rate(&url));
+        let draw = async |_| generator.next_id_async().await.map(drop).unwrap();
+        let tasks = runtime.block_on(task_rate(CALLERS, draw));
+        let threads = thread_rate(|| generator.next_id().map(drop).unwrap());
+        let cell = |rate: f64| format!("{rate:.0} ({:.1} ×)", rate / statements);
+        println!("| {backend} | {statements:.0} | {} | {} |", cell(tasks), cell(threads));
+    }
+}
+
+/// The better of one connection and eight.
+async fn statement_rate(url: &str) -> f64 {
+    let stores = join_all((0..4).map(|_| store::open(url))).await;
+    let stores: Vec<_> = stores.into_iter().map(Result::unwrap).collect();
+    let add = async |caller: usize| {
+        stores[caller % stores.len()].add("ids/bench", 1, i64::MAX).await.unwrap().unwrap();
+    };
+    let best = task_rate(1, &add).await.max(task_rate(8, &add).await);
+    join_all(stores.iter().map(|store| store.close())).await;
+    best
+}
+
+async fn task_rate(callers: usize, call: impl AsyncFn(usize)) -> f64 {
+    let began = Instant::now();
+    let keep_calling = async |caller| {
+        let mut count = 0;
+        while began.elapsed() < SPAN {
+            call(caller).await;
+            count += 1;
+        }
+        count
+    };
+    let counts = join_all((0..callers).map(keep_calling)).await;
+    counts.iter().sum::<u64>() as f64 / began.elapsed().as_secs_f64()
+}
+
+fn thread_rate(call: impl Fn() + Sync) -> f64 {
+    let began = Instant::now();
+    let keep_calling = || std::iter::repeat_with(&call).take_while(|()| began.elapsed() < SPAN).count();
+    let count: usize = std::thread::scope(|scope| {
+        let callers: Vec<_> = (0..CALLERS).map(|_| scope.spawn(keep_calling)).collect();
+        callers.into_iter().map(|caller| caller.join().unwrap()).sum()
+    });
+    count as f64 / began.elapsed().as_secs_f64()
+}

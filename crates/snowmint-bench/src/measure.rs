@@ -1,0 +1,113 @@
+//! Timing on a noisy machine: contenders take turns, and each is judged by its median round.
+
+use std::{
+    hint::black_box,
+    sync::Barrier,
+    thread,
+    time::{Duration, Instant},
+};
+
+const ROUNDS: usize = 11;
+const ROUND: Duration = Duration::from_millis(50);
+/// IDs drawn between two looks at the clock.
+const BURST: u64 = 8192;
+
+/// Something to time. Given a number of threads and a span, it returns nanoseconds per ID.
+pub struct Contender<'a> {
+    pub name: String,
+    run: Box<dyn Fn(usize, Duration) -> f64 + 'a>,
+}
+
+impl<'a> Contender<'a> {
+    /// Each thread calls `start` once, and then what that returns for every ID.
+    pub fn new<T, D: FnMut() -> T>(name: &str, start: impl Fn() -> D + Sync + 'a) -> Self {
+        let run = move |threads, span| 1e9 / rate(threads, span, &start);
+        Self { name: name.to_owned(), run: Box::new(run) }
+    }
+}
+
+/// Each contender's median nanoseconds per ID, over all of `threads` together.
+pub fn race(contenders: &[Contender], threads: usize) -> Vec<f64> {
+    let mut times = vec![Vec::new(); contenders.len()];
+    for _ in 0..=ROUNDS {
+        for (contender, times) in contenders.iter().zip(&mut times) {
+            times.push((contender.run)(threads, ROUND));
+        }
+    }
+    // The first round is the warm-up.
+    times.iter_mut().map(|times| median(&mut times[1..])).collect()
+}
+
+/// Prints a race for each thread count, with every time also as a multiple of the first row's.
+pub fn print_races(contenders: &[Contender], thread_counts: &[usize]) {
+    let results: Vec<_> = thread_counts.iter().map(|&threads| race(contenders, threads)).collect();
+    let columns: Vec<_> = thread_counts.iter().map(|count| format!("{count} threads")).collect();
+    header(&format!("ns per ID | {}", columns.join(" | ")));
+    for (row, contender) in contenders.iter().enumerate() {
+        let cell = |times: &Vec<f64>| format!("{:.2} ({:.2} ×)", times[row], times[row] / times[0]);
+        let cells: Vec<_> = results.iter().map(cell).collect();
+        println!("| {} | {} |", contender.name, cells.join(" | "));
+    }
+}
+
+/// IDs a second from `threads` that draw as fast as they can for `span`.
+pub fn rate<T, D: FnMut() -> T>(
+    threads: usize,
+    span: Duration,
+    start: &(impl Fn() -> D + Sync),
+) -> f64 {
+    let line = Barrier::new(threads);
+    let work = || {
+        let draw = start();
+        line.wait();
+        draw_for(span, draw)
+    };
+    let laps: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
+    });
+    let began = laps.iter().map(|lap| lap.0).min().unwrap();
+    let ended = laps.iter().map(|lap| lap.1).max().unwrap();
+    laps.iter().map(|lap| lap.2).sum::<u64>() as f64 / (ended - began).as_secs_f64()
+}
+
+#[inline(never)]
+fn draw_for<T>(span: Duration, mut draw: impl FnMut() -> T) -> (Instant, Instant, u64) {
+    let (began, mut count) = (Instant::now(), 0);
+    while began.elapsed() < span {
+        for _ in 0..BURST {
+            black_box(draw());
+        }
+        count += BURST;
+    }
+    (began, Instant::now(), count)
+}
+
+/// How long each call took, sorted, when `per_second` are due at even intervals.
+pub fn paced_latencies<T>(per_second: u32, span: Duration, mut draw: impl FnMut() -> T) -> Vec<u64> {
+    let count = (span.as_secs_f64() * f64::from(per_second)) as u32;
+    let mut latencies = vec![u64::MAX; count as usize];
+    let began = Instant::now();
+    for (index, latency) in (0..).zip(&mut latencies) {
+        let due = began + Duration::from_secs(index) / per_second;
+        let called = std::iter::repeat_with(Instant::now).find(|&now| now >= due).unwrap();
+        black_box(draw());
+        *latency = called.elapsed().as_nanos() as u64;
+    }
+    latencies.sort_unstable();
+    latencies
+}
+
+pub fn quantile(sorted: &[u64], share: f64) -> u64 {
+    sorted[((sorted.len() - 1) as f64 * share) as usize]
+}
+
+fn median(values: &mut [f64]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Starts a table whose `columns` are parted by ` | `.
+pub fn header(columns: &str) {
+    println!("| {columns} |\n|{}", "---|".repeat(columns.split(" | ").count()));
+}

@@ -1,0 +1,43 @@
+//! What Snowmint is measured against, each with a layout as wide as it allows.
+
+use std::{
+    hint::spin_loop,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
+
+use ferroid::{
+    define_snowflake_id,
+    generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator},
+    time::MonotonicClock,
+};
+
+use crate::{measure::Contender, setup::unix_ms};
+
+define_snowflake_id!(WideId, u64, reserved: 1, timestamp: 37, machine_id: 2, sequence: 24);
+
+/// The least that any shared generator must do.
+pub fn fetch_add() -> Contender<'static> {
+    #[repr(align(128))]
+    struct Alone(AtomicU64);
+    static COUNTER: Alone = Alone(AtomicU64::new(0));
+
+    Contender::new("bare `fetch_add`", || || COUNTER.0.fetch_add(1, Relaxed))
+}
+
+pub fn ferroid_clock() -> MonotonicClock {
+    MonotonicClock::with_epoch(Duration::from_millis(unix_ms() as u64 - 86_400_000))
+}
+
+pub fn ferroid_shared(clock: &MonotonicClock) -> Contender<'static> {
+    let generator = AtomicSnowflakeGenerator::<WideId, _>::new(1, clock.clone());
+    let generator = &*Box::leak(Box::new(generator));
+    Contender::new("ferroid, atomic", move || move || generator.next_id(|_| spin_loop()))
+}
+
+pub fn ferroid_unshared(clock: &MonotonicClock) -> Contender<'_> {
+    Contender::new("ferroid, unshared", move || {
+        let generator = BasicSnowflakeGenerator::<WideId, _>::new(1, clock.clone());
+        move || generator.next_id(|_| spin_loop())
+    })
+}
