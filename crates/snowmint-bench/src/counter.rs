@@ -53,7 +53,8 @@ async fn task_rate(callers: usize, call: impl AsyncFn(usize)) -> f64 {
 
 fn thread_rate(call: impl Fn() + Sync) -> f64 {
     let began = Instant::now();
-    let keep_calling = || std::iter::repeat_with(&call).take_while(|()| began.elapsed() < SPAN).count();
+    let keep_calling =
+        || std::iter::repeat_with(&call).take_while(|()| began.elapsed() < SPAN).count();
     let count: usize = std::thread::scope(|scope| {
         let callers: Vec<_> = (0..CALLERS).map(|_| scope.spawn(keep_calling)).collect();
         callers.into_iter().map(|caller| caller.join().unwrap()).sum()

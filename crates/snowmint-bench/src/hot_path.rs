@@ -50,7 +50,8 @@ pub fn run() {
 pub fn run_routing() {
     let sqlite = Server::start(Backend::Sqlite);
     let generator = setup::generator(&sqlite, setup::wide(), Settings::new());
-    let halves = [8, 1000, 1024, 1_000_003].map(|n| Shards::new(n, &format!("{}-{}", n / 2, n - 1)));
+    let halves =
+        [8, 1000, 1024, 1_000_003].map(|n| Shards::new(n, &format!("{}-{}", n / 2, n - 1)));
     let scattered = Shards::from_numbers(1024, (0..1024).step_by(2));
     let views: Vec<_> = halves
         .into_iter()

@@ -84,7 +84,11 @@ fn draw_for<T>(span: Duration, mut draw: impl FnMut() -> T) -> (Instant, Instant
 }
 
 /// How long each call took, sorted, when `per_second` are due at even intervals.
-pub fn paced_latencies<T>(per_second: u32, span: Duration, mut draw: impl FnMut() -> T) -> Vec<u64> {
+pub fn paced_latencies<T>(
+    per_second: u32,
+    span: Duration,
+    mut draw: impl FnMut() -> T,
+) -> Vec<u64> {
     let count = (span.as_secs_f64() * f64::from(per_second)) as u32;
     let mut latencies = vec![u64::MAX; count as usize];
     let began = Instant::now();

@@ -11,16 +11,23 @@ use crate::{
 };
 
 pub fn run() {
-    header("store | step 10, cold: IDs a second at 1.5–2 s | settled | calls that found none in hand");
+    header(
+        "store | step 10, cold: IDs a second at 1.5–2 s | settled | calls that found none in hand",
+    );
     for (backend, server) in setup::servers() {
-        let generator = setup::generator(&server, Definition::segment().with_step(10), Settings::new());
-        let full_load = |ms| rate(1, Duration::from_millis(ms), &|| || generator.next_id().unwrap());
+        let generator =
+            setup::generator(&server, Definition::segment().with_step(10), Settings::new());
+        let full_load =
+            |ms| rate(1, Duration::from_millis(ms), &|| || generator.next_id().unwrap());
         let [_, early, _, settled] = [1500, 500, 1000, 1000].map(full_load);
         let waits = match backend {
             Backend::Sqlite => "no network".to_owned(),
             _ => format!("{} of 4,000,000", waits_on_a_slow_store(&server)),
         };
-        println!("| {backend} | {early:.0} ({:.0}%) | {settled:.0} | {waits} |", 100.0 * early / settled);
+        println!(
+            "| {backend} | {early:.0} ({:.0}%) | {settled:.0} | {waits} |",
+            100.0 * early / settled
+        );
     }
 }
 
@@ -33,7 +40,11 @@ fn waits_on_a_slow_store(server: &Server) -> u64 {
     paced_latencies(1_000_000, Duration::from_secs(1), || generator.next_id().unwrap());
     let mut waits = 0;
     paced_latencies(1_000_000, Duration::from_secs(4), || {
-        generator.try_next_id().inspect_err(|_| waits += 1).or_else(|_| generator.next_id()).unwrap()
+        generator
+            .try_next_id()
+            .inspect_err(|_| waits += 1)
+            .or_else(|_| generator.next_id())
+            .unwrap()
     });
     waits
 }

@@ -50,7 +50,8 @@ pub fn run() {
     {
         let (url, host) = (sqlite.fresh_url(), Arc::new(SteppedHost::default()));
         let store = async move { store::open(&url).await };
-        let opening = Mint::open_threaded(store, host.clone(), Settings::new().worker_count(worker_count));
+        let opening =
+            Mint::open_threaded(store, host.clone(), Settings::new().worker_count(worker_count));
         let generator = pollster::block_on(opening).unwrap().generator("default").unwrap();
         generator.next_id().unwrap();
         host.behind_us.store(rollback_us, Relaxed);

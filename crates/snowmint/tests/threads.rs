@@ -1,0 +1,198 @@
+//! The library on real threads, real runtimes and the real clock.
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, Barrier},
+    thread,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use snowmint::{
+    Definition, Error, ErrorKind, Generator, Id, IdGenerator, Layout, Mint, OnExhaustion,
+    OnRollback, Result, Settings, Shards,
+    host::SystemHost,
+    store::{MemoryStore, Store},
+};
+
+fn patient() -> Settings {
+    Settings::new().max_wait(Duration::from_secs(60))
+}
+
+fn generator(definition: Definition, settings: Settings) -> Generator {
+    let mint = Mint::open_with("memory:", settings).unwrap();
+    mint.create("ids", definition).unwrap();
+    mint.generator("ids").unwrap()
+}
+
+fn snowflake(layout: &str) -> Definition {
+    Definition::snowflake().with_layout(layout.parse().unwrap())
+}
+
+fn all_kinds() -> [Definition; 3] {
+    [Definition::snowflake(), Definition::segment().with_step(10), Definition::counter()]
+}
+
+/// Starts `threads` together, and checks that each one's IDs rise and that none comes twice.
+fn race(threads: usize, draw: impl Fn(usize) -> Vec<Id> + Sync) -> HashSet<Id> {
+    let line = Barrier::new(threads);
+    let mut seen = HashSet::new();
+    thread::scope(|scope| {
+        let run = |index| {
+            line.wait();
+            draw(index)
+        };
+        let racers: Vec<_> = (0..threads).map(|index| scope.spawn(move || run(index))).collect();
+        for ids in racers.into_iter().map(|racer| racer.join().unwrap()) {
+            assert!(ids.is_sorted());
+            assert!(ids.into_iter().all(|id| seen.insert(id)), "an ID came twice");
+        }
+    });
+    seen
+}
+
+fn draw(count: usize, mut next: impl FnMut() -> Result<Id>) -> Vec<Id> {
+    (0..count).map(|_| next().unwrap()).collect()
+}
+
+#[test]
+fn very_first_call_from_64_threads_claims_one_slot() {
+    let mint = Mint::open("memory:").unwrap();
+    let ids = race(64, |_| draw(10, || mint.generator("default")?.next_id()));
+    assert_eq!(ids.len(), 640);
+    assert_eq!(mint.status("default").unwrap().slots.len(), 1);
+}
+
+#[test]
+fn eight_threads_on_two_sequence_bits_see_no_repeat_and_no_clock_error() {
+    for policy in [OnExhaustion::Borrow, OnExhaustion::Wait, OnExhaustion::Spin] {
+        let strict = patient().max_lead(Duration::ZERO).on_rollback(OnRollback::Reject);
+        let ids =
+            generator(snowflake("time:41,worker:10,sequence:2"), strict.on_exhaustion(policy));
+        assert_eq!(race(8, |_| draw(100, || ids.next_id())).len(), 800);
+    }
+}
+
+#[test]
+fn every_way_to_draw_stays_unique_beside_every_other() {
+    let cached = (Definition::snowflake(), patient().cache(65_536).worker_count(3));
+    for (definition, settings) in all_kinds().map(|d| (d, patient())).into_iter().chain([cached]) {
+        let count = if definition == Definition::counter() { 500 } else { 50_000 };
+        let ids = generator(definition, settings);
+        let routed = ids.routed(Shards::new(8, "3-6").unwrap()).unwrap();
+        let seen = race(5, |way| match way {
+            0 => draw(count, || ids.next_id()),
+            1 => draw(count, || pollster::block_on(ids.next_id_async())),
+            2 => draw(count, || routed.next_id()),
+            3 => {
+                let mut local = ids.local();
+                draw(count, || local.next_id())
+            }
+            _ => {
+                let mut drawn = vec![Id::default(); count];
+                drawn.chunks_mut(70).for_each(|batch| ids.fill(batch).unwrap());
+                drawn
+            }
+        });
+        assert_eq!(seen.len(), 5 * count);
+    }
+}
+
+#[test]
+fn ids_drawn_after_a_pause_show_the_new_time() {
+    let unix_ms = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64;
+    let ids = generator(Definition::snowflake(), Settings::new());
+    let mut local = ids.local();
+    draw(2, || local.next_id());
+    let time_of = |id: Result<Id>| Layout::standard().decode(id.unwrap()).unix_ms();
+    let first_ms = time_of(ids.next_id());
+    thread::sleep(Duration::from_millis(500));
+    for id_ms in [time_of(local.next_id()), time_of(ids.next_id())] {
+        assert!((first_ms + 499..=unix_ms() + 1).contains(&id_ms));
+    }
+}
+
+#[test]
+fn open_draw_and_drop_a_thousand_times_repeats_nothing_and_leaks_no_slot() {
+    let store: Arc<dyn Store> = Arc::new(MemoryStore::default());
+    let open = || {
+        let store = std::future::ready(Ok(store.clone()));
+        pollster::block_on(Mint::open_threaded(store, Arc::new(SystemHost), Settings::new()))
+            .unwrap()
+    };
+    let ids: HashSet<_> =
+        draw(1000, || open().generator("default")?.next_id()).into_iter().collect();
+    assert_eq!(ids.len(), 1000);
+    assert_eq!(open().status("default").unwrap().workers_used, Some(0));
+    assert!(open().store_status().unwrap().nodes.is_empty());
+}
+
+#[test]
+fn close_ends_every_kind_of_call_and_can_be_repeated() {
+    for definition in all_kinds() {
+        let mint = Mint::open("memory:").unwrap();
+        mint.create("ids", definition).unwrap();
+        let ids = mint.generator("ids").unwrap();
+        let mut local = ids.local();
+        draw(2, || local.next_id());
+        mint.close().unwrap();
+        let refusals = [
+            ids.next_id().unwrap_err(),
+            local.next_id().unwrap_err(),
+            mint.generator("ids").unwrap_err(),
+            mint.generator("default").unwrap_err(),
+            mint.list().unwrap_err(),
+        ];
+        assert!(refusals.iter().all(|refusal| refusal.kind() == ErrorKind::Closed), "{refusals:?}");
+        mint.close().unwrap();
+    }
+}
+
+#[test]
+fn blocking_and_async_calls_work_inside_a_runtime_with_no_timers() {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        let mint = Mint::open_async("memory:").await.unwrap();
+        mint.create_async("ids", Definition::counter()).await.unwrap();
+        let ids = mint.generator("ids").unwrap();
+        // Enough calls to use up a task's budget, after which tokio's own types stop waking.
+        for expected in (1..600).step_by(2) {
+            let spawned = ids.clone();
+            let id = tokio::spawn(async move { spawned.next_id_async().await }).await.unwrap();
+            assert_eq!(
+                [id, ids.next_id()].map(|id| id.unwrap().as_u64()),
+                [expected, expected + 1]
+            );
+        }
+        (0..300).for_each(|_| assert_eq!(mint.list().unwrap().len(), 2));
+    });
+}
+
+#[test]
+fn batch_that_could_never_be_served_is_refused_and_leaves_the_buffer_alone() {
+    let ids = generator(snowflake("time:41,worker:10,sequence:2"), Settings::new());
+    let mut batch = vec![Id::MAX; 30_000];
+    let refusal = ids.fill(&mut batch).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::InvalidInput);
+    assert!(refusal.to_string().contains("24004"), "{refusal}");
+    assert!(batch.iter().all(|&id| id == Id::MAX));
+}
+
+#[test]
+fn own_function_skips_ids_within_a_bound() {
+    let ids = generator(Definition::segment(), Settings::new());
+    assert_eq!(ids.next_id_where(7, |id| id.as_u64() % 7 == 0).unwrap().as_u64(), 7);
+    assert!(ids.next_id_where(6, |id| id.as_u64() % 7 == 0).is_err());
+}
+
+#[test]
+fn application_can_stand_in_a_generator_of_its_own() {
+    struct Broken;
+    impl IdGenerator for Broken {
+        fn next_id(&self) -> Result<Id> {
+            Err(Error::new(ErrorKind::StoreUnavailable, "as the test wants"))
+        }
+    }
+    let real = generator(Definition::segment(), Settings::new());
+    let both: [&dyn IdGenerator; 2] = [&real, &Broken];
+    let outcomes = both.map(|ids| ids.fill(&mut [Id::default(); 3]).map_err(|e| e.kind()));
+    assert_eq!(outcomes, [Ok(()), Err(ErrorKind::StoreUnavailable)]);
+}
