@@ -135,7 +135,7 @@ impl Format {
     #[inline]
     pub fn read(self, text: &[u8]) -> Option<u64> {
         match self {
-            Self::Decimal => DECIMAL.read(text),
+            Self::Decimal => read_decimal(text),
             _ => self.alphabet().read(text),
         }
     }
@@ -175,6 +175,32 @@ impl Format {
             ),
         }
     }
+}
+
+/// Takes eight digits at a time, since an audit reads IDs by the hundred million.
+#[inline]
+fn read_decimal(text: &[u8]) -> Option<u64> {
+    let (head, eights) = text.as_rchunks();
+    if text.is_empty() || text.len() > MAX_WIDTH {
+        return None;
+    }
+    let head = if head.is_empty() { 0 } else { DECIMAL.read(head)? };
+    eights.iter().try_fold(head, |value, &eight| {
+        value.checked_mul(100_000_000)?.checked_add(read_eight_digits(eight)?)
+    })
+}
+
+#[inline]
+fn read_eight_digits(text: [u8; 8]) -> Option<u64> {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let digits = u64::from_le_bytes(text) ^ (EACH_BYTE * u64::from(b'0'));
+    // A byte is a digit if it is below 16, and still is with 6 added.
+    if (digits | digits.wrapping_add(EACH_BYTE * 6)) & (EACH_BYTE * 0xf0) != 0 {
+        return None;
+    }
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours * 10_000 + (fours >> 32)) & 0xffff_ffff)
 }
 
 /// Whether `text` is a float that has lost digits, such as `1.2E+18` or `1200000000000000000.0`.

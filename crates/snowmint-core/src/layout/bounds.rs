@@ -85,6 +85,7 @@ impl Layout {
 
     /// Whether this layout could have made `id` by `now_ms`: the ID fits its fields, and its time
     /// is neither before 2010 nor more than an hour ahead.
+    #[inline]
     pub fn is_plausible(&self, id: impl Into<u64>, now_ms: i64) -> bool {
         let value = id.into();
         let bits = self.fields.first().map_or(0, |highest| highest.shift() + highest.bits());

@@ -60,6 +60,16 @@ fn foreign_characters_are_named() {
 }
 
 #[test]
+fn decimal_text_is_read_only_if_every_byte_is_a_digit() {
+    for (place, byte) in (0..20).flat_map(|place| (0..=255).map(move |byte| (place, byte))) {
+        let mut text = *b"09999999999999999999";
+        text[place] = byte;
+        let by_std = str::from_utf8(&text).ok().and_then(|text| text.parse::<u64>().ok());
+        assert_eq!(Format::Decimal.read(&text), by_std.filter(|_| byte != b'+'));
+    }
+}
+
+#[test]
 fn a_rounded_number_is_named_as_such() {
     for text in ["1.2E+18", "1,2E+18", "1.16978604279926e18", "1E+18", "1169786042799259000.0"] {
         assert_refused(Format::Decimal.parse(text), "spreadsheet");
