@@ -8,7 +8,10 @@ const WIDTH: usize = 96;
 #[derive(clap::Args)]
 pub struct Args {
     /// Print the contract of this namespace, instead of a recommendation
-    #[arg(long, value_name = "NAME", conflicts_with = "Demands")]
+    #[arg(conflicts_with = "Demands")]
+    name: Option<String>,
+    /// The same, as the other commands spell it
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["Demands", "name"])]
     namespace: Option<String>,
     #[command(flatten)]
     demands: Demands,
@@ -46,7 +49,7 @@ struct Demands {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let Some(name) = &self.namespace else {
+        let Some(name) = &self.name.or(self.namespace) else {
             return self.style.report(&self.demands.needs().plan(now_ms())?, plan_as_text);
         };
         let definition = config.with_mint(|mint| Ok(mint.definition(name)?))?;

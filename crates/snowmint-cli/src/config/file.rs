@@ -106,7 +106,7 @@ impl Source<'_> {
             DeValue::Boolean(switch) => switch.to_string(),
             _ => return Err(self.refused(name, "takes one value; write it in quotes")),
         };
-        Ok((key, Value { text, origin: self.place_of(name) }))
+        Ok((key, Value { text, origin: format!("{}: {key}", self.place_of(name)) }))
     }
 
     fn refused(&self, name: &Name, reason: &str) -> Failure {

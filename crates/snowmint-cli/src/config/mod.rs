@@ -86,7 +86,10 @@ impl Config {
 fn apply(values: &Values, mut settings: Settings) -> Outcome<Settings> {
     for key in Settings::TABLE.iter().map(|setting| setting.key) {
         if let Some(value) = values.get(key) {
-            settings.set(key, &value.text).map_err(|refusal| value.refused(refusal))?;
+            // The origin names the key already.
+            settings.set(key, &value.text).map_err(|refusal| {
+                value.refused(refusal.to_string().trim_start_matches(&format!("{key}: ")))
+            })?;
         }
     }
     Ok(settings)

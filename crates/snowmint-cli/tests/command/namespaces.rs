@@ -1,3 +1,8 @@
+use std::{
+    thread,
+    time::{Duration, UNIX_EPOCH},
+};
+
 use snowmint::Id;
 
 use crate::support::User;
@@ -75,6 +80,21 @@ fn status_shows_the_stores_identity_and_who_holds_which_slot() {
     let status = user.run("status").ok();
     status.prints(&identity).prints("worker 7").prints(&format!("pinned by {label} until 20"));
     user.run("status nothing").refused(1, "nothing");
+}
+
+#[test]
+fn a_layouts_last_year_is_warned_of_and_shows_among_the_events() {
+    let user = User::new();
+    let epoch = UNIX_EPOCH.elapsed().unwrap().as_secs();
+    user.run(&format!("create brief --layout time:34,worker:10,sequence:12 --epoch {epoch}")).ok();
+    user.run("next brief").ok().says("warning:");
+    let _holder = user.hold("brief");
+    let has_event = |_: &u32| {
+        thread::sleep(Duration::from_millis(200));
+        user.run("status brief").ok().out.contains("recent events")
+    };
+    (0..300).find(has_event).expect("a heartbeat should carry the event");
+    assert!(!user.run("status default").ok().out.contains("recent events"));
 }
 
 #[test]

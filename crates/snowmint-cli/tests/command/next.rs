@@ -3,6 +3,7 @@ use std::{
     io::{self, Read},
     os::unix::process::ExitStatusExt,
     thread,
+    time::UNIX_EPOCH,
 };
 
 use rustix::process::Signal;
@@ -175,6 +176,21 @@ fn four_slots_serve_any_number_of_clean_restarts_but_no_fifth_live_node() {
     }
     let _live: Vec<_> = (0..4).map(|_| user.hold("few")).collect();
     user.run("next few --start-timeout 5s").refused(1, "no worker of the 4");
+}
+
+#[test]
+fn a_layout_gives_ids_up_to_its_last_tick_and_then_an_error() {
+    let user = User::new();
+    user.run("next").ok();
+    let epoch = UNIX_EPOCH.elapsed().unwrap().as_secs();
+    user.run(&format!(
+        "create brief --layout time:3,worker:1,sequence:2 --tick 1s --epoch {epoch}"
+    ))
+    .ok();
+    let ran = user.run("next brief -n 1000");
+    assert_eq!(ran.says("ran out").code, Some(1));
+    let ids: Vec<u64> = ran.out.lines().map(|line| line.parse().unwrap()).collect();
+    assert!(!ids.is_empty() && ids.is_sorted_by(|a, b| a < b) && ids.iter().all(|&id| id < 64));
 }
 
 #[test]

@@ -50,11 +50,11 @@ fn a_file_saved_on_windows_is_read_the_same() {
 #[test]
 fn a_bad_setting_is_refused_with_where_it_was_written() {
     let user = User::new();
-    user.run("next --max-lead soon").refused(2, "--max-lead");
+    user.run("next --max-lead soon").refused(2, "--max-lead: \"soon\"");
     user.run("SNOWMINT_ON_EXHAUSTION=panic next").refused(2, "SNOWMINT_ON_EXHAUSTION");
     user.run("next --config missing.toml").refused(2, "missing.toml cannot be read");
     for (text, reason) in [
-        ("\nmax-lead = \"soon\"", "s.toml:2"),
+        ("\nmax-lead = \"soon\"", "s.toml:2: max-lead: \"soon\""),
         ("max-lead = 15m", "like max-lead = \"15m\""),
         ("max_lead = \"15m\"", "mean max-lead?"),
         ("worker = [1]", "takes one value"),
