@@ -1,0 +1,82 @@
+// The parts of the server's replies that the console reads. /openapi.json has all of them.
+
+export interface Definition {
+  kind: "snowflake" | "segment" | "counter";
+  preset?: string | null;
+  layout?: string;
+  tick_ms?: number;
+  epoch_ms?: number;
+  fallback?: boolean;
+  once?: boolean;
+  step?: number;
+}
+
+export interface Namespace {
+  name: string;
+  definition: Definition;
+  is_retired: boolean;
+  floor: string | null;
+}
+
+export interface Slot {
+  worker: number;
+  holder: string | null;
+  is_live: boolean;
+  is_pinned: boolean;
+  until_ms: number;
+}
+
+export interface Status {
+  namespace: Namespace;
+  slots: Slot[];
+  workers: number | null;
+  workers_used: number | null;
+  ends_ms: number | null;
+  next_unreserved: string | null;
+  ids_left: number | null;
+  nodes: { node: string; ids_in_hand: number | null }[];
+}
+
+export interface Alarm {
+  unix_ms: number;
+  kind: string;
+  namespace: string | null;
+  message: string;
+}
+
+export interface Health {
+  name: string;
+  problem: string | null;
+  issued: number;
+  lead_ms: number | null;
+  time_in_hand_ms: number | null;
+  ids_in_hand: number | null;
+  is_on_fallback: boolean;
+}
+
+export interface Snapshot {
+  node: string;
+  store: { address: string; id: string; problem: string | null; skew_ms: number };
+  namespaces: Health[];
+  events: Alarm[];
+}
+
+export interface Store {
+  now_ms: number;
+  nodes: { label: string; seen_ms: number; events: Alarm[] }[];
+}
+
+export interface Decoded {
+  id: string;
+  time: string | null;
+  fallback?: boolean;
+}
+
+export interface Plan {
+  kind: string;
+  layout: string | null;
+  command: string;
+  reasons: string[];
+  alternatives: string[];
+  contract: Record<"time" | "concurrency" | "exhaustion" | "rollback" | "limits", string>;
+}

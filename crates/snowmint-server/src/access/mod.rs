@@ -1,0 +1,94 @@
+//! Who a caller is, and what they may do.
+
+mod rate;
+mod tokens;
+
+use std::{fmt, sync::Arc};
+
+use serde::Deserialize;
+use snowmint::Event;
+pub(crate) use tokens::{Digest, Token, Tokens};
+
+use crate::refusal::{Answer, Reason};
+
+/// What a token may do in its namespaces, besides reading about them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Scope {
+    /// Take IDs.
+    Draw,
+    /// Hold grants and ranges, and make IDs from them elsewhere.
+    Reserve,
+    /// Create, alter, advance and retire.
+    Admin,
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Draw => "draw",
+            Self::Reserve => "reserve",
+            Self::Admin => "admin",
+        })
+    }
+}
+
+/// A caller who was let in.
+#[derive(Clone)]
+pub(crate) enum Caller {
+    /// The server has no tokens.
+    Anonymous,
+    Bearer(Arc<Token>),
+}
+
+impl Caller {
+    pub fn token(&self) -> Option<&Token> {
+        match self {
+            Self::Anonymous => None,
+            Self::Bearer(token) => Some(token),
+        }
+    }
+
+    /// The caller's name in the log.
+    pub fn name(&self) -> &str {
+        self.token().map_or("anonymous", |token| &token.name)
+    }
+
+    pub fn sees(&self, namespace: &str) -> bool {
+        self.token().is_none_or(|token| token.covers(namespace))
+    }
+
+    /// Drops the events of namespaces that the token does not cover.
+    pub fn keep_seen(&self, events: &mut Vec<Event>) {
+        events.retain(|event| event.namespace.as_ref().is_none_or(|name| self.sees(name)));
+    }
+
+    /// Refuses a namespace that the token does not cover, whether or not it exists.
+    pub fn check_sees(&self, namespace: &str) -> Answer<()> {
+        if self.sees(namespace) {
+            return Ok(());
+        }
+        snowmint::check_name(namespace)?;
+        Err(Reason::Forbidden.refusal(format!(
+            "token {:?} does not cover namespace `{namespace}`; add it to the token's `namespaces`",
+            self.name()
+        )))
+    }
+
+    pub fn check_may(&self, scope: Scope, namespace: &str) -> Answer<()> {
+        match self.token() {
+            Some(token) if !token.scopes.contains(&scope) => {
+                Err(Reason::Forbidden.refusal(format!(
+                    "token {:?} lacks the `{scope}` scope; add it to the token's `scopes`",
+                    token.name
+                )))
+            }
+            _ => self.check_sees(namespace),
+        }
+    }
+
+    /// Counts `ids` against the token's rate, if it has one.
+    pub fn spend(&self, ids: u64) -> Answer<()> {
+        self.token().and_then(|token| token.rate.as_ref()).map_or(Ok(()), |rate| rate.spend(ids))
+    }
+}

@@ -1,0 +1,216 @@
+//! `/v1/namespaces`.
+
+use std::sync::Arc;
+
+use axum::{Json, extract::State};
+use hyper::StatusCode;
+use serde::{Deserialize, Serialize};
+use snowmint::{
+    Definition, Id, Kind, Layout, Namespace, Result, Status,
+    time::{parse_duration, parse_time},
+};
+use utoipa::ToSchema;
+
+use super::{
+    extract::{JsonBody, Segments},
+    origin::Operator,
+    schemas,
+};
+use crate::{
+    refusal::{Answer, Refusal},
+    service::Service,
+};
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Namespaces {
+    #[schema(value_type = Vec<schemas::Namespace>)]
+    namespaces: Vec<Namespace>,
+}
+
+/// List the namespaces
+///
+/// Only those that the token covers are shown.
+#[utoipa::path(get, path = "/v1/namespaces", tag = "Namespaces",
+    responses((status = OK, description = "The namespaces", body = Namespaces)))]
+pub(super) async fn list(
+    State(service): State<Arc<Service>>,
+    Operator(caller): Operator,
+) -> Answer<Json<Namespaces>> {
+    Ok(Json(Namespaces { namespaces: service.list(&caller).await? }))
+}
+
+/// Read a namespace's status from the store
+#[utoipa::path(get, path = "/v1/namespaces/{name}", tag = "Namespaces", params(schemas::Name),
+    responses((status = OK, description = "Its status", body = schemas::Status)))]
+pub(super) async fn status(
+    State(service): State<Arc<Service>>,
+    Operator(caller): Operator,
+    Segments(name): Segments<String>,
+) -> Answer<Json<Status>> {
+    Ok(Json(service.status(&caller, &name).await?))
+}
+
+/// The options of `snowmint create`. Each is refused if it does not belong to the kind.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Creation {
+    /// `snowflake` unless given.
+    #[schema(value_type = Option<schemas::Kind>)]
+    kind: Option<String>,
+    /// Snowflake: a preset's name, or fields such as `time:41,worker:10,sequence:12`.
+    layout: Option<String>,
+    /// Snowflake: the length of a tick, such as `10ms`.
+    tick: Option<String>,
+    /// Snowflake: the start of tick 0, such as `2026-01-01`. Without a zone it is UTC.
+    epoch: Option<String>,
+    /// Snowflake: sets the highest worker aside, for IDs issued while the clock is wrong.
+    #[serde(default)]
+    fallback: bool,
+    /// Snowflake: never uses a worker number twice.
+    #[serde(default)]
+    once: bool,
+    /// Segment and counter: the first ID.
+    #[schema(value_type = Option<schemas::IdOrNumber>)]
+    start: Option<Id>,
+    /// Segment: the smallest range that a node reserves.
+    step: Option<u64>,
+    /// Segment: the largest range that a node reserves ahead of demand.
+    max_step: Option<u64>,
+    /// Stops at 2^53 - 1, the highest number that JavaScript holds exactly.
+    #[serde(default)]
+    js_safe: bool,
+}
+
+impl Creation {
+    fn definition(self) -> Result<Definition> {
+        let kind = self.kind.map_or(Ok(Kind::Snowflake), |kind| kind.parse())?;
+        let mut definition = Definition::new(kind)
+            .with_fallback(self.fallback)
+            .with_once(self.once)
+            .with_js_safe(self.js_safe);
+        if kind == Kind::Snowflake
+            || self.layout.is_some()
+            || self.tick.is_some()
+            || self.epoch.is_some()
+        {
+            let unless_given = if self.js_safe { "js" } else { "standard" };
+            let mut layout: Layout = self.layout.as_deref().unwrap_or(unless_given).parse()?;
+            if let Some(tick) = self.tick {
+                layout = layout.with_tick(parse_duration(&tick)?)?;
+            }
+            if let Some(epoch) = self.epoch {
+                layout = layout.with_epoch_ms(parse_time(&epoch)?)?;
+            }
+            definition = definition.with_layout(layout);
+        }
+        definition =
+            self.start.map(Id::as_u64).into_iter().fold(definition, Definition::with_start);
+        definition = self.step.into_iter().fold(definition, Definition::with_step);
+        Ok(self.max_step.into_iter().fold(definition, Definition::with_max_step))
+    }
+}
+
+/// Create a namespace
+///
+/// It needs the `admin` scope. A name that exists with another definition is a conflict.
+#[utoipa::path(put, path = "/v1/namespaces/{name}", tag = "Namespaces", params(schemas::Name),
+    request_body = Creation,
+    responses(
+        (status = CREATED, description = "It was created", body = schemas::Status),
+        (status = OK, description = "It existed, defined the same", body = schemas::Status),
+    ))]
+pub(super) async fn create(
+    State(service): State<Arc<Service>>,
+    Operator(caller): Operator,
+    Segments(name): Segments<String>,
+    JsonBody(creation): JsonBody<Creation>,
+) -> Answer<(StatusCode, Json<Status>)> {
+    let is_new = service.create(&caller, &name, creation.definition()?).await?;
+    let code = if is_new { StatusCode::CREATED } else { StatusCode::OK };
+    Ok((code, Json(service.status(&caller, &name).await?)))
+}
+
+/// A segment namespace's new sizes. Give one or both.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Alteration {
+    /// The smallest range that a node reserves.
+    step: Option<u64>,
+    /// The largest range that a node reserves ahead of demand.
+    max_step: Option<u64>,
+}
+
+/// Alter a segment namespace
+///
+/// It needs the `admin` scope.
+#[utoipa::path(patch, path = "/v1/namespaces/{name}", tag = "Namespaces", params(schemas::Name),
+    request_body = Alteration,
+    responses((status = OK, description = "It was altered", body = schemas::Status)))]
+pub(super) async fn alter(
+    State(service): State<Arc<Service>>,
+    Operator(caller): Operator,
+    Segments(name): Segments<String>,
+    JsonBody(Alteration { step, max_step }): JsonBody<Alteration>,
+) -> Answer<Json<Status>> {
+    if step.or(max_step).is_none() {
+        return Err(Refusal::invalid("nothing to alter; give `step`, `max_step` or both"));
+    }
+    service.alter(&caller, &name, step, max_step).await?;
+    Ok(Json(service.status(&caller, &name).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Advance {
+    /// Every later ID will be above this one.
+    #[schema(value_type = schemas::IdOrNumber)]
+    past: Id,
+}
+
+/// How far a change, which is now in the store, has spread.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Compliance {
+    /// The live nodes that have not confirmed it, and may still issue what they hold.
+    lagging_nodes: Vec<String>,
+}
+
+fn compliance(lagging_nodes: Vec<String>) -> (StatusCode, Json<Compliance>) {
+    let code = if lagging_nodes.is_empty() { StatusCode::OK } else { StatusCode::ACCEPTED };
+    (code, Json(Compliance { lagging_nodes }))
+}
+
+/// Raise a namespace's floor
+///
+/// It needs the `admin` scope, and waits for the live nodes to drop what they hold below the floor.
+#[utoipa::path(post, path = "/v1/namespaces/{name}/advance", tag = "Namespaces",
+    params(schemas::Name),
+    request_body = Advance,
+    responses(
+        (status = OK, description = "Every live node has complied", body = Compliance),
+        (status = ACCEPTED, description = "Some live nodes have not yet", body = Compliance),
+    ))]
+pub(super) async fn advance(
+    State(service): State<Arc<Service>>,
+    Operator(caller): Operator,
+    Segments(name): Segments<String>,
+    JsonBody(Advance { past }): JsonBody<Advance>,
+) -> Answer<(StatusCode, Json<Compliance>)> {
+    Ok(compliance(service.advance(&caller, &name, past).await?))
+}
+
+/// Retire a namespace for good
+///
+/// It needs the `admin` scope. The name can never be used again, and its IDs still decode.
+#[utoipa::path(post, path = "/v1/namespaces/{name}/retire", tag = "Namespaces",
+    params(schemas::Name),
+    responses(
+        (status = OK, description = "Every live node has complied", body = Compliance),
+        (status = ACCEPTED, description = "Some live nodes have not yet", body = Compliance),
+    ))]
+pub(super) async fn retire(
+    State(service): State<Arc<Service>>,
+    Operator(caller): Operator,
+    Segments(name): Segments<String>,
+) -> Answer<(StatusCode, Json<Compliance>)> {
+    Ok(compliance(service.retire(&caller, &name).await?))
+}

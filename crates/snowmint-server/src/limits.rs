@@ -1,0 +1,23 @@
+//! The fixed limits. docs/server.md states each of them.
+
+use std::time::Duration;
+
+/// IDs in one request.
+pub(crate) const MAX_COUNT: u64 = 100_000;
+/// An HTTP request's line and headers together.
+pub(crate) const MAX_HEAD_BYTES: usize = 16 * 1024;
+/// An HTTP request's body, or a gRPC message.
+pub(crate) const MAX_BODY_BYTES: usize = 16 * 1024;
+/// Requests in progress on one HTTP/2 connection.
+pub(crate) const MAX_STREAMS: u32 = 256;
+/// One Redis command, as it is sent.
+pub(crate) const MAX_COMMAND_BYTES: usize = 4096;
+/// Words in one Redis command.
+pub(crate) const MAX_WORDS: usize = 16;
+/// Redis replies that a client has yet to read, and the commands of one transaction.
+pub(crate) const MAX_PIPELINE_BYTES: usize = 4 * 1024 * 1024;
+/// Reads that callers have the store make at once. Renewals share its connections, and must never
+/// queue behind a flood of requests for unknown names.
+pub(crate) const MAX_STORE_READS: usize = 4;
+/// How long requests in progress may take to finish once the listeners have closed.
+pub(crate) const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);

@@ -1,0 +1,177 @@
+//! A connection that notices when its client is slow or gone.
+//!
+//! No timer is set for a request. Reads and writes leave marks, and one slow timer for the whole
+//! connection looks at them.
+
+use std::{
+    io::{self, IoSlice},
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    task::{Context, Poll},
+    time::Duration,
+};
+
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
+    time::{sleep, timeout},
+};
+
+/// How long a closing connection is read from. Closing with unread input would reset it, and the
+/// client could lose the last reply.
+const LINGER: Duration = Duration::from_millis(250);
+
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Timeouts {
+    pub client: Duration,
+    pub idle: Duration,
+}
+
+pub(crate) struct Socket {
+    stream: Box<dyn Stream>,
+    pub activity: Arc<Activity>,
+    pub is_http2: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Activity {
+    begun: AtomicU64,
+    finished: AtomicU64,
+    has_unanswered_input: AtomicBool,
+    is_write_blocked: AtomicBool,
+}
+
+/// What a client has kept the server waiting for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Overdue {
+    NextRequest,
+    RestOfRequest,
+    ReadingOfReply,
+}
+
+/// While this lives, the client is waiting for the server, and no time-out runs.
+pub(crate) struct Serving<'a>(&'a Activity);
+
+impl Drop for Serving<'_> {
+    fn drop(&mut self) {
+        self.0.finished.fetch_add(1, Relaxed);
+    }
+}
+
+impl Activity {
+    pub fn serving(&self) -> Serving<'_> {
+        self.begun.fetch_add(1, Relaxed);
+        Serving(self)
+    }
+
+    /// Starts the time-outs afresh, after a request that was served while nobody watched them.
+    pub fn note_request(&self) {
+        drop(self.serving());
+    }
+
+    /// Ends when the client has passed a time-out, by at most half of the shorter one.
+    pub async fn overdue(&self, timeouts: Timeouts) -> Overdue {
+        let interval = timeouts.client.min(timeouts.idle) / 4;
+        let (mut last_seen, mut waited) = (None, Duration::ZERO);
+        loop {
+            sleep(interval).await;
+            let (awaited, limit) = if self.is_write_blocked.load(Relaxed) {
+                (Overdue::ReadingOfReply, timeouts.client)
+            } else if self.has_unanswered_input.load(Relaxed) {
+                (Overdue::RestOfRequest, timeouts.client)
+            } else {
+                (Overdue::NextRequest, timeouts.idle)
+            };
+            let finished = self.finished.load(Relaxed);
+            let seen = (self.begun.load(Relaxed) == finished).then_some((finished, awaited));
+            waited = if seen.is_some() && seen == last_seen {
+                waited + interval
+            } else {
+                Duration::ZERO
+            };
+            if waited >= limit {
+                return awaited;
+            }
+            last_seen = seen;
+        }
+    }
+}
+
+impl Socket {
+    pub fn new(stream: impl Stream + 'static, is_http2: bool) -> Self {
+        Self { stream: Box::new(stream), activity: Arc::default(), is_http2 }
+    }
+
+    /// Sends `last_words`, which may be none, and closes.
+    pub async fn close(mut self, last_words: &[u8]) {
+        let close = async {
+            self.stream.write_all(last_words).await?;
+            self.stream.shutdown().await?;
+            let mut ignored = vec![0; 4096];
+            while self.stream.read(&mut ignored).await? > 0 {}
+            io::Result::Ok(())
+        };
+        _ = timeout(LINGER, close).await;
+    }
+
+    fn mark_write<T>(&self, outcome: Poll<T>) -> Poll<T> {
+        self.activity.has_unanswered_input.store(false, Relaxed);
+        self.activity.is_write_blocked.store(outcome.is_pending(), Relaxed);
+        outcome
+    }
+}
+
+impl AsyncRead for Socket {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let outcome = Pin::new(&mut self.stream).poll_read(context, buffer);
+        // HTTP/2 has frames that call for no answer.
+        if outcome.is_ready() && !self.is_http2 {
+            self.activity.has_unanswered_input.store(true, Relaxed);
+        }
+        outcome
+    }
+}
+
+impl AsyncWrite for Socket {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        let outcome = Pin::new(&mut self.stream).poll_write(context, bytes);
+        self.mark_write(outcome)
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let outcome = Pin::new(&mut self.stream).poll_write_vectored(context, slices);
+        self.mark_write(outcome)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.stream.is_write_vectored()
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let outcome = Pin::new(&mut self.stream).poll_flush(context);
+        // TLS accepts a write that it cannot yet send.
+        self.activity.is_write_blocked.store(outcome.is_pending(), Relaxed);
+        outcome
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(context)
+    }
+}

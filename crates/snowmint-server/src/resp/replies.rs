@@ -1,0 +1,107 @@
+//! Writes replies in RESP2 or RESP3, which here differ only in maps.
+
+use snowmint::{Format, Id};
+
+use super::command::Courtesy;
+use crate::{
+    id_text,
+    refusal::{Reason, Refusal},
+};
+
+/// Clients choose their features by this. RESP3 and `AUTH` with a user name came with it.
+const REDIS_VERSION: &str = "6.0.0";
+
+#[derive(Default)]
+pub(super) struct Replies {
+    pub bytes: Vec<u8>,
+    pub is_resp3: bool,
+}
+
+impl Replies {
+    pub fn ids(&mut self, ids: &[Id]) {
+        id_text::append(&mut self.bytes, ids, Format::Decimal, b":", b"\r\n");
+    }
+
+    pub fn status(&mut self, word: &str) {
+        self.line(b'+', word);
+    }
+
+    pub fn begin_list(&mut self, len: usize) {
+        self.number(b'*', len);
+    }
+
+    pub fn refusal(&mut self, refusal: &Refusal) {
+        let word = match refusal.reason {
+            Reason::Unauthenticated => "NOAUTH",
+            Reason::Forbidden => "NOPERM",
+            reason if reason.may_pass() => "TRYAGAIN",
+            _ => "ERR",
+        };
+        self.error(word, refusal);
+    }
+
+    /// Clients choose an exception by `word` and the start of the text, so the code comes last.
+    pub fn error(&mut self, word: &str, refusal: &Refusal) {
+        // A line break from a client's words would pass for another reply.
+        let message = refusal.message.replace(char::is_control, " ");
+        self.line(b'-', &format!("{word} {message} [{}]", refusal.reason.code()));
+    }
+
+    pub fn courtesy(&mut self, courtesy: Courtesy) {
+        match courtesy {
+            Courtesy::Ok => self.status("OK"),
+            Courtesy::Pong => self.status("PONG"),
+            Courtesy::Echo(message) => self.text(message),
+            Courtesy::EmptyList => self.begin_list(0),
+            Courtesy::EmptyMap => self.begin_map(0),
+            // What clients look for before they call a connection ready.
+            Courtesy::Info => self.text(format!(
+                "# Server\r\nredis_version:{REDIS_VERSION}\r\nredis_mode:standalone\r\n\
+                 snowmint_version:{}\r\n\r\n# Persistence\r\nloading:0\r\n\r\n\
+                 # Replication\r\nrole:master\r\n",
+                env!("CARGO_PKG_VERSION")
+            )),
+        }
+    }
+
+    pub fn hello(&mut self) {
+        let texts = [
+            ("server", "snowmint"),
+            ("version", REDIS_VERSION),
+            ("mode", "standalone"),
+            ("role", "master"),
+        ];
+        let numbers = [("proto", if self.is_resp3 { 3 } else { 2 }), ("id", 1)];
+        self.begin_map(texts.len() + numbers.len() + 1);
+        for (key, text) in texts {
+            self.text(key);
+            self.text(text);
+        }
+        for (key, number) in numbers {
+            self.text(key);
+            self.number(b':', number);
+        }
+        self.text("modules");
+        self.begin_list(0);
+    }
+
+    fn begin_map(&mut self, pairs: usize) {
+        if self.is_resp3 { self.number(b'%', pairs) } else { self.begin_list(pairs * 2) }
+    }
+
+    fn text(&mut self, text: impl AsRef<[u8]>) {
+        self.number(b'$', text.as_ref().len());
+        self.bytes.extend(text.as_ref());
+        self.bytes.extend(b"\r\n");
+    }
+
+    fn number(&mut self, marker: u8, number: usize) {
+        self.line(marker, itoa::Buffer::new().format(number));
+    }
+
+    fn line(&mut self, marker: u8, text: &str) {
+        self.bytes.push(marker);
+        self.bytes.extend(text.as_bytes());
+        self.bytes.extend(b"\r\n");
+    }
+}

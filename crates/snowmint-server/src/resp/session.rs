@@ -1,0 +1,222 @@
+//! What one Redis client's commands do, apart from the socket.
+
+use std::pin::Pin;
+
+use snowmint::ErrorKind::{Exhausted, InvalidInput};
+
+use super::{
+    command::{Command, Courtesy},
+    parse::{self, Frame},
+    replies::Replies,
+};
+use crate::{
+    access::{Caller, Digest},
+    limits::MAX_PIPELINE_BYTES,
+    metrics::Protocol,
+    refusal::{Answer, Reason, Refusal},
+    service::{Count, Service},
+};
+
+/// The most copies of one `INCR` in a pipeline that are drawn as one batch.
+const MAX_RUN: usize = 1024;
+
+pub(super) struct Session<'a> {
+    service: &'a Service,
+    /// Looked up for every command, so that revoking a token also stops open connections.
+    secret: Option<Digest>,
+    transaction: Option<Transaction>,
+    pub replies: Replies,
+    pub is_over: bool,
+}
+
+#[derive(Default)]
+struct Transaction {
+    commands: Vec<u8>,
+    count: usize,
+    is_spoilt: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(service: &'a Service) -> Self {
+        Self {
+            service,
+            secret: None,
+            transaction: None,
+            replies: Replies::default(),
+            is_over: false,
+        }
+    }
+
+    /// Answers every whole command in `input`, and returns how many bytes those took.
+    pub async fn run(&mut self, input: &[u8]) -> usize {
+        let mut rest = input;
+        while !self.is_over && !rest.is_empty() {
+            match parse::frame(rest) {
+                Ok(Some(frame)) => rest = &rest[self.answer(&frame, rest).await..],
+                Ok(None) => break,
+                Err(refusal) => {
+                    self.refuse(&refusal);
+                    self.is_over = true;
+                }
+            }
+        }
+        input.len() - rest.len()
+    }
+
+    /// Answers `frame`, with which `input` starts, and returns how many bytes were dealt with.
+    async fn answer(&mut self, frame: &Frame<'_>, input: &[u8]) -> usize {
+        let Some((name, arguments)) = frame.words.split_first() else { return frame.len };
+        let bytes = &input[..frame.len];
+        let outcome = match (Command::read(name, arguments), &mut self.transaction) {
+            (Ok(Command::Increment(namespace, count)), None) if count.is_one() => {
+                let copies = input.chunks_exact(frame.len).take(MAX_RUN);
+                let run = copies.take_while(|copy| *copy == bytes).count();
+                self.increment_run(&namespace, run).await;
+                return run * frame.len;
+            }
+            (Ok(Command::Increment(..) | Command::Courtesy(Courtesy::Pong)), Some(transaction)) => {
+                transaction.queue(bytes).map(|()| self.replies.status("QUEUED"))
+            }
+            (Ok(command), _) => Box::pin(self.execute(command)).await,
+            (Err(refusal), _) => Err(refusal),
+        };
+        if let Err(refusal) = outcome {
+            self.refuse(&refusal);
+        }
+        frame.len
+    }
+
+    /// Answers `run` requests for one ID. Together they cost a counter one store call, not `run`.
+    async fn increment_run(&mut self, namespace: &str, run: usize) {
+        let Err(refusal) = self.draw(namespace, run).await else { return };
+        let fewer_may_fit = matches!(
+            refusal.reason,
+            Reason::RateLimited | Reason::Library(Exhausted | InvalidInput)
+        );
+        for _ in 0..run {
+            if run == 1 || !fewer_may_fit {
+                self.refuse(&refusal);
+            } else if let Err(refusal) = self.draw(namespace, 1).await {
+                self.refuse(&refusal);
+            }
+        }
+    }
+
+    async fn draw(&mut self, namespace: &str, count: usize) -> Answer<()> {
+        let (caller, count) = (self.caller()?, Count::new(count as u64)?);
+        self.replies
+            .ids(&self.service.draw(Protocol::Resp, &caller, namespace, count, None).await?);
+        Ok(())
+    }
+
+    async fn execute(&mut self, command: Command<'_>) -> Answer<()> {
+        match command {
+            Command::Quit => {
+                self.is_over = true;
+                self.replies.status("OK");
+            }
+            Command::Http => {
+                self.is_over = true;
+                return Err(Refusal::invalid("this port speaks the Redis protocol, not HTTP"));
+            }
+            Command::Exec => self.execute_transaction().await?,
+            Command::Discard => {
+                self.transaction.take().ok_or_else(|| Refusal::invalid("DISCARD without MULTI"))?;
+                self.replies.status("OK");
+            }
+            _ if self.transaction.is_some() => {
+                let advice = "only INCR, INCRBY and PING may stand between MULTI and EXEC";
+                return Err(Refusal::invalid(advice));
+            }
+            Command::Multi => {
+                self.caller()?;
+                self.transaction = Some(Transaction::default());
+                self.replies.status("OK");
+            }
+            Command::Increment(namespace, count) => {
+                let caller = self.caller()?;
+                let last =
+                    self.service.draw_consecutive(Protocol::Resp, &caller, &namespace, count);
+                self.replies.ids(&[last.await?]);
+            }
+            Command::Courtesy(courtesy) => {
+                self.caller()?;
+                self.replies.courtesy(courtesy);
+            }
+            Command::Auth(secret) => {
+                if self.log_in(secret) {
+                    self.replies.status("OK");
+                }
+            }
+            Command::Hello { version: version @ (None | Some(b"2" | b"3")), secret } => {
+                if secret.is_none_or(|secret| self.log_in(secret)) {
+                    self.caller()?;
+                    self.replies.is_resp3 = version.map_or(self.replies.is_resp3, |v| v == b"3");
+                    self.replies.hello();
+                }
+            }
+            Command::Hello { .. } => {
+                self.replies.error("NOPROTO", &Refusal::invalid("ask for version 2 or 3"));
+            }
+        }
+        Ok(())
+    }
+
+    async fn execute_transaction(&mut self) -> Answer<()> {
+        let transaction = self.transaction.take();
+        let transaction = transaction.ok_or_else(|| Refusal::invalid("EXEC without MULTI"))?;
+        if transaction.is_spoilt {
+            let refusal = Refusal::invalid("the transaction held an error, so none of it ran");
+            self.replies.error("EXECABORT", &refusal);
+        } else {
+            self.replies.begin_list(transaction.count);
+            self.run_boxed(&transaction.commands).await;
+        }
+        Ok(())
+    }
+
+    /// `run` leads here, so its future can only be named as `dyn`.
+    fn run_boxed<'b>(
+        &'b mut self,
+        input: &'b [u8],
+    ) -> Pin<Box<dyn Future<Output = usize> + Send + 'b>> {
+        Box::pin(self.run(input))
+    }
+
+    /// Takes up `secret`, or else replies that it is wrong and keeps the one before.
+    fn log_in(&mut self, secret: &[u8]) -> bool {
+        let secret = Digest::of(secret);
+        let Err(refusal) = self.service.identify(Some(&secret)) else {
+            self.secret = Some(secret);
+            return true;
+        };
+        self.service.metrics.count_refusal(Protocol::Resp, refusal.reason);
+        self.replies.error("WRONGPASS", &refusal);
+        false
+    }
+
+    fn caller(&self) -> Answer<Caller> {
+        self.service.identify(self.secret.as_ref())
+    }
+
+    pub fn refuse(&mut self, refusal: &Refusal) {
+        self.service.metrics.count_refusal(Protocol::Resp, refusal.reason);
+        self.replies.refusal(refusal);
+        if let Some(transaction) = &mut self.transaction {
+            transaction.is_spoilt = true;
+        }
+    }
+}
+
+impl Transaction {
+    fn queue(&mut self, command: &[u8]) -> Answer<()> {
+        if self.commands.len() + command.len() > MAX_PIPELINE_BYTES {
+            return Err(Reason::TooLarge.refusal(format!(
+                "a transaction may hold {MAX_PIPELINE_BYTES} bytes of commands; send it in parts"
+            )));
+        }
+        self.commands.extend(command);
+        self.count += 1;
+        Ok(())
+    }
+}

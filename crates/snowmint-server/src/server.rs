@@ -1,0 +1,107 @@
+use std::{
+    net::SocketAddr,
+    sync::{Arc, mpsc},
+    time::Duration,
+};
+
+use snowmint::{ErrorKind, Mint, Result, error};
+use tokio::{task::spawn_blocking, time::sleep};
+
+use crate::{
+    Options,
+    http::Http,
+    limits::DRAIN_TIMEOUT,
+    net::{Acceptor, Adapter, Listener, Workers},
+    resp::Resp,
+    service::{Phase, Service},
+};
+
+const RELOAD_INTERVAL: Duration = Duration::from_secs(5);
+
+/// A running server, on threads of its own. Dropping it cuts every connection at once.
+pub struct Server {
+    service: Arc<Service>,
+    workers: Workers,
+    address: SocketAddr,
+    resp_address: Option<SocketAddr>,
+}
+
+impl Server {
+    /// Starts serving `mint`'s namespaces. It returns once requests are being answered.
+    pub fn start(mint: Mint, options: &Options) -> Result<Self> {
+        options.check()?;
+        let service = Arc::new(Service::new(mint.clone(), options)?);
+        // A pinned worker that is taken, or a wrong clock, should stop the start and not a caller.
+        match mint.generator("default").map_err(|error| (error.kind(), error)) {
+            Ok(_) | Err((ErrorKind::Retired | ErrorKind::Exhausted, _)) => {}
+            Err((_, error)) => return Err(error),
+        }
+        let workers = Workers::start(options.threads).map_err(|cause| {
+            error!(InvalidInput, "cannot start {} threads: {cause}; choose fewer", options.threads)
+        })?;
+
+        let runtime = workers.first().clone();
+        let _in_runtime = runtime.enter();
+        let listener = Listener::bind(options.listen)?;
+        let resp_listener = options.resp_listen.map(Listener::bind).transpose()?;
+        let resp_address = resp_listener.as_ref().map(|listener| listener.address);
+        let server = Self { service, workers, address: listener.address, resp_address };
+
+        server.accept(listener, Http::new(server.service.clone())?);
+        if let Some(listener) = resp_listener {
+            server.accept(listener, Resp::new(server.service.clone()));
+        }
+        if options.tokens.is_some() || options.tls.is_some() {
+            runtime.spawn(keep_reloading(server.service.clone()));
+        }
+        Ok(server)
+    }
+
+    fn accept(&self, listener: Listener, adapter: impl Adapter) {
+        let (service, adapter) = (self.service.clone(), Arc::new(adapter));
+        let acceptor = Acceptor { service, adapter, rota: self.workers.rota() };
+        self.workers.first().spawn(acceptor.run(listener));
+    }
+
+    /// Where HTTP and gRPC are served.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Where the Redis protocol is served, if it is.
+    pub fn resp_address(&self) -> Option<SocketAddr> {
+        self.resp_address
+    }
+
+    /// Reads the tokens and the certificate again now, rather than within a few seconds.
+    pub fn reload(&self) {
+        self.service.reload();
+    }
+
+    /// Turns readiness off, and goes on serving while balancers notice.
+    pub fn drain(&self) {
+        self.service.enter(Phase::Draining);
+    }
+
+    /// Stops listening, and lets requests in progress finish. The caller then closes the `Mint`.
+    pub fn stop(self) {
+        self.service.enter(Phase::Closing);
+        let (service, (emptied, empty)) = (self.service.clone(), mpsc::channel());
+        self.workers.first().spawn(async move {
+            _ = service.seats.acquire_many(service.max_connections).await;
+            _ = emptied.send(());
+        });
+        if empty.recv_timeout(DRAIN_TIMEOUT).is_err() {
+            tracing::warn!("cutting the connections that are still open after {DRAIN_TIMEOUT:?}");
+        }
+    }
+}
+
+/// An orchestrator replaces a mounted secret without sending a signal.
+async fn keep_reloading(service: Arc<Service>) {
+    loop {
+        sleep(RELOAD_INTERVAL).await;
+        let service = service.clone();
+        _ = spawn_blocking(move || service.reload()).await;
+    }
+}

@@ -1,0 +1,112 @@
+//! Taking IDs.
+
+use std::{fmt::Debug, time::Instant};
+
+use smallvec::{SmallVec, smallvec};
+use snowmint::{Generator, Id, Result, Shards, error, time::show_duration};
+use tokio::time::timeout;
+
+use super::{STORE_WAIT, Service};
+use crate::{
+    access::{Caller, Scope},
+    limits::MAX_COUNT,
+    metrics::Protocol,
+    refusal::{Answer, Refusal},
+};
+
+/// How many IDs one request asks for, known to be within the limit.
+#[derive(Clone, Copy)]
+pub(crate) struct Count(u64);
+
+impl Count {
+    pub const ONE: Self = Self(1);
+
+    pub fn new(count: u64) -> Answer<Self> {
+        if (1..=MAX_COUNT).contains(&count) { Ok(Self(count)) } else { Err(Self::refusal(count)) }
+    }
+
+    pub fn parse(text: &str) -> Answer<Self> {
+        Self::new(text.parse().map_err(|_| Self::refusal(format!("{text:.40}")))?)
+    }
+
+    pub fn is_one(self) -> bool {
+        self.0 == 1
+    }
+
+    fn refusal(seen: impl Debug) -> Refusal {
+        Refusal::invalid(format!(
+            "a count of {seen:?} cannot be served; ask for a whole number from 1 to {MAX_COUNT}"
+        ))
+    }
+}
+
+impl Service {
+    /// `count` rising IDs, all of them in `shards` if those are given.
+    pub async fn draw(
+        &self,
+        protocol: Protocol,
+        caller: &Caller,
+        namespace: &str,
+        count: Count,
+        shards: Option<Shards>,
+    ) -> Answer<SmallVec<[Id; 1]>> {
+        let started = Instant::now();
+        let outcome = async {
+            let generator = self.admit(caller, namespace, count).await?;
+            let mut ids = smallvec![Id::default(); count.0 as usize];
+            match shards {
+                Some(shards) => Box::pin(generator.routed(shards)?.fill_async(&mut ids)).await?,
+                None if count.is_one() => ids[0] = generator.next_id_async().await?,
+                None => generator.fill_async(&mut ids).await?,
+            }
+            Ok(ids)
+        };
+        self.metrics.count_draw(protocol, started, outcome.await)
+    }
+
+    /// The last of `count` consecutive IDs that are all the caller's.
+    pub async fn draw_consecutive(
+        &self,
+        protocol: Protocol,
+        caller: &Caller,
+        namespace: &str,
+        count: Count,
+    ) -> Answer<Id> {
+        let started = Instant::now();
+        let outcome = async {
+            Ok(self.admit(caller, namespace, count).await?.consecutive_async(count.0).await?)
+        };
+        self.metrics.count_draw(protocol, started, outcome.await)
+    }
+
+    async fn admit(&self, caller: &Caller, namespace: &str, count: Count) -> Answer<Generator> {
+        caller.check_may(Scope::Draw, namespace)?;
+        caller.spend(count.0)?;
+        match self.open_generator(namespace) {
+            Some(generator) => Ok(generator),
+            None => Ok(Box::pin(self.first_generator(namespace)).await?),
+        }
+    }
+
+    pub(super) fn open_generator(&self, namespace: &str) -> Option<Generator> {
+        self.generators.read().get(namespace).cloned()
+    }
+
+    async fn first_generator(&self, namespace: &str) -> Result<Generator> {
+        let open = async {
+            // A turn at the store is not held while the first grant is awaited, or one stalled
+            // namespace would hold up the others.
+            self.read_store(self.mint.definition_async(namespace)).await?;
+            self.mint.generator_async(namespace).await
+        };
+        let generator = timeout(STORE_WAIT, open).await.map_err(|_| {
+            let wait = show_duration(STORE_WAIT);
+            error!(
+                WouldBlock,
+                "this node got no grant for `{namespace}` from the store within {wait}; try again"
+            )
+        })??;
+        self.generators.write().insert(namespace.to_owned(), generator.clone());
+        Ok(generator)
+    }
+}

@@ -1,0 +1,111 @@
+//! How this node is doing.
+
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use serde::Serialize;
+use snowmint::{NamespaceHealth, Snapshot, Status};
+use tokio::time::timeout;
+use utoipa::ToSchema;
+
+use super::{Phase, Service, now_ms};
+use crate::access::Caller;
+
+/// How long the store's figures are used again before a scrape reads them afresh.
+const SURVEY_AGE: Duration = Duration::from_secs(30);
+/// How long a scrape waits for them. Metrics matter most when the store does not answer.
+const SURVEY_WAIT: Duration = Duration::from_secs(1);
+
+/// `ready` and `degraded` nodes issue IDs; a `degraded` one has a problem that it can ride out, or
+/// that affects only some namespaces. `unavailable` and `draining` nodes should get no requests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Readiness {
+    Ready,
+    Degraded,
+    Unavailable,
+    Draining,
+}
+
+impl Readiness {
+    pub fn is_ready(self) -> bool {
+        matches!(self, Self::Ready | Self::Degraded)
+    }
+}
+
+/// What the store last said of the namespaces that this node has drawn from.
+#[derive(Default)]
+pub(super) struct Survey {
+    started: Option<Instant>,
+    usage: BTreeMap<String, Usage>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Usage {
+    pub slots: Option<u64>,
+    pub slots_used: Option<u64>,
+    pub ids_left: Option<u64>,
+}
+
+/// Whether a namespace that fails while the store answers has simply run out, so that sending
+/// callers to another node cannot help. Only Snowflake IDs depend on this node's clock and slots.
+fn fails_on_every_node(namespace: &NamespaceHealth) -> bool {
+    namespace.ends_ms.is_none_or(|ends_ms| ends_ms <= now_ms() + namespace.lead_ms.unwrap_or(0))
+}
+
+impl Service {
+    pub fn readiness(&self) -> Readiness {
+        if self.phase() != Phase::Serving {
+            return Readiness::Draining;
+        }
+        let Snapshot { store, mut namespaces, .. } = self.mint.snapshot();
+        namespaces.retain(|namespace| !namespace.is_retired);
+        let can_issue = |namespace: &NamespaceHealth| namespace.problem.is_none();
+        if store.problem.is_none() && namespaces.iter().all(can_issue) {
+            return Readiness::Ready;
+        }
+        let is_blameless = store.problem.is_none() && namespaces.iter().all(fails_on_every_node);
+        if is_blameless || namespaces.iter().any(can_issue) {
+            Readiness::Degraded
+        } else {
+            Readiness::Unavailable
+        }
+    }
+
+    /// This node's state, without the namespaces that the caller's token does not cover.
+    pub fn snapshot(&self, caller: &Caller) -> Snapshot {
+        let mut snapshot = self.mint.snapshot();
+        snapshot.namespaces.retain(|namespace| caller.sees(&namespace.name));
+        caller.keep_seen(&mut snapshot.events);
+        snapshot
+    }
+
+    pub fn connections(&self) -> usize {
+        self.max_connections as usize - self.seats.available_permits()
+    }
+
+    /// How much of each namespace is used up, over all nodes.
+    pub async fn usage(self: &Arc<Self>) -> BTreeMap<String, Usage> {
+        let is_due = {
+            let started = &mut self.survey.lock().started;
+            let is_due = started.is_none_or(|started| started.elapsed() >= SURVEY_AGE);
+            *started = if is_due { Some(Instant::now()) } else { *started };
+            is_due
+        };
+        if is_due {
+            _ = timeout(SURVEY_WAIT, tokio::spawn(self.clone().take_survey())).await;
+        }
+        self.survey.lock().usage.clone()
+    }
+
+    async fn take_survey(self: Arc<Self>) {
+        for NamespaceHealth { name, .. } in self.mint.snapshot().namespaces {
+            let Ok(status) = self.read_store(self.mint.status_async(&name)).await else { return };
+            let Status { workers: slots, workers_used: slots_used, ids_left, .. } = status;
+            self.survey.lock().usage.insert(name, Usage { slots, slots_used, ids_left });
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Reading about namespaces, and changing them.
+
+use snowmint::{Decoded, Definition, Id, Namespace, Status, StoreStatus};
+
+use super::Service;
+use crate::{
+    access::{Caller, Scope},
+    refusal::Answer,
+};
+
+/// Splits an ID of namespace `name`, or says why its IDs have no parts.
+pub(crate) fn decode<'a>(definition: &'a Definition, name: &str, id: u64) -> Answer<Decoded<'a>> {
+    let layout = definition.layout_of(name)?;
+    Ok(definition.decode(id).unwrap_or(layout.decode(id)))
+}
+
+impl Service {
+    pub async fn list(&self, caller: &Caller) -> Answer<Vec<Namespace>> {
+        let mut namespaces = self.read_store(self.mint.list_async()).await?;
+        namespaces.retain(|namespace| caller.sees(&namespace.name));
+        Ok(namespaces)
+    }
+
+    pub async fn status(&self, caller: &Caller, name: &str) -> Answer<Status> {
+        caller.check_sees(name)?;
+        Ok(self.read_store(self.mint.status_async(name)).await?)
+    }
+
+    pub async fn store_status(&self, caller: &Caller) -> Answer<StoreStatus> {
+        let mut status = self.read_store(self.mint.store_status_async()).await?;
+        status.nodes.iter_mut().for_each(|node| caller.keep_seen(&mut node.events));
+        Ok(status)
+    }
+
+    /// It needs no store if this node has drawn from the namespace.
+    pub async fn definition(&self, caller: &Caller, name: &str) -> Answer<Definition> {
+        caller.check_sees(name)?;
+        Ok(match self.open_generator(name) {
+            Some(generator) => generator.definition().clone(),
+            None => self.read_store(self.mint.definition_async(name)).await?,
+        })
+    }
+
+    /// Whether the namespace is new, rather than there already and defined the same.
+    pub async fn create(
+        &self,
+        caller: &Caller,
+        name: &str,
+        definition: Definition,
+    ) -> Answer<bool> {
+        caller.check_may(Scope::Admin, name)?;
+        let is_new = self.mint.create_async(name, definition.clone()).await?;
+        if is_new {
+            tracing::info!(by = caller.name(), "created namespace `{name}`: {definition}");
+        }
+        Ok(is_new)
+    }
+
+    pub async fn alter(
+        &self,
+        caller: &Caller,
+        name: &str,
+        step: Option<u64>,
+        max_step: Option<u64>,
+    ) -> Answer<()> {
+        caller.check_may(Scope::Admin, name)?;
+        let definition = self.mint.alter_async(name, step, max_step).await?;
+        tracing::info!(by = caller.name(), "altered namespace `{name}`: {definition}");
+        Ok(())
+    }
+
+    /// Returns the live nodes that have not complied.
+    pub async fn advance(&self, caller: &Caller, name: &str, past: Id) -> Answer<Vec<String>> {
+        caller.check_may(Scope::Admin, name)?;
+        let lagging = self.mint.advance_async(name, past).await?;
+        tracing::info!(by = caller.name(), "advanced namespace `{name}` past {past}");
+        Ok(lagging)
+    }
+
+    /// Returns the live nodes that have not complied.
+    pub async fn retire(&self, caller: &Caller, name: &str) -> Answer<Vec<String>> {
+        caller.check_may(Scope::Admin, name)?;
+        let lagging = self.mint.retire_async(name).await?;
+        tracing::info!(by = caller.name(), "retired namespace `{name}`");
+        Ok(lagging)
+    }
+}

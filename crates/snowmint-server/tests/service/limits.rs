@@ -1,0 +1,104 @@
+use std::{io::Write, sync::atomic::Ordering::SeqCst, thread, time::Duration};
+
+use crate::support::{Node, encode, eventually};
+
+const BRIEF: Duration = Duration::from_millis(400);
+
+#[test]
+fn oversized_and_malformed_requests_get_the_protocols_error() {
+    let node = Node::start();
+    let padding = format!("X-Padding: {}", "x".repeat(16 * 1024));
+    assert_eq!(node.call("GET /v1/ids/orders", &[&padding], "").status, 431);
+    assert_eq!(node.call("GET /v1/ids/orders", &[&padding[..16_000]], "").ids(), [1]);
+    assert_eq!(node.http().send("GET\r\n\r\n").reply().status, 400);
+
+    let put = "PUT /v1/namespaces/new HTTP/1.1\r\nHost: localhost\r\n";
+    let announced = format!("{put}Content-Length: 1000000000\r\n\r\n");
+    let chunked =
+        format!("{put}Transfer-Encoding: chunked\r\n\r\n{:x}\r\n{padding}\r\n", padding.len());
+    for request in [announced, chunked] {
+        node.http().send(request).reply().refused(413, "too-large", "16384 bytes");
+    }
+    assert!(node.resp().send("*2\r\n$999999\r\n").rest().ends_with("4096 bytes [too-large]\r\n"));
+}
+
+#[test]
+fn a_request_that_stops_halfway_times_out() {
+    let node = Node::with(|options| options.client_timeout = BRIEF);
+    let half_a_body = "PUT /v1/namespaces/new HTTP/1.1\r\nContent-Length: 9\r\n\r\n{";
+    for start in ["GET /v1/ids/ord", half_a_body] {
+        node.http().send(start).reply().refused(408, "too-slow", "400ms");
+    }
+    assert!(node.resp().send("*2\r\n$4\r\nIN").rest().ends_with("[too-slow]\r\n"));
+    assert_eq!(node.http().rest(), "");
+}
+
+#[test]
+fn trickling_bytes_does_not_put_the_time_out_off() {
+    let node = Node::with(|options| options.client_timeout = BRIEF);
+    for mut client in [node.http(), node.resp()] {
+        client.send("GET /");
+        eventually(|| client.0.get_mut().write_all(b"x").is_err());
+    }
+}
+
+#[test]
+fn an_idle_connection_is_closed_without_a_word() {
+    let node = Node::with(|options| options.idle_timeout = BRIEF);
+    let (mut http, mut resp) = (node.http(), node.resp());
+    http.call("GET /v1/ids/orders", &[], "").ids();
+    assert_eq!([http.rest(), resp.rest()], ["", ""]);
+}
+
+#[test]
+fn a_client_that_reads_no_replies_is_dropped() {
+    let node = Node::with(|options| options.client_timeout = BRIEF);
+    let batches = "GET /v1/ids/default?count=1000 HTTP/1.1\r\n\r\n".repeat(100);
+    for (mut client, requests) in [(node.http(), batches), (node.resp(), "INFO\r\n".repeat(1000))] {
+        let is_cut =
+            (0..100_000).any(|_| client.0.get_mut().write_all(requests.as_bytes()).is_err());
+        assert!(is_cut);
+    }
+    eventually(|| node.metric("connections") == Some(1.0));
+}
+
+#[test]
+fn waiting_for_the_store_is_not_held_against_the_client() {
+    let node = Node::build(&[("max-wait", "1m")], |options, _| options.client_timeout = BRIEF);
+    node.store.is_stalling.store(true, SeqCst);
+    let (mut http, mut resp) = (node.http(), node.resp());
+    http.request("GET /v1/ids/invoices", &[], "");
+    resp.send(encode("INCR invoices"));
+    thread::sleep(BRIEF * 3);
+    node.store.is_stalling.store(false, SeqCst);
+    assert_eq!(http.reply().ids().len(), 1);
+    assert!(resp.line().starts_with(':'));
+    assert_eq!(resp.ask("PING"), "+PONG");
+}
+
+#[test]
+fn connections_past_the_limit_are_told_so_until_one_closes() {
+    let node = Node::with(|options| options.max_connections = 1);
+    let mut first = node.resp();
+    assert_eq!(first.ask("PING"), "+PONG");
+    node.get("/healthz").refused(503, "too-many-connections", "limit of 1");
+    assert!(node.resp().rest().starts_with("-TRYAGAIN"));
+    assert_eq!(first.ask("PING"), "+PONG");
+    drop(first);
+    eventually(|| node.get("/healthz").status == 200);
+}
+
+#[test]
+fn a_stalled_namespace_does_not_hold_up_another() {
+    let one_thread = 1.try_into().unwrap();
+    let node = Node::build(&[("max-wait", "1m")], |options, _| options.threads = one_thread);
+    assert_eq!(node.get("/v1/ids/invoices").ids(), [1]);
+    node.store.is_stalling.store(true, SeqCst);
+    let mut waiting: Vec<_> = (0..20).map(|_| node.http()).collect();
+    waiting.iter_mut().for_each(|client| _ = client.request("GET /v1/ids/invoices", &[], ""));
+    eventually(|| node.store.has_stalled.load(SeqCst));
+
+    assert_eq!(node.get("/v1/ids/default?count=5").ids().len(), 5);
+    node.store.is_stalling.store(false, SeqCst);
+    assert!(waiting.iter_mut().all(|client| client.reply().ids()[0] > 1));
+}

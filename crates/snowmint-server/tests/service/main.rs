@@ -1,0 +1,11 @@
+//! A real server on loopback, asked over real sockets.
+
+mod access;
+mod faults;
+mod grpc;
+mod health;
+mod ids;
+mod limits;
+mod namespaces;
+mod resp;
+mod support;
