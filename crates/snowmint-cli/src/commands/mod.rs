@@ -13,6 +13,7 @@ mod next;
 mod plan;
 mod retire;
 mod schema;
+pub mod serve;
 mod status;
 
 use crate::{config::Config, failure::Outcome, output};
@@ -21,6 +22,8 @@ use crate::{config::Config, failure::Outcome, output};
 pub enum Command {
     /// Print new IDs, one a line
     Next(next::Args),
+    /// Serve IDs over HTTP, gRPC and the Redis protocol
+    Serve(serve::Args),
     /// Create a namespace, unless it exists already, defined the same
     Create(create::Args),
     /// Change how many numbers a segment namespace's nodes reserve at a time
@@ -51,9 +54,12 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, config: &Config) -> Outcome {
-        output::show_library_log(config.log_level()?);
+        if !matches!(self, Self::Serve(_)) {
+            output::show_library_log(config.log_level()?);
+        }
         match self {
             Self::Next(args) => args.run(config),
+            Self::Serve(args) => args.run(config),
             Self::Create(args) => args.run(config),
             Self::Alter(args) => args.run(config),
             Self::List(args) => args.run(config),

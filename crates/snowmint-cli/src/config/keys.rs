@@ -1,9 +1,10 @@
 //! The one list of keys from which flags, variables and the file's keys all come.
 
-use clap::{Arg, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use snowmint::Settings;
 
 use super::{Value, Values};
+use crate::commands::serve;
 
 pub const CONFIG: &str = "config";
 pub const LOG_LEVEL: &str = "log-level";
@@ -43,7 +44,7 @@ const COMMON: &[Key] = &[
 
 /// The keys that are flags of one command alone, by its name. One file may serve every command, so
 /// each command accepts them there and as variables.
-const OF_ONE_COMMAND: &[(&str, &[Key])] = &[];
+const OF_ONE_COMMAND: &[(&str, &[Key])] = &[("serve", serve::settings::KEYS)];
 
 fn of_library() -> impl Iterator<Item = Key> {
     Settings::TABLE.iter().map(|setting| Key {
@@ -70,7 +71,7 @@ impl Key {
         let flag = Arg::new(self.name).long(self.name).help(help);
         match self.value_name {
             Some(value_name) => flag.value_name(value_name).allow_negative_numbers(true),
-            None => flag.num_args(0).default_missing_value("true"),
+            None => flag.action(ArgAction::Set).num_args(0).default_missing_value("true"),
         }
     }
 }

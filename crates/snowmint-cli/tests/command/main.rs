@@ -7,5 +7,6 @@ mod input;
 mod namespaces;
 mod next;
 mod planning;
+mod serve;
 mod settings;
 mod support;

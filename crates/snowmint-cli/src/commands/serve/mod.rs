@@ -1,0 +1,86 @@
+mod log;
+mod orders;
+pub mod settings;
+
+use orders::{Order, Orders};
+use snowmint::Mint;
+use snowmint_server::{Options, Server};
+use tokio::{runtime, time::timeout};
+
+use crate::{
+    config::Config,
+    failure::{Failure, Outcome},
+    output,
+};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self, config: &Config) -> Outcome {
+        log::start(config)?;
+        let options = settings::options(config)?;
+        let drain_delay = settings::drain_delay(config, &options)?;
+        check_store_is_shared(config, &options)?;
+        options.check()?;
+
+        let cannot_watch = |cause| Failure::Failed(format!("signals cannot be watched: {cause}"));
+        let runtime = runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(cannot_watch)?;
+        config.with_mint(|mint| {
+            // From here on a signal waits its turn, so that no slot is left claimed.
+            let mut orders = runtime.block_on(async { Orders::watch() }).map_err(cannot_watch)?;
+            let server = Server::start(mint.clone(), &options)?;
+            announce(mint, &server, &options)?;
+            runtime.block_on(async {
+                let order = until_stopped(&mut orders, &server).await;
+                server.drain();
+                tracing::info!("stopping: no longer ready");
+                if order == Order::Drain {
+                    _ = timeout(drain_delay, until_stopped(&mut orders, &server)).await;
+                }
+            });
+            server.stop();
+            Ok(())
+        })?;
+        tracing::info!("stopped, with every slot released");
+        Ok(())
+    }
+}
+
+/// Two containers started alike would each have a store of their own, and issue the same IDs.
+fn check_store_is_shared(config: &Config, options: &Options) -> Outcome {
+    let Some(address) = options.beyond_loopback() else { return Ok(()) };
+    let store = match config.given_store() {
+        None => "the default store",
+        Some(url) if url.trim().to_ascii_lowercase().starts_with("memory:") => "`memory:`",
+        Some(_) => return Ok(()),
+    };
+    Err(Failure::Misuse(format!(
+        "{store} cannot be served on {address}, since a second server would have its own and \
+         repeat this one's IDs; give every node the same --store, such as postgres://…, or \
+         sqlite://PATH if this is the only host"
+    )))
+}
+
+fn announce(mint: &Mint, server: &Server, options: &Options) -> Outcome {
+    let snapshot = mint.snapshot();
+    let store = &snapshot.store;
+    tracing::info!("serving store {} at {} as {}", store.id, store.address, snapshot.node);
+    if options.tokens.is_some() && options.tls.is_none() && options.beyond_loopback().is_some() {
+        tracing::warn!("without --tls-cert, tokens are only as private as the network");
+    }
+    let secure = if options.tls.is_some() { "s" } else { "" };
+    let mut lines = format!("listening on http{secure}://{}\n", server.address());
+    lines.extend(server.resp_address().map(|at| format!("listening on redis{secure}://{at}\n")));
+    output::print(&lines)
+}
+
+async fn until_stopped(orders: &mut Orders, server: &Server) -> Order {
+    loop {
+        match orders.next().await {
+            Order::Reload => server.reload(),
+            order => return order,
+        }
+    }
+}
