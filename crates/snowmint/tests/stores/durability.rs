@@ -1,6 +1,6 @@
 //! Servers set up so that they can lose a confirmed write, or take none.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use snowmint::{
     ErrorKind::StoreRefused,
@@ -13,7 +13,7 @@ use snowmint_rig::{Backend, Server, Suite};
 
 use crate::{
     accounts::limited_account,
-    support::{named, persist, prepared, refused},
+    support::{PATIENCE, named, persist, prepared, refused},
 };
 
 pub fn add_to(suite: &mut Suite) {
@@ -27,12 +27,18 @@ pub fn add_to(suite: &mut Suite) {
     }
 }
 
-/// Asserts which subjects are flagged, and that each comes with a repair.
+/// Asserts which subjects are flagged with a repair, once a slow server has caught up.
 async fn assert_problems(store: &dyn Store, expected: &[(&str, Severity)]) {
-    let findings = persist(|| store.inspect()).await;
-    let problems = findings.iter().filter(|finding| finding.repair.is_some());
-    let problems: Vec<_> = problems.map(|finding| (&*finding.subject, finding.severity)).collect();
-    assert_eq!(problems, expected, "{findings:#?}");
+    let started = Instant::now();
+    loop {
+        let findings = persist(|| store.inspect()).await;
+        let problems = findings.iter().filter(|finding| finding.repair.is_some());
+        if problems.map(|it| (&*it.subject, it.severity)).eq(expected.iter().copied()) {
+            return;
+        }
+        assert!(started.elapsed() < PATIENCE, "expected {expected:?} in {findings:#?}");
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
 }
 
 async fn replica_and_risky_settings_are_reported(server: &Server) {
@@ -45,9 +51,6 @@ async fn replica_and_risky_settings_are_reported(server: &Server) {
     let on_replica = prepared(&replica.url(&name)).await;
     refused(on_replica.add("orders", 1, 9).await, StoreRefused, "is read-only");
     assert_problems(&*on_replica, &[("read-only", Failure)]).await;
-    while server.sql(&name, "SELECT state FROM pg_stat_replication") != "streaming" {
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
     assert_problems(&*store, &[("replicas", Warning)]).await;
 
     server.sql(&name, "ALTER TABLE snowmint_counters SET UNLOGGED");

@@ -25,7 +25,7 @@ pub(super) async fn force_sync(hosts: &[String]) -> Vec<Finding> {
                 "remove `forceSync=no`, or a power loss can repeat IDs",
             ),
             Some(_) => Finding::ok("forceSync", format!("yes, on {host}")),
-            None => Finding::ok("forceSync", format!("{host} does not tell")).flag_if(
+            None => Finding::ok("forceSync", format!("{host} is down, slow or does not tell")).flag_if(
                 true,
                 Severity::Warning,
                 "make sure that `forceSync=no` is not set, or add `mntr` to `4lw.commands.whitelist`",
