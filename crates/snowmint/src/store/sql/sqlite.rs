@@ -26,8 +26,9 @@ use crate::{
 
 /// How long to wait for another process's lock: less than a call is given, so that the cause is told.
 const LOCK_PATIENCE: Duration = Duration::from_millis(1500);
-/// SQLite's own wait backs off until newcomers always win, so it is kept short and begun again.
-const BUSY_TIMEOUT: Duration = Duration::from_millis(10);
+/// Some locks, as when a file is first put in WAL mode, SQLite reports without waiting. Asking
+/// again much sooner lets a crowd of processes take the processor from the one that has the lock.
+const RETRY_PAUSE: Duration = Duration::from_millis(20);
 
 pub(in crate::store) struct Sqlite {
     path: PathBuf,
@@ -117,7 +118,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             .pragma("fullfsync", "ON")
-            .busy_timeout(BUSY_TIMEOUT)
+            .busy_timeout(LOCK_PATIENCE)
             .statement_cache_capacity(0)
             .disable_statement_logging()
             // A dropped connection closes later, on its own thread. SQLite frees its collations
@@ -185,10 +186,10 @@ fn inode_of(_: &Path) -> Option<u64> {
 /// A statement that found the file locked changed nothing, so it may be sent again after a pause.
 async fn wait_if_locked(error: sqlx::Error, started: Instant) -> Result<(), Fault> {
     let fault = driver::fault(error, trouble_of);
-    if fault.trouble != Trouble::Busy || started.elapsed() > LOCK_PATIENCE {
+    if fault.trouble != Trouble::Busy || started.elapsed() >= LOCK_PATIENCE {
         return Err(fault);
     }
-    tokio::time::sleep(Duration::from_millis(1)).await;
+    tokio::time::sleep(RETRY_PAUSE).await;
     Ok(())
 }
 
