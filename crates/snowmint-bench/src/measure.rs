@@ -58,9 +58,8 @@ pub fn rate<T, D: FnMut() -> T>(
 ) -> f64 {
     let line = Barrier::new(threads);
     let work = || {
-        let draw = start();
         line.wait();
-        draw_for(span, draw)
+        draw_for(span, start)
     };
     let laps: Vec<_> = thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
@@ -72,7 +71,8 @@ pub fn rate<T, D: FnMut() -> T>(
 }
 
 #[inline(never)]
-fn draw_for<T>(span: Duration, mut draw: impl FnMut() -> T) -> (Instant, Instant, u64) {
+fn draw_for<T, D: FnMut() -> T>(span: Duration, start: impl Fn() -> D) -> (Instant, Instant, u64) {
+    let mut draw = start();
     let (began, mut count) = (Instant::now(), 0);
     while began.elapsed() < span {
         for _ in 0..BURST {

@@ -126,16 +126,6 @@ impl Shards {
         cycle.saturating_mul(self.count()).saturating_add(self.nth_chosen(rank))
     }
 
-    /// The lowest value from `value` on that falls in a chosen shard, or else `u64::MAX`.
-    #[doc(hidden)]
-    #[inline]
-    pub fn next_from(&self, value: u64) -> u64 {
-        let (_, shard) = self.count.divide(value);
-        let rank = self.chosen_below(shard);
-        let (skipped, rank) = if rank < self.chosen() { (0, rank) } else { (self.count(), 0) };
-        (value - shard).saturating_add(skipped).saturating_add(self.nth_chosen(rank))
-    }
-
     #[inline]
     fn chosen_below(&self, shard: u64) -> u64 {
         if !self.rank_table.is_empty() {
@@ -145,8 +135,10 @@ impl Shards {
         run.chosen_below + shard.min(run.last + 1).saturating_sub(run.first)
     }
 
+    /// The chosen shard that has `rank` of them below it. `rank` is below [`Self::chosen`].
+    #[doc(hidden)]
     #[inline]
-    fn nth_chosen(&self, rank: u64) -> u64 {
+    pub fn nth_chosen(&self, rank: u64) -> u64 {
         if !self.shard_table.is_empty() {
             return self.shard_table[rank as usize].into();
         }

@@ -24,15 +24,14 @@ fn empty_and_out_of_range_choices_are_refused() {
 #[test]
 fn half_of_a_huge_count_needs_no_table() {
     let shards = Shards::new(1 << 62, &format!("5,{}-{}", 1_u64 << 61, (1_u64 << 62) - 1)).unwrap();
-    assert_eq!(shards.next_from(6), 1 << 61);
-    assert_eq!(shards.next_from(1 << 62), (1 << 62) + 5);
+    assert_eq!(shards.select(shards.rank(6)), 1 << 61);
+    assert_eq!(shards.select(shards.rank(1 << 62)), (1 << 62) + 5);
 }
 
 #[test]
 fn the_mapping_saturates_instead_of_wrapping() {
     let shards = Shards::new(8, "3-6").unwrap();
     assert_eq!(shards.select(u64::MAX), u64::MAX);
-    assert_eq!(shards.next_from(u64::MAX), u64::MAX);
     let all = Shards::new(1, "0").unwrap();
     assert_eq!((all.rank(u64::MAX), all.select(u64::MAX)), (u64::MAX, u64::MAX));
     let widest = Shards::new(u64::MAX, &format!("1,3-{}", u64::MAX - 1)).unwrap();
@@ -54,12 +53,11 @@ proptest! {
             let below = chosen.iter().filter(|&&shard| shard < value % count).count();
             value / count * chosen.len() as u64 + below as u64
         };
-        let next = shards.next_from(value);
+        let next = shards.select(rank(value));
         prop_assert_eq!(shards.contains(value), chosen.contains(&(value % count)));
         prop_assert!(next >= value && chosen.contains(&(next % count)) && shards.contains(next));
         prop_assert_eq!(rank(next), rank(value));
         prop_assert_eq!(shards.rank(value), rank(value));
-        prop_assert_eq!(shards.select(rank(value)), next);
-        prop_assert_eq!(shards.select(rank(value) + 1), shards.next_from(next + 1));
+        prop_assert_eq!(shards.select(rank(value) + 1), shards.select(shards.rank(next + 1)));
     }
 }

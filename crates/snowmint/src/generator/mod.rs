@@ -19,10 +19,9 @@ use std::{
 
 pub use local::Local;
 pub use routed::Routed;
-use snowmint_core::{Definition, Id, Kind, Result, Shards, error, refuse, rules::Run};
+use snowmint_core::{Definition, Id, Result, Shards, error, refuse, rules::Run};
 pub(crate) use source::{Bells, Source};
 pub(crate) use ticker::Ticker;
-use waiting::Patience;
 use window::Ticket;
 
 use crate::{Mint, fork};
@@ -70,7 +69,7 @@ impl Generator {
     pub fn next_id(&self) -> Result<Id> {
         match self.draw() {
             Ok(id) => Ok(id),
-            Err(ticket) => self.next_id_slowly(ticket, self.source.max_wait_us),
+            Err(ticket) => self.source.next_id_slowly(ticket, true),
         }
     }
 
@@ -79,14 +78,14 @@ impl Generator {
     pub fn try_next_id(&self) -> Result<Id> {
         match self.draw() {
             Ok(id) => Ok(id),
-            Err(ticket) => self.next_id_slowly(ticket, 0),
+            Err(ticket) => self.source.next_id_slowly(ticket, false),
         }
     }
 
     /// [`next_id`](Self::next_id), waiting without blocking. It works on any runtime.
     #[inline]
     pub async fn next_id_async(&self) -> Result<Id> {
-        match self.draw().or_else(|ticket| self.second_try(ticket).ok_or(())) {
+        match self.draw().or_else(|ticket| self.source.second_try(ticket).ok_or(())) {
             Ok(id) => Ok(id),
             Err(()) => self.source.wait_for(self.source.patience(), needs::one()).await,
         }
@@ -98,26 +97,6 @@ impl Generator {
             return Err(None);
         }
         self.source.window.draw().map(Id::from_granted).map_err(Some)
-    }
-
-    fn second_try(&self, ticket: Option<Ticket>) -> Option<Id> {
-        self.source.second_try(ticket?).map(Id::from_granted)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn next_id_slowly(&self, ticket: Option<Ticket>, wait_us: i64) -> Result<Id> {
-        if wait_us == 0 && self.definition().kind() == Kind::Counter {
-            refuse!(
-                WouldBlock,
-                "counter `{}` has to wait for the store on every call",
-                self.name()
-            );
-        }
-        match self.second_try(ticket) {
-            Some(id) => Ok(id),
-            None => self.source.block_for(Patience::of(wait_us), needs::one()),
-        }
     }
 
     /// Fills `ids` with rising IDs, far faster than one at a time. After an error, `ids` is as it
@@ -148,6 +127,7 @@ impl Generator {
     }
 
     /// A handle for one thread, which draws from a block of its own without any atomic write.
+    #[inline]
     pub fn local(&self) -> Local {
         Local::new(self.clone())
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use snowmint_core::{
-    Id, Result, error,
+    Id, Kind, Result, error, refuse,
     rules::{OnExhaustion, Run, Stall},
     time::show_micros,
 };
@@ -14,6 +14,7 @@ use super::{
     source::Hand,
     supply::Supply,
     waiting::{Need, Patience},
+    window::Ticket,
 };
 
 impl Source {
@@ -33,6 +34,18 @@ impl Source {
             Ok(())
         };
         self.wait_for(Patience::of(self.node.settings.start_timeout_us()), need).await
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn next_id_slowly(&self, ticket: Option<Ticket>, may_wait: bool) -> Result<Id> {
+        if !may_wait && self.definition.kind() == Kind::Counter {
+            refuse!(WouldBlock, "counter `{}` has to wait for the store on every call", self.name);
+        }
+        match self.second_try(ticket) {
+            Some(id) => Ok(id),
+            None => self.block_for(if may_wait { self.patience() } else { Patience::of(0) }, one()),
+        }
     }
 
     pub(super) fn patience(&self) -> Patience {

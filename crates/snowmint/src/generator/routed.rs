@@ -18,25 +18,26 @@ pub(super) const MAX_SPAN: u64 = 100_000_000;
 pub struct Routed {
     generator: Generator,
     shards: Shards,
-    /// Just past the last ID issued. It only decides whose turn it is, so races on it do no harm.
-    after_last: AtomicU64,
+    /// Whose turn it is: a multiple of the shard count, and a place among the chosen shards. Any
+    /// such pair adds up to a value in a chosen shard, so races on them do no harm.
+    cycle: AtomicU64,
+    place: AtomicU64,
 }
 
 impl Routed {
     pub(super) fn new(generator: Generator, shards: Shards) -> Result<Self> {
         fork::check(generator.source.fork_generation)?;
-        match generator.definition().layout() {
-            Some(layout) => check_reach(layout, &shards)?,
-            None if shards.count() > MAX_SPAN => refuse!(
+        if shards.count() > MAX_SPAN {
+            refuse!(
                 InvalidInput,
                 "routing over {} shards would skip too many IDs; use at most {MAX_SPAN}",
                 shards.count()
-            ),
-            None => {}
+            );
         }
+        generator.definition().layout().map_or(Ok(()), |layout| check_reach(layout, &shards))?;
         // Views that issue one ID each must not all start with the same shard.
-        let first_turn = generator.source.node.rng.lock().u64(..shards.chosen());
-        Ok(Self { after_last: AtomicU64::new(shards.select(first_turn)), generator, shards })
+        let place = generator.source.node.rng.lock().u64(..shards.chosen());
+        Ok(Self { generator, shards, cycle: AtomicU64::new(0), place: AtomicU64::new(place) })
     }
 
     /// The next ID in a chosen shard. It blocks for no longer than `max-wait`.
@@ -85,16 +86,39 @@ impl Routed {
         if fork::generation() != source.fork_generation {
             return None;
         }
-        source.window.draw_picked(|left| self.pick(left)).map(|id| self.note_turn(id))
+        self.take_turn(|due| source.window.draw_picked(|left| self.pick(due, left)))
     }
 
-    /// How many of `left` to skip for the shard whose turn it is.
+    /// Has `draw` find an ID in the shard of the value that is due, and moves the turn on.
     ///
     /// The nearest chosen shard would not do: from a random start, the one after a gap would get
     /// the gap's share too.
     #[inline(always)]
-    fn pick(&self, left: Run) -> Option<u64> {
-        let due = self.shards.next_from(self.after_last.load(Relaxed));
+    fn take_turn(&self, draw: impl FnOnce(u64) -> Option<u64>) -> Option<Id> {
+        let (mut cycle, mut place) = (self.cycle.load(Relaxed), self.place.load(Relaxed));
+        let due = cycle + self.shards.nth_chosen(place);
+        let id = draw(due)?;
+        if id != due {
+            (cycle, place) = self.turn_of(id);
+        }
+        place += 1;
+        if place == self.shards.chosen() {
+            (cycle, place) = (cycle + self.shards.count(), 0);
+        }
+        self.cycle.store(cycle, Relaxed);
+        self.place.store(place, Relaxed);
+        Some(Id::from_granted(id))
+    }
+
+    #[cold]
+    fn turn_of(&self, id: u64) -> (u64, u64) {
+        let shard = id % self.shards.count();
+        (id - shard, self.shards.rank(shard))
+    }
+
+    /// How many of `left` to skip.
+    #[inline(always)]
+    fn pick(&self, due: u64, left: Run) -> Option<u64> {
         match due.checked_sub(left.first) {
             Some(skipped) if skipped < left.len => Some(skipped),
             _ => self.pick_after_a_gap(due, left),
@@ -108,12 +132,6 @@ impl Routed {
         let skipped = if due >= first { due - first } else { count - (first - due) };
         // Where the shards outnumber a tick's IDs, waiting for the turn would waste many ticks.
         (skipped < left.len).then_some(skipped).or(self.shards.contains(left.first).then_some(0))
-    }
-
-    #[inline(always)]
-    fn note_turn(&self, id: u64) -> Id {
-        self.after_last.store(id + 1, Relaxed);
-        Id::from_granted(id)
     }
 
     fn batch(&self, count: usize) -> impl Need<Vec<Id>> {
@@ -132,9 +150,10 @@ impl Routed {
                     hand.take(MAX_LEN)?
                 };
                 while ids.len() < count && left.len > 0 {
-                    let Some(skipped) = self.pick(left) else { break };
-                    ids.push(self.note_turn(left.first + skipped));
-                    left = left.skip(skipped + 1, 1);
+                    let draw = |due| Some(left.first + self.pick(due, left)?);
+                    let Some(id) = self.take_turn(draw) else { break };
+                    ids.push(id);
+                    left = left.skip(id.as_u64() + 1 - left.first, 1);
                 }
                 if ids.len() == count {
                     hand.give_back(left);

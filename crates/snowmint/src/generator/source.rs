@@ -8,7 +8,7 @@ use std::sync::{
 use event_listener::Event;
 use parking_lot::Mutex;
 use snowmint_core::{
-    Definition, Error, ErrorKind, Result,
+    Definition, Error, ErrorKind, Id, Result,
     rules::{Reading, Run, Stall},
 };
 use tokio::sync::mpsc::UnboundedSender;
@@ -128,10 +128,12 @@ impl Source {
     }
 
     /// An ID from a window that another caller has opened since `ticket` was refused.
-    pub(super) fn second_try(&self, ticket: Ticket) -> Option<u64> {
+    pub(super) fn second_try(&self, ticket: Option<Ticket>) -> Option<Id> {
+        // A forked child has no ticket, and must not touch the lock.
+        let ticket = ticket?;
         let state = self.state.lock();
         let opened = state.opened.as_ref()?;
-        self.window.redeem(opened, ticket).or_else(|| self.window.draw().ok())
+        self.window.redeem(opened, ticket).or_else(|| self.window.draw().ok()).map(Id::from_granted)
     }
 
     /// Calls back the IDs that are out, as the ticker was asked to do at `deadline_us`.

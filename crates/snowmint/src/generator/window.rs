@@ -43,6 +43,7 @@ impl Window {
         Self { cursor: Cursor(zero()), end: zero(), offset: zero(), stride }
     }
 
+    #[inline]
     pub fn stride(&self) -> u64 {
         self.stride
     }
