@@ -132,6 +132,11 @@ impl ClockWatch {
     pub fn hear_store(&mut self, store_us: i64, elapsed_us: i64) -> Option<Notice> {
         self.store_offset_us = store_us - elapsed_us;
         self.highest_store_offset_us = self.highest_store_offset_us.max(self.store_offset_us);
+        if self.has_second_opinion {
+            // A time that the store denies was trusted by mistake, as by a node started with it.
+            let believable_us = self.highest_store_offset_us + self.max_skew_us;
+            self.highest_offset_us = self.highest_offset_us.min(believable_us).max(self.offset_us);
+        }
         let was_skewed = self.is_skewed;
         self.is_skewed = self.skew_us().abs() > self.max_skew_us;
         self.has_ever_agreed |= !self.is_skewed;
@@ -228,6 +233,15 @@ mod tests {
         let mut watch = watch(false);
         assert_eq!(read(&mut watch, 1, -HOUR_US), (-HOUR_US, Some(EventKind::ClockSteppedBack)));
         assert_eq!(read(&mut watch, 1, 0), (0, Some(EventKind::ClockJumpFollowed)));
+    }
+
+    #[test]
+    fn wrong_time_at_the_start_is_not_trusted_a_second_time() {
+        let first = Reading { wall_us: START_US + HOUR_US, elapsed_us: 0 };
+        let mut watch = ClockWatch::new(first, true, 60 * SECOND_US);
+        assert_eq!(read(&mut watch, 1, 0).0, 0);
+        watch.hear_store(START_US, 0);
+        assert_eq!(read(&mut watch, 2, HOUR_US), (0, Some(EventKind::ClockJumpHeld)));
     }
 
     #[test]

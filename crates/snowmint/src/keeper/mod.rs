@@ -14,7 +14,7 @@ pub(crate) use backoff::Backoff;
 use directory::{Directory, Lookup};
 use futures_util::{StreamExt, TryStreamExt, future::join4, stream};
 use heartbeat::Presence;
-use snowmint_core::{Error, Result, error};
+use snowmint_core::{Error, ErrorKind, Result, error};
 use tokio::{
     sync::mpsc::{UnboundedReceiver, unbounded_channel},
     task::{AbortHandle, JoinSet},
@@ -32,6 +32,8 @@ use crate::{
 const SWEEP_LOOKS: usize = 1000;
 /// Only this many are renewed, so that idle namespaces cost the store little however many exist.
 const SWEEP_RENEWALS: usize = 8;
+/// Enough for a busy store or a stale connection, and few enough not to hold up an exit.
+const CLOSE_TRIES: u32 = 3;
 
 pub(crate) struct Keeper {
     pub node: Arc<Node>,
@@ -97,11 +99,19 @@ impl Keeper {
     /// Ends every source, releases every slot and takes the node out of the store.
     pub async fn close(&self) -> Result<()> {
         let closed = error!(Closed, "this Mint was closed; open another");
-        self.release_all(closed).await.map_err(|cause| {
-            let message = format!("slots were not released, and are free again in 10s: {cause}");
-            Error::new(cause.kind(), message)
-        })?;
-        self.leave().await
+        let (mut backoff, mut tries_left) = (Backoff::default(), CLOSE_TRIES);
+        while let Err(cause) = self.release_all(closed.clone()).await {
+            tries_left -= 1;
+            if cause.kind() != ErrorKind::StoreUnavailable || tries_left == 0 {
+                let message =
+                    format!("slots were not released, and are free again in 10s: {cause}");
+                return Err(Error::new(cause.kind(), message));
+            }
+            backoff.pause(&self.node).await;
+        }
+        // A heartbeat that stays behind holds nothing, and is tidied away.
+        self.leave().await.ok();
+        Ok(())
     }
 
     async fn release_all(&self, why: Error) -> Result<()> {
