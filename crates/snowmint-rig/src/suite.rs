@@ -64,8 +64,15 @@ impl Suite {
 
     fn needing(&mut self, backend: Backend, name: &str, test: impl FnOnce() + Send + 'static) {
         self.test(&format!("{backend}::{name}"), test);
+        if let Some(package) = backend.missing_package() {
+            self.last_also_needs(package, false);
+        }
+    }
+
+    /// Says that the test added last needs Debian's `package`, and whether that is installed.
+    pub fn last_also_needs(&mut self, package: &'static str, is_installed: bool) {
         let is_ci = env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
-        if let Some(package) = backend.missing_package().filter(|_| !is_ci) {
+        if !is_installed && !is_ci {
             *self.left_out.entry(package).or_default() += 1;
             let ignored = self.trials.pop().map(|trial| trial.with_ignored_flag(true));
             self.trials.extend(ignored);
