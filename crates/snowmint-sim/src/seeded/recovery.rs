@@ -1,0 +1,149 @@
+//! Once all has healed, each node must issue within two seconds, or refuse for a true reason.
+//!
+//! Healing cannot undo everything. A layout that ran out stays so, four slots still serve only four
+//! nodes, and IDs that a fast clock put in the future stay there. The store shows which applies.
+//! Where time cures the reason, the node must issue once that time has passed.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use snowmint::{
+    ErrorKind,
+    EventKind::{ClockJumpFollowed, ClockJumpHeld},
+    Layout,
+};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{
+    NAME,
+    plan::pool_size,
+    process::{Call, Stage},
+    story::Member,
+};
+use crate::Promise;
+
+const LIMIT: Duration = Duration::from_secs(2);
+/// How long a jump forward must last, at the most, before IDs follow it.
+const JUMP: Duration = Duration::from_secs(5);
+const RETRY_DELAY: Duration = Duration::from_millis(50);
+/// Every late request has arrived by then, and every dead node is known to be dead.
+const SETTLING: Duration = Duration::from_secs(30);
+
+pub async fn check(stage: &Stage, fleet: &[Member]) {
+    let first_round = fleet.iter().map(|member| async move {
+        (!recovers(stage, member, || reasons_on_healing(stage, fleet, member)).await)
+            .then_some(member)
+    });
+    let waiting: Vec<_> = join_all(first_round).await.into_iter().flatten().collect();
+    let is_curable = |member: &&Member| lasting_reasons(stage, fleet, member).is_empty();
+    let curable: Vec<_> = waiting.into_iter().filter(is_curable).collect();
+    if let (Some(layout), false) = (stage.definition.layout(), curable.is_empty()) {
+        stage.reach("recovery-waited-for-a-stated-reason");
+        let ahead_ms = history_ms(stage, layout) - stage.world.now_ms();
+        stage.world.suspend_for(Duration::from_millis(ahead_ms.max(0) as u64) + SETTLING);
+        stage.tell(format_args!("all history has passed"));
+        let reasons = |member| move || lasting_reasons(stage, fleet, member);
+        join_all(curable.into_iter().map(|member| recovers(stage, member, reasons(member)))).await;
+    }
+}
+
+/// Whether the node issues in time. If not, it fails the seed unless one of `reasons` applies.
+async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<ErrorKind>) -> bool {
+    let (healed_at, mut true_reasons) = (Instant::now(), reasons());
+    if timeout(LIMIT, first_id(member)).await.is_ok() {
+        if true_reasons.is_empty() {
+            let slowest = &mut stage.outcome.lock().slowest_recovery;
+            *slowest = healed_at.elapsed().max(*slowest);
+        }
+        return true;
+    }
+    if is_confirming_a_jump(member) {
+        stage.reach("recovery-waited-for-a-jump-to-last");
+        if timeout(JUMP, first_id(member)).await.is_ok() {
+            return true;
+        }
+    }
+    true_reasons.extend(reasons());
+    // A process that is still starting has not said why.
+    let refusal = match member.process() {
+        Some(process) => process.call(Call::Try).await.err(),
+        None => None,
+    };
+    let is_true = match &refusal {
+        _ if has_run_out(stage) => true,
+        Some(refusal) if refusal.kind() != ErrorKind::WouldBlock => {
+            true_reasons.contains(&refusal.kind())
+        }
+        _ => !true_reasons.is_empty(),
+    };
+    if !is_true {
+        let seen = format!("node {} has no ID after 2 s: {refusal:?}", member.index);
+        stage.fail(Promise::Recovery, seen);
+    }
+    false
+}
+
+/// To a node that never had the right time, a correction is a jump forward like any other.
+fn is_confirming_a_jump(member: &Member) -> bool {
+    member.process().is_some_and(|process| {
+        let mut kinds = process.node.events().into_iter().map(|(kind, _)| kind);
+        kinds.rfind(|kind| [ClockJumpHeld, ClockJumpFollowed].contains(kind)) == Some(ClockJumpHeld)
+    })
+}
+
+async fn first_id(member: &Member) {
+    loop {
+        if let Some(process) = member.process() {
+            process.tick();
+            if process.call(Call::Wait).await.is_ok() {
+                return;
+            }
+        }
+        sleep(RETRY_DELAY).await;
+    }
+}
+
+fn reasons_on_healing(stage: &Stage, fleet: &[Member], member: &Member) -> Vec<ErrorKind> {
+    let mut reasons = lasting_reasons(stage, fleet, member);
+    let Some(layout) = stage.definition.layout() else { return reasons };
+    let slots = stage.world.database.slots(NAME);
+    let held = slots.iter().filter(|slot| slot.holder.is_some()).count() as u64;
+    let role = &member.role;
+    if held + role.worker_count > pool_size(&stage.definition) || (role.is_pinned && held > 0) {
+        reasons.push(ErrorKind::WorkerUnavailable);
+    }
+    if history_ms(stage, layout) > stage.world.now_ms() + role.max_lead.as_millis() as i64 {
+        reasons.push(ErrorKind::ClockBehind);
+    }
+    reasons
+}
+
+fn lasting_reasons(stage: &Stage, fleet: &[Member], member: &Member) -> Vec<ErrorKind> {
+    let wanted: u64 = fleet.iter().map(|member| member.role.worker_count).sum();
+    let is_crowded =
+        wanted > pool_size(&stage.definition) || (member.role.is_pinned && fleet.len() > 1);
+    let reasons = [
+        has_run_out(stage).then_some(ErrorKind::Exhausted),
+        is_crowded.then_some(ErrorKind::WorkerUnavailable),
+    ];
+    reasons.into_iter().flatten().collect()
+}
+
+fn has_run_out(stage: &Stage) -> bool {
+    let (definition, database) = (&stage.definition, &stage.world.database);
+    let ids_reserved = database.counter(&format!("ids/{NAME}"));
+    let Some(layout) = definition.layout() else {
+        return ids_reserved >= Some(definition.last_id().as_i64());
+    };
+    let workers_spent = database.counter(&format!("workers/{NAME}"));
+    workers_spent >= Some(pool_size(definition) as i64 - 1)
+        || ids_reserved >= Some((layout.ticks() * layout.ids_per_tick() - 1) as i64)
+        || history_ms(stage, layout).max(stage.world.now_ms()) >= layout.end_ms()
+}
+
+/// The latest time that any slot or floor has reached.
+fn history_ms(stage: &Stage, layout: &Layout) -> i64 {
+    let floor = stage.floors.lock().0.map(|floor| layout.decode(floor).tick() + 1);
+    let slots = stage.world.database.slots(NAME);
+    layout.unix_ms_of(slots.iter().map(|slot| slot.until).chain(floor).max().unwrap_or(0))
+}

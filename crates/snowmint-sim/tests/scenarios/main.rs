@@ -1,0 +1,14 @@
+//! The real library in a virtual world, one fault at a time.
+//!
+//! Every ID that a `Node` draws is checked to be unique, and to lie in a confirmed range.
+
+mod admin;
+mod clocks;
+mod fleets;
+mod numbers;
+mod pacing;
+mod rollback;
+mod shards;
+mod stores;
+mod support;
+mod workers;
