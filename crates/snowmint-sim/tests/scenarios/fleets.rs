@@ -5,6 +5,12 @@ use snowmint_sim::{scale, seeded};
 use crate::support::*;
 
 #[test]
+fn fixed_seeds_keep_every_promise_and_reach_every_rare_branch() {
+    let summary = seeded::run_all(0..1_000);
+    assert!(summary.has_passed(), "{summary}");
+}
+
+#[test]
 fn seed_replays_exactly() {
     for seed in 0..50 {
         let told = seeded::run(seed, true);

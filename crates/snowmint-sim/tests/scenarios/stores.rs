@@ -20,6 +20,21 @@ async fn settled_node_rides_out_an_outage_of_nearly_its_reserve() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn first_id_comes_within_two_seconds_whenever_an_outage_ends() {
+    for weather in [Weather::Silent, Weather::Refusing] {
+        for outage_ms in (20_000..23_000).step_by(100) {
+            let (world, node, _) = issuing("").await;
+            node.link.set_weather(weather);
+            sleep(ms(outage_ms)).await;
+            node.link.set_weather(Weather::Clear);
+            let healed_at = world.elapsed();
+            node.draw(DEFAULT).await.unwrap();
+            assert!(world.elapsed() - healed_at < secs(2), "{weather:?} {outage_ms}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn no_call_waits_longer_than_max_wait() {
     let (world, node) = running("tickets", Definition::counter(), "max-wait=700ms").await;
     node.link.set_weather(Weather::Silent);

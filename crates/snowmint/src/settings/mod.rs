@@ -114,7 +114,7 @@ settings! {
     /// The longest wait for opening the store, and for a namespace's first IDs.
     node "start-timeout" => start_timeout: Duration = "30s", parse_duration;
     /// The longest wait for one store call.
-    node "store-timeout" => store_timeout: Duration = "2s", parse_duration;
+    node "store-timeout" => store_timeout: Duration = "1500ms", parse_duration;
     /// Where a tick's sequence starts: random, random:N, carry or zero.
     namespace "sequence-start" => sequence_start: SequenceStart = "random", str::parse;
     /// How many Snowflake IDs to prepare ahead: off (0), on (65,536) or a number.

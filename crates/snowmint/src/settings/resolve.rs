@@ -67,7 +67,7 @@ impl Settings {
     }
 
     pub(crate) fn store_call_limit(&self) -> Duration {
-        self.store_timeout.unwrap_or(2 * SECOND)
+        self.store_timeout.unwrap_or(Duration::from_millis(1500))
     }
 
     pub(crate) fn max_wait_us(&self, name: &str) -> i64 {
