@@ -12,6 +12,8 @@ use crate::{
 
 /// Two clocks are never read at quite the same moment.
 const JITTER_US: i64 = 500;
+/// Where only the wall clock is slewed, it gains or loses up to one part in this many.
+const SLEW: i64 = 1000;
 /// A step forward this small harms nothing.
 const SMALL_STEP_US: i64 = 100_000;
 /// How long a jump must last when the store has a clock of its own to confirm it.
@@ -41,6 +43,7 @@ impl Reading {
 pub struct ClockWatch {
     offset_us: i64,
     highest_offset_us: i64,
+    last_reading: Reading,
     last_step_back: Option<Reading>,
     /// The first reading of a jump that is not followed yet.
     held_jump: Option<Reading>,
@@ -58,6 +61,7 @@ impl ClockWatch {
         Self {
             offset_us: first.offset_us(),
             highest_offset_us: first.offset_us(),
+            last_reading: first,
             last_step_back: None,
             held_jump: None,
             has_second_opinion,
@@ -73,7 +77,12 @@ impl ClockWatch {
     pub fn trust(&mut self, raw: Reading) -> (Reading, Option<Notice>) {
         let step_us = raw.offset_us() - self.offset_us;
         let held_jump = self.held_jump.take();
+        let last = std::mem::replace(&mut self.last_reading, raw);
+        let slew_us = (raw.elapsed_us - last.elapsed_us) / SLEW;
         let notice = if step_us.abs() <= JITTER_US {
+            None
+        } else if step_us < 0 && -step_us <= (JITTER_US + slew_us).min(SMALL_STEP_US) {
+            self.offset_us = raw.offset_us();
             None
         } else if step_us < 0 {
             self.step_back(raw, -step_us)

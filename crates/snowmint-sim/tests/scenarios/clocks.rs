@@ -32,6 +32,17 @@ async fn one_reading_fifty_days_ahead_leaves_no_trace() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn wrong_first_reading_does_not_make_a_later_jump_trusted() {
+    let world = World::new(0);
+    let machine = world.machine("host");
+    machine.misread_once(FIFTY_DAYS_MS);
+    let node = world.start_on(&machine, Settings::new()).await;
+    assert_eq!(time_ms(node.draw(DEFAULT).await.unwrap()), world.now_ms());
+    machine.step_forward(HOUR);
+    assert_eq!(time_ms(trickle(&node, DEFAULT, 3, secs(1)).await[2]), world.now_ms());
+}
+
+#[tokio::test(start_paused = true)]
 async fn wrong_hour_that_the_store_denies_never_reaches_an_id() {
     let (world, node, _) = issuing("").await;
     node.machine.step_forward(24 * HOUR);
@@ -98,6 +109,18 @@ async fn clock_that_stands_still_stops_no_caller() {
     node.machine.run_at(0);
     assert_eq!(steps_back(&trickle(&node, "small", 2_000, ms(5)).await), 0);
     assert_eq!([ClockSteppedBack, Masked].map(|kind| node.count_of(kind)), [1, 1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn ids_keep_to_a_clock_that_drifts_and_nothing_is_logged() {
+    for per_mille in [999, 1001] {
+        let (_world, node, _) = issuing("").await;
+        node.machine.run_at(per_mille);
+        let ids = trickle(&node, DEFAULT, 3_000, ms(1)).await;
+        assert_eq!(steps_back(&ids), 0);
+        assert!((node.machine.now_ms() - time_ms(ids[2_999])).abs() <= 1);
+        assert_eq!(node.events(), []);
+    }
 }
 
 #[tokio::test(start_paused = true)]

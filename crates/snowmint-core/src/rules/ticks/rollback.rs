@@ -9,6 +9,8 @@ use crate::{
 
 /// However large the pool, a node's rebinds leave no more slots than this in the future.
 const MAX_STRANDED: u64 = 512;
+/// A slewed clock falls behind by less than this again and again, which is no news.
+const LEAST_TOLD_US: i64 = 1000;
 
 #[derive(Debug)]
 pub(super) enum Mode {
@@ -74,7 +76,8 @@ impl Ticks {
     fn go_on(&mut self, behind_us: i64) {
         match self.mode {
             Mode::Paused => self.note(EventKind::Resumed, behind_us, "IDs are issued again"),
-            Mode::Level if behind_us > 0 => {
+            Mode::Level if behind_us < LEAST_TOLD_US => return,
+            Mode::Level => {
                 self.note(EventKind::Masked, behind_us, "they go on rising while it catches up");
             }
             _ => {}
