@@ -16,6 +16,9 @@ pub(crate) const MAX_COMMAND_BYTES: usize = 4096;
 pub(crate) const MAX_WORDS: usize = 16;
 /// Redis replies that a client has yet to read, and the commands of one transaction.
 pub(crate) const MAX_PIPELINE_BYTES: usize = 4 * 1024 * 1024;
+/// Errors that a Redis client gets without a token before it is closed. Each is far longer than
+/// the command that earns it, and a stranger must not be able to fill memory with them.
+pub(crate) const MAX_STRANGER_ERRORS: u32 = 100;
 /// Reads that callers have the store make at once. Renewals share its connections, and must never
 /// queue behind a flood of requests for unknown names.
 pub(crate) const MAX_STORE_READS: usize = 4;

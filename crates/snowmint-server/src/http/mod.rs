@@ -16,10 +16,10 @@ use std::{convert::Infallible, pin::pin, sync::Arc};
 use axum::{Router, body::Body, response::IntoResponse};
 use bytes::Bytes;
 pub(crate) use extract::{buffered, identify};
-use http_body_util::{Either, Full};
+use http_body_util::{BodyExt, Either, Full};
 use hyper::{
     Request, Response, Version,
-    body::Incoming,
+    body::{Body as HttpBody, Incoming},
     header::{ALLOW, CACHE_CONTROL, CONNECTION, HeaderValue, X_CONTENT_TYPE_OPTIONS},
     server::conn::{http1, http2},
     service::service_fn,
@@ -33,7 +33,7 @@ use crate::{
     grpc::{self, Grpc},
     limits::{MAX_HEAD_BYTES, MAX_STREAMS},
     metrics::Protocol,
-    net::{Activity, Adapter, Overdue, Socket},
+    net::{Activity, Adapter, Overdue, Socket, Unsent},
     refusal::{Reason, Refusal},
     service::{Phase, Service},
 };
@@ -106,7 +106,10 @@ impl Http {
         // Each request is a task of its own, so it cannot borrow.
         let respond = service_fn(|request| {
             let (http, activity) = (self.clone(), activity.clone());
-            async move { http.respond(&activity, request).await }
+            async move {
+                let reply = http.respond(&activity, request).await;
+                reply.map(|reply| reply.map(|body| watched(body, activity.unsent())))
+            }
         });
         let mut connection = pin!(
             http2::Builder::new(TokioExecutor::new())
@@ -166,4 +169,26 @@ impl Http {
         response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
         response.map(Either::Right)
     }
+}
+
+/// Keeps `unsent` until the body's first bytes, which are all of them but in a stream, have left.
+fn watched<B: HttpBody<Data = Bytes>>(
+    body: B,
+    unsent: Unsent,
+) -> impl HttpBody<Data = Bytes, Error = B::Error> {
+    struct Held {
+        bytes: Bytes,
+        _unsent: Option<Unsent>,
+    }
+
+    impl AsRef<[u8]> for Held {
+        fn as_ref(&self) -> &[u8] {
+            &self.bytes
+        }
+    }
+
+    let mut unsent = Some(unsent);
+    body.map_frame(move |frame| {
+        frame.map_data(|bytes| Bytes::from_owner(Held { bytes, _unsent: unsent.take() }))
+    })
 }

@@ -6,5 +6,5 @@ pub(crate) mod tls;
 mod workers;
 
 pub(crate) use listener::{Acceptor, Adapter, Listener};
-pub(crate) use socket::{Activity, Overdue, Socket, Timeouts};
+pub(crate) use socket::{Activity, Overdue, Socket, Timeouts, Unsent};
 pub(crate) use workers::Workers;

@@ -44,6 +44,7 @@ pub(crate) struct Activity {
     finished: AtomicU64,
     has_unanswered_input: AtomicBool,
     is_write_blocked: AtomicBool,
+    unsent_replies: AtomicU64,
 }
 
 /// What a client has kept the server waiting for.
@@ -63,7 +64,22 @@ impl Drop for Serving<'_> {
     }
 }
 
+/// While this lives, a reply is waiting to be read. HTTP/2 can hold one back without ever blocking
+/// the socket.
+pub(crate) struct Unsent(Arc<Activity>);
+
+impl Drop for Unsent {
+    fn drop(&mut self) {
+        self.0.unsent_replies.fetch_sub(1, Relaxed);
+    }
+}
+
 impl Activity {
+    pub fn unsent(self: Arc<Self>) -> Unsent {
+        self.unsent_replies.fetch_add(1, Relaxed);
+        Unsent(self)
+    }
+
     pub fn serving(&self) -> Serving<'_> {
         self.begun.fetch_add(1, Relaxed);
         Serving(self)
@@ -80,7 +96,9 @@ impl Activity {
         let (mut last_seen, mut waited) = (None, Duration::ZERO);
         loop {
             sleep(interval).await;
-            let (awaited, limit) = if self.is_write_blocked.load(Relaxed) {
+            let is_sending =
+                self.is_write_blocked.load(Relaxed) || self.unsent_replies.load(Relaxed) > 0;
+            let (awaited, limit) = if is_sending {
                 (Overdue::ReadingOfReply, timeouts.client)
             } else if self.has_unanswered_input.load(Relaxed) {
                 (Overdue::RestOfRequest, timeouts.client)

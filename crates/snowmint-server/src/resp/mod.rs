@@ -13,7 +13,7 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use replies::Replies;
+use replies::{Replies, error_word};
 use session::Session;
 use tokio::{
     io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},
@@ -51,7 +51,7 @@ impl Adapter for Resp {
         let mut closing = pin!(service.reaches(Phase::Closing));
         let mut session = Session::new(service);
         let mut wire = Wire { socket, input: vec![0; SMALL_BUFFER], received: 0, sent: 0 };
-        while !session.is_over {
+        while !session.is_over && service.phase() != Phase::Closing {
             let exchange =
                 poll_fn(|context| wire.poll_exchange(context, &mut session.replies.bytes));
             tokio::select! {
@@ -85,7 +85,7 @@ impl Adapter for Resp {
 
     fn last_words(refusal: &Refusal) -> Vec<u8> {
         let mut replies = Replies::default();
-        replies.refusal(refusal);
+        replies.error(error_word(refusal.reason), refusal);
         replies.bytes
     }
 }

@@ -30,16 +30,6 @@ impl Replies {
         self.number(b'*', len);
     }
 
-    pub fn refusal(&mut self, refusal: &Refusal) {
-        let word = match refusal.reason {
-            Reason::Unauthenticated => "NOAUTH",
-            Reason::Forbidden => "NOPERM",
-            reason if reason.may_pass() => "TRYAGAIN",
-            _ => "ERR",
-        };
-        self.error(word, refusal);
-    }
-
     /// Clients choose an exception by `word` and the start of the text, so the code comes last.
     pub fn error(&mut self, word: &str, refusal: &Refusal) {
         // A line break from a client's words would pass for another reply.
@@ -103,5 +93,14 @@ impl Replies {
         self.bytes.push(marker);
         self.bytes.extend(text.as_bytes());
         self.bytes.extend(b"\r\n");
+    }
+}
+
+pub(super) fn error_word(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Unauthenticated => "NOAUTH",
+        Reason::Forbidden => "NOPERM",
+        _ if reason.may_pass() => "TRYAGAIN",
+        _ => "ERR",
     }
 }

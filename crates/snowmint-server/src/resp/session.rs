@@ -7,11 +7,11 @@ use snowmint::ErrorKind::{Exhausted, InvalidInput};
 use super::{
     command::{Command, Courtesy},
     parse::{self, Frame},
-    replies::Replies,
+    replies::{Replies, error_word},
 };
 use crate::{
     access::{Caller, Digest},
-    limits::MAX_PIPELINE_BYTES,
+    limits::{MAX_PIPELINE_BYTES, MAX_STRANGER_ERRORS},
     metrics::Protocol,
     refusal::{Answer, Reason, Refusal},
     service::{Count, Service},
@@ -24,6 +24,7 @@ pub(super) struct Session<'a> {
     service: &'a Service,
     /// Looked up for every command, so that revoking a token also stops open connections.
     secret: Option<Digest>,
+    stranger_errors: u32,
     transaction: Option<Transaction>,
     pub replies: Replies,
     pub is_over: bool,
@@ -41,6 +42,7 @@ impl<'a> Session<'a> {
         Self {
             service,
             secret: None,
+            stranger_errors: 0,
             transaction: None,
             replies: Replies::default(),
             is_over: false,
@@ -156,7 +158,7 @@ impl<'a> Session<'a> {
                 }
             }
             Command::Hello { .. } => {
-                self.replies.error("NOPROTO", &Refusal::invalid("ask for version 2 or 3"));
+                self.refuse_as("NOPROTO", &Refusal::invalid("ask for version 2 or 3"));
             }
         }
         Ok(())
@@ -167,7 +169,7 @@ impl<'a> Session<'a> {
         let transaction = transaction.ok_or_else(|| Refusal::invalid("EXEC without MULTI"))?;
         if transaction.is_spoilt {
             let refusal = Refusal::invalid("the transaction held an error, so none of it ran");
-            self.replies.error("EXECABORT", &refusal);
+            self.refuse_as("EXECABORT", &refusal);
         } else {
             self.replies.begin_list(transaction.count);
             self.run_boxed(&transaction.commands).await;
@@ -190,8 +192,7 @@ impl<'a> Session<'a> {
             self.secret = Some(secret);
             return true;
         };
-        self.service.metrics.count_refusal(Protocol::Resp, refusal.reason);
-        self.replies.error("WRONGPASS", &refusal);
+        self.refuse_as("WRONGPASS", &refusal);
         false
     }
 
@@ -200,8 +201,16 @@ impl<'a> Session<'a> {
     }
 
     pub fn refuse(&mut self, refusal: &Refusal) {
+        self.refuse_as(error_word(refusal.reason), refusal);
+    }
+
+    fn refuse_as(&mut self, word: &str, refusal: &Refusal) {
         self.service.metrics.count_refusal(Protocol::Resp, refusal.reason);
-        self.replies.refusal(refusal);
+        self.replies.error(word, refusal);
+        if self.caller().is_err() {
+            self.stranger_errors += 1;
+            self.is_over |= self.stranger_errors >= MAX_STRANGER_ERRORS;
+        }
         if let Some(transaction) = &mut self.transaction {
             transaction.is_spoilt = true;
         }

@@ -71,7 +71,8 @@ fn a_draining_node_serves_but_sends_its_callers_away() {
 
 #[test]
 fn stopping_finishes_the_requests_in_progress() {
-    let node = Node::build(&[("max-wait", "1m")], |_, _| {});
+    let one_thread = 1.try_into().unwrap();
+    let node = Node::build(&[("max-wait", "1m")], |options, _| options.threads = one_thread);
     let address = node.server.address();
     let (mut http, mut resp, mut idle) = (node.http(), node.resp(), node.resp());
     assert_eq!((resp.ask("INCR invoices"), idle.ask("PING")), (":1".into(), "+PONG".into()));
@@ -79,7 +80,8 @@ fn stopping_finishes_the_requests_in_progress() {
     node.store.is_stalling.store(true, SeqCst);
     resp.send(encode("INCR invoices"));
     http.request("GET /v1/ids/invoices", &[], "");
-    eventually(|| node.store.has_stalled.load(SeqCst));
+    // Once the one thread has answered a later request, it has read both.
+    node.get("/healthz");
 
     let stopping = thread::spawn(|| node.server.stop());
     assert_eq!(idle.rest(), "");

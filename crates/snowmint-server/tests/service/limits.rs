@@ -1,6 +1,6 @@
 use std::{io::Write, sync::atomic::Ordering::SeqCst, thread, time::Duration};
 
-use crate::support::{Node, encode, eventually};
+use crate::support::{Node, block_on, encode, eventually};
 
 const BRIEF: Duration = Duration::from_millis(400);
 
@@ -60,6 +60,28 @@ fn a_client_that_reads_no_replies_is_dropped() {
         assert!(is_cut);
     }
     eventually(|| node.metric("connections") == Some(1.0));
+}
+
+#[test]
+fn an_http2_client_that_withholds_its_window_is_dropped() {
+    let node = Node::with(|options| options.client_timeout = BRIEF);
+    for window in [0, 1000] {
+        block_on(async {
+            let stream = tokio::net::TcpStream::connect(node.server.address()).await.unwrap();
+            let mut settings = h2::client::Builder::new();
+            let handshake = settings.initial_window_size(window).handshake::<_, &[u8]>(stream);
+            let (mut client, connection) = handshake.await.unwrap();
+            let request = hyper::Request::get("http://localhost/v1/ids/orders?count=10000");
+            let _unread = client.send_request(request.body(()).unwrap(), true).unwrap();
+            assert!(tokio::time::timeout(Duration::from_secs(60), connection).await.is_ok());
+        });
+    }
+}
+
+#[test]
+fn a_redis_client_without_a_token_gets_only_so_many_errors() {
+    let replies = Node::with_tokens().resp().send("AUTH guess\r\nx\r\n".repeat(500)).rest();
+    assert_eq!(replies.lines().count(), 100);
 }
 
 #[test]
