@@ -34,7 +34,7 @@ struct Wanted {
     #[param(value_type = Option<schemas::Format>, inline)]
     format: Option<String>,
     /// How many shards there are. An ID's shard is `id % shards`. It needs `into`.
-    #[param(value_type = Option<u64>, minimum = 1)]
+    #[param(value_type = Option<u64>, format = "uint64", minimum = 1)]
     shards: Option<String>,
     /// The shards that the IDs must fall in, counted from 0, such as `1,4-5`. It needs `shards`.
     into: Option<String>,

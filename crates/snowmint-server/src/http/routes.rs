@@ -9,7 +9,7 @@ use axum::{
 use utoipa::{
     OpenApi,
     openapi::{
-        self, Content, Ref, ResponseBuilder,
+        self, Content, Ref, RefOr, Required, ResponseBuilder,
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
 };
@@ -99,6 +99,10 @@ fn document() -> openapi::OpenApi {
         // One handler serves both methods here, and each operation needs a name of its own.
         if let Some(post) = item.post.as_mut().filter(|_| path.starts_with(ids::PREFIX)) {
             post.operation_id = Some("draw_by_post".into());
+        }
+        // A namespace may be created with no body, which leaves every option at its default.
+        if let Some(RefOr::T(body)) = item.put.as_mut().and_then(|put| put.request_body.as_mut()) {
+            body.required = Some(Required::False);
         }
         let operations = [&mut item.get, &mut item.put, &mut item.post, &mut item.patch];
         for operation in operations.into_iter().flatten() {

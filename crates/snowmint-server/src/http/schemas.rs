@@ -26,16 +26,16 @@ pub struct Name {
 #[into_params(parameter_in = Query, rename_all = "kebab-case")]
 pub struct Needs {
     /// How many processes issue IDs at once.
-    #[param(minimum = 1, default = 1)]
+    #[param(format = "uint64", minimum = 1, default = 1)]
     pub nodes: Option<u64>,
     /// The peak on one node, in IDs a second.
-    #[param(minimum = 1, default = 1000)]
+    #[param(format = "uint64", minimum = 1, default = 1000)]
     pub rate: Option<u64>,
     /// How long the IDs must last.
     #[param(minimum = 1, maximum = 1000, default = 10)]
     pub years: Option<u64>,
     /// How many shards `id % N` must fill evenly.
-    #[param(minimum = 1, default = 1)]
+    #[param(format = "uint64", minimum = 1, default = 1)]
     pub shards: Option<u64>,
     /// Whether IDs must fit a JavaScript number.
     pub js: Option<bool>,
