@@ -159,6 +159,7 @@ fn sighup_reloads_the_tokens_and_the_log_names_them_safely() {
         let created =
             log.lines().find(|line| line.contains(&format!("namespace `{format}`"))).unwrap();
         assert!(created.contains(r"ops\nforged") && !log.contains(SECRET), "{log}");
+        assert!(!log.contains('\x1b'), "{log}");
         let is_json =
             |line| serde_json::from_str::<Value>(line).is_ok_and(|it| it["message"].is_string());
         assert!(log.lines().all(|line| is_json(line) == (format == "json")), "{log}");

@@ -22,7 +22,11 @@ pub fn start(config: &Config) -> Outcome {
         _ => Err(format!("{text:?} is not a log format; choose text or json")),
     })?;
     // With standard error gone, a complaint about it would panic.
-    let lines = fmt::layer().with_target(false).with_writer(io::stderr).log_internal_errors(false);
+    let lines = fmt::layer()
+        .with_ansi(false)
+        .with_target(false)
+        .with_writer(io::stderr)
+        .log_internal_errors(false);
     let lines = match is_json {
         Some(true) => lines.json().flatten_event(true).boxed(),
         _ => lines.fmt_fields(debug_fn(write_field).delimited(" ")).boxed(),
