@@ -25,18 +25,17 @@ export function fieldsOf(layout, id = 0n) {
  * @param {bigint} [id]
  */
 export function drawBits(layout, id) {
-  const runs = fieldsOf(layout, id).map(({ name, bits, value }) => {
-    const digits = [...value.toString(2).padStart(bits, "0")];
-    const cells = digits.map((digit) =>
+  const [strip, legend] = [element("div", "bits"), element("div", "legend")];
+  strip.ariaHidden = "true";
+  for (const { name, bits, value } of fieldsOf(layout, id)) {
+    const tone = NAMED_TONES.includes(name) ? name : "other";
+    const cells = [...value.toString(2).padStart(bits, "0")].map((digit) =>
       id === undefined ? element("i", "") : element("i", digit === "1" ? "one" : "zero", digit),
     );
-    const strip = element("span", "cells", ...cells);
-    strip.ariaHidden = "true";
-    const label = element("span", "name", name, element("span", "faint", ` ${bits} bits`));
-    const run = element("div", NAMED_TONES.includes(name) ? name : "other", strip, label);
-    run.title = `${name}: ${bits} bits`;
-    run.style.setProperty("--bits", String(bits));
-    return run;
-  });
-  return element("div", "layout", ...runs);
+    const run = strip.appendChild(element("div", tone, ...cells));
+    run.title = name;
+    run.style.flexGrow = String(bits);
+    legend.append(element("span", "", element("i", tone), `${name}, ${bits} bits`));
+  }
+  return element("div", "layout", strip, legend);
 }

@@ -41,6 +41,12 @@ export function show(parent, ...children) {
 /** @param {"good" | "warning" | "bad" | "quiet"} tone @param {string} text */
 export const badge = (tone, text) => element("span", `badge ${tone}`, text);
 
+/** A message from the server, with what it puts between backticks set as code. @param {string} text */
+export function prose(text) {
+  const parts = text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
+  return element("span", "", ...parts);
+}
+
 /** @param {[string, Child][]} pairs */
 export function facts(pairs) {
   const rows = pairs.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
@@ -48,7 +54,7 @@ export function facts(pairs) {
 }
 
 /** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+export const messageOf = (error) => prose(error instanceof Error ? error.message : String(error));
 
 /**
  * Runs `action`, and shows in the form why it failed, if it does.
@@ -59,9 +65,9 @@ export async function attempt(form, action) {
   const problem = find(".problem", HTMLElement, form);
   try {
     await action();
-    problem.textContent = "";
+    show(problem);
   } catch (error) {
-    problem.textContent = messageOf(error);
+    show(problem, messageOf(error));
   }
 }
 

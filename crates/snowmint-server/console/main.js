@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { setUpCreation } from "./create.js";
 import { offerNamespaces } from "./decoder.js";
-import { badge, find, messageOf, onSubmit, show } from "./dom.js";
+import { badge, find, messageOf, onSubmit, prose, show } from "./dom.js";
 import { refreshDetail, sample, select, showOverview } from "./overview.js";
 import { replan } from "./planner.js";
 
@@ -22,8 +22,8 @@ const signIn = find("#sign-in", HTMLFormElement);
 const trouble = find("#trouble", HTMLElement);
 const readiness = find("#readiness", HTMLElement);
 
-/** @type {Namespace[]} */
-let namespaces = [];
+/** @type {Namespace[] | undefined} */
+let namespaces;
 /** @type {Store | undefined} */
 let store;
 let redraw = () => {};
@@ -43,7 +43,7 @@ async function refreshNode() {
     const [snapshot, { status }] = await Promise.all([api.node(), api.readiness()]);
     show(find("#node", HTMLElement), snapshot.node);
     show(readiness, READINESS[status]());
-    show(trouble, snapshot.store.problem ?? "");
+    show(trouble, snapshot.store.problem ? prose(snapshot.store.problem) : "");
     sample(snapshot);
     redraw = () => showOverview(snapshot, namespaces, store);
     redraw();
@@ -61,7 +61,7 @@ async function refreshStore() {
     api.store().catch(() => undefined),
     refreshDetail(),
   ]);
-  offerNamespaces(namespaces);
+  offerNamespaces(namespaces ?? []);
   redraw();
 }
 

@@ -1,16 +1,12 @@
-/** @import { Alarm, Health, Namespace, Snapshot, Store } from "./types.js" */
+/** @import { Health, Namespace, Snapshot, Store } from "./types.js" */
 
 import * as api from "./api.js";
 import { detailOf } from "./detail.js";
-import { badge, element, find, messageOf, show } from "./dom.js";
-import { count, describe, roughly, span, time } from "./format.js";
+import { badge, element, find, messageOf, prose, show } from "./dom.js";
+import { liveNodes, showEvents, showNodes } from "./fleet.js";
+import { count, describe, roughly, span } from "./format.js";
 
 const SAMPLES = 32;
-const MAX_EVENTS = 50;
-/** A node writes to the store every few seconds. */
-const ALIVE_MS = 15_000;
-const GOOD_NEWS = ["resumed", "store-recovered", "fallback-ended"];
-const BAD_NEWS = ["paused", "store-failing", "store-went-back"];
 
 const body = find("#namespaces tbody", HTMLElement);
 const detail = find("#detail", HTMLElement);
@@ -51,16 +47,19 @@ export function sample({ node, namespaces }) {
   }
 }
 
-/** @param {Snapshot} snapshot @param {Namespace[]} namespaces @param {Store} [store] */
-export function showOverview(snapshot, namespaces, store) {
+/** @param {Snapshot} snapshot @param {Namespace[] | undefined} listed @param {Store} [store] */
+export function showOverview(snapshot, listed, store) {
   showTiles(snapshot, store);
+  // During an outage there is no list, and what this node holds matters most.
+  const namespaces = listed ?? snapshot.namespaces.map(heldNamespace);
   const healths = new Map(snapshot.namespaces.map((health) => [health.name, health]));
   namespaces.forEach((namespace, index) => {
     const row = rows.get(namespace.name) ?? newRow(namespace.name);
     if (body.children[index] !== row) body.insertBefore(row, body.children[index] ?? null);
     fillRow(row, namespace, healths.get(namespace.name));
   });
-  if (!selected && namespaces.length > 0) select(namespaces[0].name);
+  if (!selected && listed?.length) select(listed[0].name);
+  showNodes(store);
   showEvents(snapshot, store);
 }
 
@@ -69,11 +68,10 @@ function showTiles({ store: health, namespaces }, store) {
   const rate = [...histories.values()].reduce((sum, { rates }) => sum + (rates.at(-1) ?? 0), 0);
   const issued = namespaces.reduce((sum, { issued }) => sum + issued, 0);
   const lead = namespaces.reduce((most, { lead_ms }) => Math.max(most, lead_ms ?? 0), 0);
-  const alive = store?.nodes.filter(({ seen_ms }) => store.now_ms - seen_ms < ALIVE_MS);
   const tiles = [
     ["IDs a second, this node", roughly(rate), `${roughly(issued)} since it started`],
     ["Store", health.problem ? "Failing" : "Answering", health.address],
-    ["Live nodes", alive ? count(alive.length) : "Unknown", `on store ${health.id}`],
+    ["Live nodes", store ? count(liveNodes(store).length) : "Unknown", `on store ${health.id}`],
     ["Lead over the clock", span(lead), `${span(health.skew_ms)} from the store's clock`],
   ].map(([name, figure, note]) => {
     const remark = element("dd", "faint", note);
@@ -81,6 +79,11 @@ function showTiles({ store: health, namespaces }, store) {
     return element("div", "card", element("dt", "", name), element("dd", "figure", figure), remark);
   });
   show(find("#tiles", HTMLElement), ...tiles);
+}
+
+/** @param {Health} health @returns {Namespace} */
+function heldNamespace({ name, kind, is_retired }) {
+  return { name, definition: { kind }, is_retired, floor: null };
 }
 
 /** @param {string} name */
@@ -103,7 +106,7 @@ function fillRow(row, { name, definition, is_retired }, health) {
   show(reserve, is_retired ? "–" : reserveOf(health));
   if (is_retired) show(state, badge("quiet", "Retired"));
   else if (!health) show(state, badge("quiet", "Not used here"));
-  else if (health.problem) show(state, badge("bad", "Failing"), element("p", "faint", health.problem));
+  else if (health.problem) show(state, badge("bad", "Failing"), element("p", "", prose(health.problem)));
   else if (health.is_on_fallback) show(state, badge("warning", "On fallback"));
   else show(state, badge("good", "Ready"));
 }
@@ -127,24 +130,4 @@ function sparkline(rates) {
   chart.ariaHidden = "true";
   chart.append(line);
   return chart;
-}
-
-/** @param {Snapshot} snapshot @param {Store} [store] */
-function showEvents(snapshot, store) {
-  const others = store?.nodes.filter(({ label }) => label !== snapshot.node) ?? [];
-  const items = [{ label: snapshot.node, events: snapshot.events }, ...others]
-    .flatMap(({ label, events }) => events.map((event) => ({ label, event })))
-    .sort((a, b) => b.event.unix_ms - a.event.unix_ms)
-    .slice(0, MAX_EVENTS)
-    .map(({ label, event }) => eventItem(label, event));
-  const none = element("li", "faint", "None. Clock steps and store outages appear here.");
-  show(find("#events", HTMLElement), ...(items.length > 0 ? items : [none]));
-}
-
-/** @param {string} label @param {Alarm} event */
-function eventItem(label, { kind, unix_ms, namespace, message }) {
-  const tone = GOOD_NEWS.includes(kind) ? "good" : BAD_NEWS.includes(kind) ? "bad" : "warning";
-  const heading = element("div", "heading", badge(tone, kind), element("span", "faint", time(unix_ms)));
-  const source = element("span", "faint", [namespace, label].filter(Boolean).join(" · "));
-  return element("li", "", heading, element("p", "", message), source);
 }

@@ -46,6 +46,8 @@ export interface Alarm {
 
 export interface Health {
   name: string;
+  kind: Definition["kind"];
+  is_retired: boolean;
   problem: string | null;
   issued: number;
   lead_ms: number | null;

@@ -26,6 +26,7 @@ const FILES: &[(&str, &str, &str)] = &[
     asset!("decoder.js", SCRIPT),
     asset!("detail.js", SCRIPT),
     asset!("dom.js", SCRIPT),
+    asset!("fleet.js", SCRIPT),
     asset!("format.js", SCRIPT),
     asset!("main.js", SCRIPT),
     asset!("overview.js", SCRIPT),
