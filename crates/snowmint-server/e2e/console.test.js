@@ -1,0 +1,187 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { after, test } from "node:test";
+
+import { chromium } from "playwright-core";
+
+import { SECRET, WITH_TOKENS, serve } from "./server.js";
+
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim(),
+  // A name that leads to the server, as it does after DNS rebinding.
+  args: ["--no-proxy-server", "--host-resolver-rules=MAP site.test 127.0.0.1"],
+});
+after(() => browser.close());
+
+/** A page on which any uncaught error or breach of the content policy fails the test. */
+async function newPage(t, options) {
+  const page = await browser.newPage(options);
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => /Policy|Trusted/.test(line.text()) && faults.push(line.text()));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+  return page;
+}
+
+async function open(t, path = "", flags = []) {
+  const page = await newPage(t);
+  const server = await serve(t, flags);
+  await page.goto(`${server.url}/${path}`);
+  const sees = (selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
+  return { page, sees, ...server };
+}
+
+/** Presses Tab until `target` has the focus. */
+async function tabTo(page, target) {
+  await target.waitFor();
+  for (let presses = 0; presses < 30; presses++) {
+    if (await target.evaluate((element) => element === document.activeElement)) return;
+    await page.keyboard.press("Tab");
+  }
+  assert.fail(`the keyboard does not reach ${target}`);
+}
+
+test("the overview shows rates, health, and who holds which slot", async (t) => {
+  const { page, sees, call } = await open(t);
+  await sees("#readiness", "Ready");
+  await page.getByRole("button", { name: "default" }).click();
+  await sees("#detail", "1 of 1,024 slots used");
+  await sees("#detail tr", (await call("GET", "/v1/node")).node);
+  assert.equal(await page.locator(".slots i").count(), 1024);
+  assert.equal(await page.locator(".slots i.good").count(), 1);
+
+  await call("GET", "/v1/ids/default?count=5000");
+  await sees("#tiles", "5,000 since it started");
+  const line = page.locator("tr", { hasText: "default" }).locator("polyline");
+  assert.match(await line.getAttribute("points"), /,2\.0/);
+  await call("POST", "/v1/namespaces/orders/retire");
+  await sees("#namespaces tr", /orders.*Retired/);
+});
+
+test("a namespace is created by keyboard alone, and the focus outlives a refresh", async (t) => {
+  const { page, sees, call } = await open(t);
+  await tabTo(page, page.getByRole("button", { name: "New namespace" }));
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("no good\n");
+  await sees("dialog [role=alert]", "is not a namespace name");
+
+  await page.keyboard.press("ControlOrMeta+A");
+  await page.keyboard.type("carts");
+  await tabTo(page, page.getByLabel("Kind"));
+  await page.keyboard.press("ArrowDown");
+  await tabTo(page, page.getByLabel("First ID"));
+  await page.keyboard.type("9007199254740993\n");
+  await sees("#detail", /carts.*segment.*9007199254740993/);
+  assert.deepEqual((await call("GET", "/v1/ids/carts")).ids, ["9007199254740993"]);
+
+  await tabTo(page, page.getByRole("button", { name: "orders" }));
+  await page.waitForResponse(/v1\/store/);
+  await page.keyboard.press("Enter");
+  await sees("#detail h2", "orders");
+});
+
+test("the decoder draws every bit of an ID that a number would round", async (t) => {
+  const { page, sees } = await open(t, "#decoder");
+  await page.getByRole("option", { name: "default" }).waitFor({ state: "attached" });
+  const id = (1n << 60n) + (5n << 12n) + 3n;
+  await page.getByRole("textbox").fill(`${id}`);
+  await page.keyboard.press("Enter");
+  await sees("#decoded dl", /2034-09-17.*worker5sequence3/);
+  const digits = await page.locator("#decoded .bits i").allTextContents();
+  assert.equal(digits.join(""), id.toString(2).padStart(63, "0"));
+
+  await page.getByRole("textbox").fill("1.2E+18");
+  await page.keyboard.press("Enter");
+  await sees("#decoder [role=alert]", "rounded");
+  await page.getByRole("button", { name: "Draw a new one" }).click();
+  await sees("#decoded dl", "worker0");
+});
+
+test("the planner follows the needs, and says when they cannot be met", async (t) => {
+  const { page, sees } = await open(t, "#planner");
+  await sees("#plan pre", "--layout standard");
+  await page.locator("#planner").getByLabel("Fit a JavaScript number").check();
+  await page.getByLabel("Order across nodes").selectOption("time");
+  await page.getByRole("spinbutton", { name: "Nodes" }).fill("1000000");
+  await page.keyboard.press("Enter");
+  await sees("#planner [role=alert]", "no 53 bits");
+});
+
+test("a token is asked for, and decides what is shown", async (t) => {
+  const { page, sees } = await open(t, "", WITH_TOKENS);
+  const signIn = async (secret) => {
+    await page.getByLabel("Token").fill(secret);
+    await page.keyboard.press("Enter");
+  };
+  await signIn("wrong");
+  await sees("#sign-in [role=alert]", "not one that this server knows");
+  await signIn("test-secret-for-orders");
+  await sees("#detail h2", "orders");
+  assert.deepEqual(await page.locator("#namespaces button").allTextContents(), ["orders"]);
+  await page.getByRole("button", { name: "Forget token" }).click();
+  await signIn(SECRET);
+  await sees("#namespaces", "default");
+});
+
+test("a holder's name and an event's message stay text", async (t) => {
+  const { page, sees, call } = await open(t);
+  const { node } = await call("GET", "/v1/node");
+  const markup = "<img src=x onerror=alert(1)><b>bold</b>";
+  await page.route(/v1\/(node|namespaces\/default)/, async (route) => {
+    const reply = JSON.parse((await (await route.fetch()).text()).replaceAll(node, markup));
+    reply.events?.push({ unix_ms: 0, kind: "slot-lost", namespace: null, message: markup });
+    await route.fulfill({ json: reply });
+  });
+  await page.getByRole("button", { name: "default" }).click();
+  for (const place of ["#node", "#detail td", "#events p"]) await sees(place, markup);
+  assert.equal(await page.locator("main img, b").count(), 0);
+  await page.unrouteAll({ behavior: "wait" });
+});
+
+test("while the store is out, what this node holds is still shown", async (t) => {
+  const page = await newPage(t);
+  const refusal = { status: 503, contentType: "application/problem+json", body: '{"detail":"out"}' };
+  await page.route(/v1\/(namespaces|store)/, (route) => route.fulfill(refusal));
+  await page.goto((await serve(t)).url);
+  await page.locator("#namespaces tr", { hasText: /default.*Ready/ }).waitFor();
+  assert.match(await page.locator("#nodes").textContent(), /Unknown/);
+});
+
+test("a server that has gone is not shown as ready", async (t) => {
+  const { sees, stop } = await open(t);
+  await sees("#readiness", "Ready");
+  await stop();
+  await sees("#readiness", "No contact");
+});
+
+test("it follows the dark setting, and fits a phone", async (t) => {
+  const page = await newPage(t, { colorScheme: "dark", viewport: { width: 390, height: 800 } });
+  await page.goto((await serve(t)).url);
+  await page.getByRole("button", { name: "default" }).click();
+  await page.locator(".slots").waitFor();
+  const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  assert.equal(background, "rgb(13, 19, 21)");
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+});
+
+test("a page of another origin, or of a rebound name, cannot retire a namespace", async (t) => {
+  const page = await newPage(t);
+  const { url, call } = await serve(t);
+  const rebound = url.replace("127.0.0.1", "site.test");
+  const neighbour = url.replace("127.0.0.1", "localhost");
+  for (const [from, to] of [[rebound, rebound], [neighbour, url]]) {
+    await page.goto(`${from}/healthz`);
+    const target = `${to}/v1/namespaces/orders/retire`;
+    const response = page.waitForResponse(target);
+    await page.evaluate((action) => {
+      const form = Object.assign(document.createElement("form"), { action, method: "POST" });
+      document.body.appendChild(form).submit();
+    }, target);
+    assert.equal((await response).status(), 403);
+    await page.waitForURL(target);
+  }
+  assert.equal((await call("GET", "/v1/namespaces/orders")).namespace.is_retired, false);
+});
