@@ -97,10 +97,11 @@ impl Ledger {
     async fn overtake(&self, counter: &Counter, found: u64, seen_until: u64) -> Result<()> {
         let margin = counter.max_step.saturating_mul(RANGES_PRESUMED_OUT);
         let value = seen_until + margin.min((counter.last + 1 - seen_until) / 2);
-        self.raise(counter, value).await?;
-        let seen = format!("its counter was at {found}, after {seen_until}; raised it to {value}");
+        let raised = self.raise(counter, value).await;
+        let repair = if raised.is_ok() { "raised it" } else { "could not raise it" };
+        let seen = format!("its counter was at {found}, after {seen_until}; {repair} to {value}");
         self.went_back(Some(&counter.namespace), &seen);
-        Ok(())
+        raised
     }
 
     /// Makes the counter give nothing below `value`, which is at most one past its last.
