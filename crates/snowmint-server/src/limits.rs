@@ -8,6 +8,8 @@ pub(crate) const MAX_COUNT: u64 = 100_000;
 pub(crate) const MAX_HEAD_BYTES: usize = 16 * 1024;
 /// An HTTP request's body, or a gRPC message.
 pub(crate) const MAX_BODY_BYTES: usize = 16 * 1024;
+/// The body of a remote store's call, which may name 256 long keys.
+pub(crate) const MAX_REMOTE_BODY_BYTES: usize = 64 * 1024;
 /// Requests in progress on one HTTP/2 connection.
 pub(crate) const MAX_STREAMS: u32 = 256;
 /// One Redis command, as it is sent.

@@ -14,8 +14,8 @@
 //! No ID is issued unless the store has durably confirmed that its range belongs to this node.
 //! Ranges are reserved ahead, in the background, so a call does no I/O and reads no clock.
 //!
-//! Each store is a cargo feature, and none is on by default: `sqlite`, `postgres`, `mysql` and
-//! `zookeeper`. Features `serde` and `sqlx` add glue for [`Id`].
+//! Each store is a cargo feature, and none is on by default: `sqlite`, `postgres`, `mysql`,
+//! `zookeeper` and `remote`. Features `serde` and `sqlx` add glue for [`Id`].
 
 #![warn(missing_docs)]
 

@@ -26,7 +26,7 @@ const COMMON: &[Key] = &[
         name: STORE,
         value_name: Some("URL"),
         default: "SQLite in ~/.local/state/snowmint",
-        help: "sqlite://PATH, postgres://…, mysql://…, zk://HOSTS/ROOT or memory:",
+        help: "sqlite://PATH, postgres://…, mysql://…, zk://HOSTS/ROOT, https://TOKEN@HOSTS or memory:",
     },
     Key {
         name: CONFIG,

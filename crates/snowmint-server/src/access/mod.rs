@@ -54,6 +54,10 @@ impl Caller {
         self.token().map_or("anonymous", |token| &token.name)
     }
 
+    pub fn has(&self, scope: Scope) -> bool {
+        self.token().is_none_or(|token| token.scopes.contains(&scope))
+    }
+
     pub fn sees(&self, namespace: &str) -> bool {
         self.token().is_none_or(|token| token.covers(namespace))
     }

@@ -41,7 +41,6 @@ pub(crate) struct Token {
     pub(super) scopes: Vec<Scope>,
     pub(super) rate: Option<Rate>,
     /// How many slots the token's holders may hold at once, under the `reserve` scope.
-    #[expect(dead_code, reason = "no route reserves slots")]
     pub max_slots: Option<u64>,
 }
 

@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 use crate::{
     access::{Caller, Digest},
-    limits::MAX_BODY_BYTES,
+    limits::{MAX_BODY_BYTES, MAX_REMOTE_BODY_BYTES},
     refusal::{Answer, Reason, Refusal},
     service::Service,
 };
@@ -30,15 +30,15 @@ pub(crate) fn identify(service: &Service, headers: &HeaderMap) -> Answer<Caller>
 
 /// Receives the whole body within the limits of size and time, so that no handler waits for it.
 pub(crate) async fn buffered(service: &Service, request: Request<Body>) -> Answer<Request<Body>> {
-    let too_large = || {
-        Reason::TooLarge
-            .refusal(format!("a request's body may have at most {MAX_BODY_BYTES} bytes"))
-    };
+    let is_remote = request.uri().path() == snowmint::store::remote::ROUTE;
+    let limit = if is_remote { MAX_REMOTE_BODY_BYTES } else { MAX_BODY_BYTES };
+    let too_large =
+        || Reason::TooLarge.refusal(format!("a request's body may have at most {limit} bytes"));
     let (parts, body) = request.into_parts();
-    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+    if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    match timeout(service.timeouts.client, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+    match timeout(service.timeouts.client, Limited::new(body, limit).collect()).await {
         Ok(Ok(body)) => Ok(Request::from_parts(parts, body.to_bytes().into())),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
         Ok(Err(error)) => Err(Refusal::invalid(format!("cannot read the body: {error}"))),

@@ -7,6 +7,7 @@ mod namespaces;
 mod node;
 mod origin;
 mod problem;
+mod remote;
 mod routes;
 pub mod schemas;
 mod tools;

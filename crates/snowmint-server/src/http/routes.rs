@@ -14,7 +14,7 @@ use utoipa::{
     },
 };
 
-use super::{console, ids, namespaces, node, problem, tools};
+use super::{console, ids, namespaces, node, problem, remote, tools};
 use crate::{refusal::Reason, service::Service};
 
 pub(super) fn router(service: Arc<Service>) -> Router {
@@ -31,6 +31,7 @@ pub(super) fn router(service: Arc<Service>) -> Router {
         .route("/v1/namespaces/{name}", namespace)
         .route("/v1/namespaces/{name}/advance", post(namespaces::advance))
         .route("/v1/namespaces/{name}/retire", post(namespaces::retire))
+        .route(snowmint::store::remote::ROUTE, post(remote::call))
         .route("/v1/node", get(node::node))
         .route("/v1/store", get(node::store))
         .route("/healthz", get(node::health))
@@ -61,6 +62,7 @@ pub(super) fn router(service: Arc<Service>) -> Router {
         namespaces::alter,
         namespaces::advance,
         namespaces::retire,
+        remote::call,
         node::node,
         node::store,
         node::health,

@@ -3,6 +3,7 @@
 mod draw;
 mod health;
 mod namespaces;
+mod remote;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 

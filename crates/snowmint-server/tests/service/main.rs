@@ -7,5 +7,6 @@ mod health;
 mod ids;
 mod limits;
 mod namespaces;
+mod remote;
 mod resp;
 mod support;

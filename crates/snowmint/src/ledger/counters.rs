@@ -12,12 +12,12 @@ const RANGES_PRESUMED_OUT: u64 = 10;
 
 /// One of a namespace's counters.
 pub(crate) struct Counter {
-    key: String,
+    pub(super) key: String,
     namespace: String,
     pub(super) start: u64,
     pub(super) last: u64,
     /// The most that a node reserves ahead.
-    max_step: u64,
+    pub(super) max_step: u64,
 }
 
 impl Counter {

@@ -2,6 +2,8 @@
 
 mod claims;
 mod counters;
+#[cfg(feature = "remote")]
+pub(crate) mod guard;
 mod line;
 mod namespaces;
 mod nodes;
@@ -33,13 +35,22 @@ pub(crate) struct Ledger {
     work: Line,
     /// Heartbeats have a line of their own, so that a busy node does not look dead.
     pulse: Line,
+    #[cfg(feature = "remote")]
+    guard: guard::Guard,
     store_id: OnceLock<String>,
 }
 
 impl Ledger {
     pub fn new(node: Arc<Node>, store: Arc<dyn Store>) -> Self {
         let work = Line::new(store, node.settings.store_call_limit());
-        Self { node, pulse: work.another(), work, store_id: OnceLock::new() }
+        Self {
+            node,
+            pulse: work.another(),
+            #[cfg(feature = "remote")]
+            guard: guard::Guard::beside(&work),
+            work,
+            store_id: OnceLock::new(),
+        }
     }
 
     /// Creates the store if it is new, and refuses one that is too new. Returns its revision.

@@ -70,7 +70,11 @@ impl Ledger {
         self.read_namespaces(&self.pulse, names).await
     }
 
-    async fn read_namespaces(&self, line: &Line, names: &[String]) -> Result<Vec<Result<Entry>>> {
+    pub(super) async fn read_namespaces(
+        &self,
+        line: &Line,
+        names: &[String],
+    ) -> Result<Vec<Result<Entry>>> {
         let keys: Vec<_> = names.iter().map(|name| namespace_key(name)).collect();
         let mut entries = Vec::with_capacity(names.len());
         for (name, stored) in names.iter().zip(line.read(&keys).await?) {

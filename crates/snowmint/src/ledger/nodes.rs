@@ -122,9 +122,8 @@ impl Ledger {
     async fn live(&self, ids: Vec<String>) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
         let mut nodes = self.nodes(ids).await?;
         if !nodes.is_empty() {
-            // Either way round, so that a write stamped by a wrong clock keeps nobody alive.
             let now_ms = self.now_ms().await?;
-            nodes.retain(|_, node| now_ms.abs_diff(node.written_ms) <= DEAD_AFTER_MS);
+            nodes.retain(|_, node| is_live(node, now_ms));
         }
         Ok(nodes)
     }
@@ -135,4 +134,9 @@ impl Ledger {
         let records = self.work.read(&keys).await?;
         Ok(ids.into_iter().zip(records).filter_map(|(id, record)| Some((id, record?))).collect())
     }
+}
+
+pub(super) fn is_live(node: &Stored<Heartbeat>, now_ms: i64) -> bool {
+    // Either way round, so that a write stamped by a wrong clock keeps nobody alive.
+    now_ms.abs_diff(node.written_ms) <= DEAD_AFTER_MS
 }

@@ -2,6 +2,8 @@
 
 mod admin;
 mod check;
+#[cfg(feature = "remote")]
+mod guests;
 mod status;
 mod threads;
 
@@ -43,8 +45,9 @@ struct Owner {
 impl Mint {
     /// Opens the store at `url` with the default settings, and creates it if it is new.
     ///
-    /// The URL is `sqlite://PATH`, `postgres://…`, `mysql://…` or `zk://HOSTS/ROOT`, each behind a
-    /// cargo feature, or `memory:` for tests. All nodes that share a namespace must share a store.
+    /// The URL is `sqlite://PATH`, `postgres://…`, `mysql://…`, `zk://HOSTS/ROOT` or, for Snowmint
+    /// servers, `https://TOKEN@HOSTS`, each behind a cargo feature; or `memory:` for tests. All
+    /// nodes that share a namespace must share a store.
     pub fn open(url: &str) -> Result<Self> {
         block_on(Self::open_async(url))
     }

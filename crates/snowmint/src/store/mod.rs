@@ -12,6 +12,8 @@
 
 mod finding;
 mod memory;
+#[cfg(feature = "remote")]
+pub mod remote;
 mod scheme;
 mod server_url;
 #[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
@@ -24,13 +26,14 @@ use async_trait::async_trait;
 pub use finding::{Finding, Severity};
 pub use memory::MemoryStore;
 pub use scheme::{open, schema};
+use serde::{Deserialize, Serialize};
 use snowmint_core::Result;
 
 /// The most keys that one [`Store::read`] is given.
 pub const MAX_READ: usize = 256;
 
 /// A stored text, with what is needed to replace it safely.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
     /// Changes with every write. Only the store gives its value a meaning.
     pub version: i64,

@@ -11,7 +11,7 @@ use super::sql::{self, Dialect};
 use super::{MemoryStore, Store};
 
 const FORMS: &str = "use sqlite://PATH, postgres://USER@HOST/DATABASE, \
-                     mysql://USER@HOST/DATABASE, zk://HOSTS/ROOT or memory:";
+                     mysql://USER@HOST/DATABASE, zk://HOSTS/ROOT, https://TOKEN@HOSTS or memory:";
 
 /// The store that `url` names. Nothing is contacted before its first operation.
 pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
@@ -29,6 +29,10 @@ pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
         Some("mysql") => Ok(sql::Mysql::parse(rest)?.into_store()),
         #[cfg(feature = "zookeeper")]
         Some("zookeeper") => Ok(Arc::new(super::zookeeper::Zookeeper::parse(rest)?)),
+        #[cfg(feature = "remote")]
+        Some("remote") => {
+            Ok(Arc::new(super::remote::Remote::parse(scheme.eq_ignore_ascii_case("https"), rest)?))
+        }
         Some(feature) => Err(not_built(feature)),
         None if rest.starts_with("//") && is_word(scheme) => {
             refuse!(InvalidInput, "Snowmint knows no store of the scheme `{scheme}`; {FORMS}")
@@ -46,7 +50,7 @@ pub fn schema(dialect_or_url: &str) -> Result<String> {
         Some("postgres") => Ok(sql::Postgres::SCHEMA.to_owned()),
         #[cfg(feature = "mysql")]
         Some("mysql") => Ok(sql::Mysql::SCHEMA.to_owned()),
-        Some("memory" | "zookeeper") | None => refuse!(
+        Some("memory" | "zookeeper" | "remote") | None => refuse!(
             InvalidInput,
             "only SQL stores have a schema; name sqlite, postgres, mysql or mariadb, or a URL of one"
         ),
@@ -62,6 +66,7 @@ fn feature_for(scheme: &str) -> Option<&'static str> {
         "postgres" | "postgresql" => Some("postgres"),
         "mysql" | "mariadb" => Some("mysql"),
         "zk" | "zookeeper" => Some("zookeeper"),
+        "http" | "https" => Some("remote"),
         _ => None,
     }
 }

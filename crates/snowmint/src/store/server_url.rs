@@ -55,6 +55,12 @@ impl<'a> ServerUrl<'a> {
         Ok(Self { scheme, login, hosts, path: path.trim_matches('/'), query })
     }
 
+    /// The value of a parameter, if it was given.
+    #[cfg(feature = "remote")]
+    pub fn parameter(&self, key: &str) -> Option<&'a str> {
+        self.query.split('&').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
+    }
+
     /// Where the store is, without the login and the parameters.
     pub fn address(&self) -> String {
         format!("{}://{}/{}", self.scheme, self.hosts, self.path)

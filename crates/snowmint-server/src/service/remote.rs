@@ -1,0 +1,33 @@
+//! Serving the remote store. The library's guard decides; this tells it what a token allows.
+
+use ring::digest::{SHA256, digest};
+use serde_json::Value;
+use snowmint::store::remote::{Call, Denial, Guest, Reply};
+
+use super::Service;
+use crate::{
+    access::{Caller, Scope},
+    refusal::{Answer, Reason},
+};
+
+impl Service {
+    pub async fn serve_remote(&self, caller: Caller, call: Call) -> Answer<Reply<Value>> {
+        self.mint.serve_remote(guest(caller), call).await.map_err(|denial| match denial {
+            Denial::Forbidden(message) => Reason::Forbidden.refusal(message),
+            Denial::Failed(error) => error.into(),
+        })
+    }
+}
+
+fn guest(caller: Caller) -> Guest {
+    // Of the name and not of the secret, so that a node keeps what it holds when that is replaced.
+    let hash = digest(&SHA256, caller.name().as_bytes());
+    Guest {
+        name: caller.name().to_owned(),
+        id: hash.as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect(),
+        may_reserve: caller.has(Scope::Reserve),
+        may_administer: caller.has(Scope::Admin),
+        max_slots: caller.token().and_then(|token| token.max_slots),
+        coverage: Box::new(move |namespace| caller.sees(namespace)),
+    }
+}

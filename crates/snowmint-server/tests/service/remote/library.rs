@@ -1,0 +1,145 @@
+use std::{collections::HashSet, fs};
+
+use snowmint::{
+    Definition,
+    ErrorKind::{Conflict, InvalidInput, Retired, StoreRefused},
+    Id, Mint, Severity,
+};
+use snowmint_server::TlsFiles;
+
+use super::{SECRET, Site, open, patient, refused};
+use crate::support::{Node, eventually};
+
+#[test]
+fn remote_and_direct_nodes_share_every_kind_without_a_duplicate() {
+    let site = Site::start();
+    let mints = [site.mint.clone(), site.open("shop"), open("rival", &[site.port(1)])];
+    for name in ["shop.events", "shop.jobs", "shop.orders", "shop.invoices"] {
+        let mut seen = HashSet::new();
+        for mint in mints.iter().cycle().take(9) {
+            let mut ids = vec![Id::default(); 12_000];
+            mint.generator(name).unwrap().fill(&mut ids).unwrap();
+            assert!(ids.is_sorted() && ids.into_iter().all(|id| seen.insert(id)), "{name}");
+        }
+    }
+    assert_eq!(mints[1].generator("shop.invoices").unwrap().next_id().unwrap().as_u64(), 108_001);
+}
+
+#[test]
+fn closing_releases_the_slot_and_removes_the_heartbeat() {
+    let site = Site::start();
+    let remote = site.open("shop");
+    let last = remote.generator("shop.events").unwrap().next_id().unwrap();
+    assert!(site.mint.status("shop.events").unwrap().slots[0].holder.is_some());
+    remote.close().unwrap();
+
+    assert_eq!(site.mint.status("shop.events").unwrap().slots[0].holder, None);
+    assert_eq!(site.raw("shop").nodes().len(), 2, "only the servers are left");
+    assert_ne!(site.mint.generator("shop.events").unwrap().next_id().unwrap(), last);
+}
+
+#[test]
+fn an_application_may_create_only_what_exists_already() {
+    let site = Site::start();
+    let remote = site.open("shop");
+    assert!(!remote.create("shop.invoices", Definition::counter()).unwrap());
+    refused(remote.create("shop.invoices", Definition::segment()), Conflict, "exists as");
+    refused(remote.create("shop.new", Definition::segment()), StoreRefused, "`admin` scope");
+    refused(remote.advance("shop.orders", Id::new(5).unwrap()), StoreRefused, "`admin` scope");
+    refused(remote.retire("shop.orders"), StoreRefused, "`admin` scope");
+    refused(remote.generator("payroll").map(drop), StoreRefused, "does not cover");
+    assert!(remote.list().unwrap().iter().all(|namespace| namespace.name.starts_with("shop.")));
+}
+
+#[test]
+fn an_administrators_changes_reach_a_remote_node() {
+    let site = Site::start();
+    let (admin, remote) = (site.open("admin"), site.open("shop"));
+    assert!(admin.create("shop.carts", Definition::segment().with_start(7)).unwrap());
+    assert_eq!(admin.alter("shop.carts", Some(50), None).unwrap().step(), 50);
+    let carts = remote.generator("shop.carts").unwrap();
+    assert_eq!(carts.next_id().unwrap().as_u64(), 7);
+    refused(admin.generator("shop.carts").map(drop), StoreRefused, "`reserve` scope");
+
+    let past = Id::new(1 << 40).unwrap();
+    let lagging = admin.advance("shop.carts", past).unwrap();
+    assert!(carts.next_id().unwrap() > past || !lagging.is_empty());
+    eventually(|| carts.next_id().unwrap() > past);
+
+    admin.retire("shop.carts").unwrap();
+    eventually(|| carts.next_id().is_err_and(|error| error.kind() == Retired));
+}
+
+#[test]
+fn a_server_without_tokens_serves_anyone() {
+    let node = Node::start();
+    let remote = Mint::open_with(&format!("HTTP://{}/", node.server.address()), patient()).unwrap();
+    assert_eq!(remote.generator("orders").unwrap().next_id().unwrap().as_u64(), 1);
+    assert_eq!(remote.store_status().unwrap().id, node.mint.store_status().unwrap().id);
+}
+
+#[test]
+fn a_token_that_is_missing_wrong_or_too_weak_is_named_at_once() {
+    let site = Site::start();
+    let host = format!("127.0.0.1:{}", site.port(0));
+    for (url, words) in [
+        (format!("http://{host}"), "https://TOKEN@HOST"),
+        (format!("http://nobody{SECRET}@{host}"), "not revoked"),
+        (format!("http://drawer{SECRET}@{host}"), "`reserve` scope"),
+        (format!("http://{host}?token-file=shop{SECRET}").replace("==", ""), "`token-file`"),
+        (format!("http://shop{SECRET}@{host}/elsewhere"), "nothing at this path"),
+    ] {
+        refused(Mint::open_with(&url, patient()), StoreRefused, words);
+    }
+}
+
+#[test]
+fn a_mistyped_url_is_refused_without_showing_the_token() {
+    for (url, words) in [
+        ("https:TOKEN@localhost", "must start with https://"),
+        ("http://TOKEN@", "missing or misspelt"),
+        ("http://TOKEN@localhost,", "missing or misspelt"),
+        ("http://TOKEN/x@localhost", "%2F"),
+        ("http://TOKEN x@localhost", "one word"),
+        ("http://TOKEN@localhost:0", "port"),
+        ("http://localhost?token=TOKEN", "takes token-file"),
+        ("http://TOKEN@localhost?token-file=a", "give one"),
+        ("http://TOKEN@localhost?ca-file=ca.pem", "unknown parameter `ca-file`"),
+        ("https://TOKEN@localhost?ca-file=Cargo.toml", "holds no certificate"),
+        ("https://TOKEN@localhost?ca-file=missing.pem", "cannot read `ca-file`"),
+    ] {
+        refused(Mint::open(&url.replace("TOKEN", "a-secret-0123456789")), InvalidInput, words);
+    }
+}
+
+#[test]
+fn tls_trusts_only_the_given_authority_and_the_token_file_may_be_replaced() {
+    let site = Site::with(|options, folder| {
+        let [certificate, key, other] =
+            ["ca.pem", "key.pem", "other.pem"].map(|name| folder.path().join(name));
+        let certify = || rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let made = certify();
+        fs::write(&certificate, made.cert.pem()).unwrap();
+        fs::write(&key, made.signing_key.serialize_pem()).unwrap();
+        fs::write(other, certify().cert.pem()).unwrap();
+        options.tls = Some(TlsFiles { certificate, key });
+    });
+    let (folder, port) = (site.folder.path().display(), site.port(0));
+    let open = |host: &str, ca: &str| {
+        let url = format!("https://{host}:{port}?token-file={folder}/token&ca-file={folder}/{ca}");
+        Mint::open_with(&url, patient())
+    };
+    fs::write(format!("{folder}/token"), format!("\u{feff}shop{SECRET}\r\n")).unwrap();
+    refused(open("127.0.0.1", "other.pem"), StoreRefused, "over TLS");
+    refused(open("localhost", "ca.pem"), StoreRefused, "over TLS");
+
+    let remote = open("127.0.0.1", "ca.pem").unwrap();
+    assert_eq!(
+        format!("{remote:?}"),
+        format!("Mint {{ store: \"https://127.0.0.1:{port}\", .. }}")
+    );
+    assert_eq!(remote.reserve("shop.orders", 2).unwrap(), 1..=2);
+    assert!(remote.check().unwrap().iter().all(|finding| finding.severity < Severity::Failure));
+    fs::write(format!("{folder}/token"), format!("all{SECRET}")).unwrap();
+    assert_eq!(remote.reserve("payroll", 2).unwrap(), 1..=2);
+}

@@ -1,0 +1,58 @@
+//! A guest takes ranges of counters, within the limits of the stored definition.
+
+use snowmint_core::error;
+
+use super::{Denial, Verdict, Visit};
+use crate::ledger::{Counter, Entry};
+
+/// One batch may need a range larger than `max-step`, and may have up to this many.
+const MAX_BATCH: u64 = 100_000_000;
+
+impl Visit<'_> {
+    pub(super) async fn value(&self, key: &str) -> Verdict<Option<i64>> {
+        self.counter(key).await?;
+        Ok(self.line.call(self.line.store().counter(key)).await?)
+    }
+
+    pub(super) async fn add(&self, key: &str, count: i64) -> Verdict<Option<i64>> {
+        self.guest.check_may_reserve()?;
+        let (counter, entry) = self.counter(key).await?;
+        entry.check_active()?;
+        let most = if is_of_ids(key) { counter.max_step.max(MAX_BATCH) } else { 1 };
+        if !u64::try_from(count).is_ok_and(|count| (1..=most).contains(&count)) {
+            Err(error!(
+                InvalidInput,
+                "a remote node may take 1 to {most} of `{key}` at once, and not {count}; ask for fewer"
+            ))?;
+        }
+        Ok(self.line.call(self.line.store().add(key, count, counter.last as i64)).await?)
+    }
+
+    pub(super) async fn raise(&self, key: &str, value: i64) -> Verdict<()> {
+        let (counter, entry) = self.counter(key).await?;
+        entry.check_active()?;
+        if !(-1..=counter.last as i64).contains(&value) {
+            Err(error!(InvalidInput, "`{key}` ends at {}, and cannot be {value}", counter.last))?;
+        }
+        match entry.namespace.definition.layout().filter(|_| is_of_ids(key)) {
+            // A node that falls back raises the counter to its last ID time.
+            Some(layout) if self.value(key).await?.is_some() => {
+                let tick = value.max(0) as u64 / layout.ids_per_tick();
+                self.check_within_reach(layout, tick).await?;
+            }
+            _ => self.guest.check_may_administer(&format!("raise counter `{key}`"))?,
+        }
+        Ok(self.line.call(self.line.store().raise(key, value)).await?)
+    }
+
+    async fn counter(&self, key: &str) -> Verdict<(Counter, Entry)> {
+        let (_, name) = key.split_once('/').ok_or_else(|| Denial::of_key(key))?;
+        let entry = self.namespace(name).await?;
+        let mut counters = Counter::all_of(name, &entry.namespace.definition).into_iter();
+        Ok((counters.find(|it| it.key == key).ok_or_else(|| Denial::of_key(key))?, entry))
+    }
+}
+
+fn is_of_ids(key: &str) -> bool {
+    key.starts_with("ids/")
+}
