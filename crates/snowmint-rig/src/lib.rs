@@ -16,12 +16,14 @@
 //! ```
 
 mod backend;
+mod nginx;
 mod process;
 mod proxy;
 mod server;
 mod suite;
 
 pub use backend::Backend;
+pub use nginx::Nginx;
 pub use proxy::Proxy;
-pub use server::Server;
+pub use server::{Server, free_port};
 pub use suite::Suite;

@@ -284,7 +284,7 @@ fn give_to_server(path: &Path) {
 }
 
 /// A port below those that the system gives to clients, so that none takes it during a restart.
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     let random = RandomState::new();
     let mut ports = (0..1000).map(|attempt| 10_000 + (random.hash_one(attempt) % 22_000) as u16);
     ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).expect("finding a free port")
