@@ -9,6 +9,7 @@ mod hot_path;
 mod measure;
 mod peers;
 mod segment;
+mod service;
 mod setup;
 mod sustained;
 
@@ -32,6 +33,10 @@ const SECTIONS: &[(&str, fn())] = &[
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
+    if let Some(("service", arguments)) = wanted.split_first().map(|(first, rest)| (&**first, rest))
+    {
+        return service::run(arguments);
+    }
     let names: Vec<_> = SECTIONS.iter().map(|section| section.0).collect();
     if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
         eprintln!("{unknown:?} is not a section; choose among {}", names.join(", "));
