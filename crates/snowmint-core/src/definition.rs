@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
 
-use crate::{Error, Id, Layout, Result, refuse};
+use crate::{Error, Id, Layout, Origin, Result, refuse};
 
 const MAX_NAME: usize = 128;
 const DEFAULT_STEP: u64 = 10_000;
@@ -85,6 +85,7 @@ pub struct Definition {
     step: Option<u64>,
     max_step: Option<u64>,
     js_safe: bool,
+    origin: Origin,
 }
 
 impl Definition {
@@ -99,6 +100,7 @@ impl Definition {
             step: None,
             max_step: None,
             js_safe: false,
+            origin: Origin::Own,
         }
     }
 
@@ -157,6 +159,17 @@ impl Definition {
     #[must_use]
     pub fn with_js_safe(self, js_safe: bool) -> Self {
         Self { js_safe, ..self }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_origin(self, origin: Origin) -> Self {
+        Self { origin, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn origin(&self) -> &Origin {
+        &self.origin
     }
 
     /// How the IDs are made.
@@ -222,6 +235,15 @@ impl Definition {
     pub fn checked(self) -> Result<Self> {
         self.check_options_belong()?;
         if let Some(layout) = &self.layout {
+            let is_plain = !self.fallback && !self.once && layout.worker_fields().count() == 1;
+            if !self.origin.is_own() && !is_plain {
+                refuse!(
+                    InvalidInput,
+                    "a namespace with {} needs a layout with one worker field, and can have \
+                     neither fallback nor once",
+                    self.origin
+                );
+            }
             if self.fallback && layout.workers() < 2 {
                 refuse!(
                     InvalidInput,
@@ -287,6 +309,9 @@ impl fmt::Display for Definition {
         if self.kind == Kind::Segment {
             write!(f, ", step {}, max-step {}", self.step(), self.max_step())?;
         }
+        if !self.origin.is_own() {
+            write!(f, ", {}", self.origin)?;
+        }
         let flags = [("fallback", self.fallback), ("once", self.once), ("js-safe", self.js_safe)];
         flags.iter().filter(|flag| flag.1).try_for_each(|flag| write!(f, ", {}", flag.0))
     }
@@ -312,6 +337,9 @@ impl Serialize for Definition {
             map.serialize_entry("max_step", &self.max_step())?;
         }
         map.serialize_entry("js_safe", &self.is_js_safe())?;
+        if !self.origin.is_own() {
+            map.serialize_entry("origin", &self.origin.to_string())?;
+        }
         map.end()
     }
 }

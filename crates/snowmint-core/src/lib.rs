@@ -9,6 +9,7 @@ mod format;
 mod glue;
 mod id;
 mod layout;
+mod origin;
 mod plan;
 pub mod rules;
 mod shards;
@@ -21,5 +22,7 @@ pub use format::{Encoded, Format};
 pub use glue::{as_number, as_string};
 pub use id::Id;
 pub use layout::{Bounds, Decoded, Field, Layout};
+#[doc(hidden)]
+pub use origin::Origin;
 pub use plan::{Contract, Needs, Order, Plan};
 pub use shards::Shards;

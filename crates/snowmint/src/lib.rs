@@ -25,6 +25,8 @@ mod generator;
 pub mod host;
 mod keeper;
 mod ledger;
+#[doc(hidden)]
+pub mod legacy;
 mod mint;
 mod node;
 mod report;
@@ -46,8 +48,8 @@ pub use snowmint_core::{
     Layout, Needs, Order, Plan, Result, Shards,
     rules::{EventKind, OnExhaustion, OnRollback, SequenceStart},
 };
+#[doc(hidden)]
+pub use snowmint_core::{Origin, check_name, error, refuse, rules::Reading, time};
 #[cfg(feature = "serde")]
 pub use snowmint_core::{as_number, as_string};
-#[doc(hidden)]
-pub use snowmint_core::{check_name, error, refuse, rules::Reading, time};
 pub use store::{Finding, Severity};

@@ -1,6 +1,6 @@
 //! Which slot a claim goes for. This keeps nodes out of each other's way; safety is the grant's.
 
-use crate::{Definition, Layout, Result, refuse};
+use crate::{Definition, Layout, Origin, Result, refuse};
 
 const DATACENTER: &str = "datacenter";
 
@@ -17,6 +17,11 @@ pub struct Pool {
 impl Pool {
     /// Every worker of the namespace, or of one datacenter if the layout has that field.
     pub fn of(definition: &Definition, layout: &Layout, datacenter: Option<u64>) -> Result<Self> {
+        if let &Origin::Imported { workers: Some((first, last)), .. } = definition.origin() {
+            layout.check_fits("worker", first.max(last), layout.workers(), "worker")?;
+            let size = last.saturating_sub(first) + 1;
+            return Ok(Self { first, size, datacenter: (0, 0, 0), is_pinned: false });
+        }
         let field = layout.worker_fields().find(|field| field.name() == DATACENTER);
         let datacenter = match datacenter.zip(field) {
             Some((value, field)) => {
@@ -56,7 +61,7 @@ impl Pool {
     /// Only the `count` workers from number `first` on.
     pub fn pinned(self, layout: &Layout, first: u64, count: u64) -> Result<Self> {
         layout.check_fits("worker", first.saturating_add(count - 1), self.size, "worker")?;
-        Ok(Self { first, size: count, is_pinned: true, ..self })
+        Ok(Self { first: self.first + first, size: count, is_pinned: true, ..self })
     }
 
     pub fn size(&self) -> u64 {

@@ -1,5 +1,7 @@
 //! The segment rules: when to reserve the next range of a counter, and how large.
 
+use std::ops::Range;
+
 use super::{Reading, Run, Stall, ring::Ring};
 
 /// One burst must not make a node reserve, and at its exit waste, a vast range.
@@ -51,6 +53,11 @@ impl Ranges {
 
     pub fn in_hand(&self) -> u64 {
         self.ring.len()
+    }
+
+    /// For people: what is in hand, and how large the last range was.
+    pub fn outline(&self) -> (Vec<Range<u64>>, u64) {
+        (self.ring.runs().map(|run| run.first..run.first + run.len).collect(), self.last_size)
     }
 
     /// How many IDs may go before the next range is due.

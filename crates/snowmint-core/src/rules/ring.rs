@@ -35,6 +35,10 @@ impl Ring {
         self.len
     }
 
+    pub fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter()
+    }
+
     pub fn front(&self) -> Option<Run> {
         self.runs.front().copied()
     }

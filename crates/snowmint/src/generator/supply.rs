@@ -1,7 +1,7 @@
 //! The three kinds of namespace, behind what they have in common.
 
 use snowmint_core::{
-    Kind, Result,
+    Kind, Origin, Result,
     rules::{Chore, Fetch, Ranges, Reading, Run, Stall, Ticks},
 };
 
@@ -29,7 +29,8 @@ impl Supply {
         };
         let (policy, pool) = node.settings.for_snowflake(name, definition, layout, &*node.host)?;
         layout.check_covers(now.wall_us / 1000)?;
-        let (reuses_workers, seed) = (!definition.is_once(), node.rng.lock().u64(..));
+        let is_shared = matches!(definition.origin(), Origin::SharedWorkers { .. });
+        let (reuses_workers, seed) = (!definition.is_once() && !is_shared, node.rng.lock().u64(..));
         let started_at_us = node.started_at_us;
         let ticks =
             Ticks::new(layout.clone(), policy, pool, reuses_workers, started_at_us, now, seed);
@@ -39,6 +40,13 @@ impl Supply {
     pub fn ticks(&mut self) -> Option<&mut Ticks> {
         match self {
             Self::Snowflake(ticks) => Some(ticks),
+            _ => None,
+        }
+    }
+
+    pub fn ranges(&self) -> Option<&Ranges> {
+        match self {
+            Self::Segment(ranges) => Some(ranges),
             _ => None,
         }
     }

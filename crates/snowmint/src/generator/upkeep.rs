@@ -101,6 +101,17 @@ impl Source {
         })
     }
 
+    /// Gives up every grant, and claims anew.
+    pub fn start_over(&self) {
+        self.update(|hand| {
+            self.epoch.fetch_add(1, Relaxed);
+            if let Some(ticks) = hand.state.supply.ticks() {
+                ticks.leave();
+            }
+            hand.call_keeper_if_due();
+        });
+    }
+
     /// How the source is doing, if it ever started. `outage` is why the store is not answering.
     pub fn health(&self, outage: Option<&Error>) -> Option<NamespaceHealth> {
         self.with_hand(|hand| {

@@ -141,23 +141,24 @@ impl Keeper {
             if revision == beating.revision {
                 break;
             }
-            self.read_namespaces_again().await?;
+            self.read_again(&self.directory.names()).await?;
             beating.revision = revision;
         }
         Ok(())
     }
 
-    async fn read_namespaces_again(&self) -> Result<()> {
-        let names = self.directory.names();
-        for (name, entry) in names.iter().zip(self.ledger.namespaces_at_once(&names).await?) {
+    pub(super) async fn read_again(&self, names: &[String]) -> Result<()> {
+        for (name, entry) in names.iter().zip(self.ledger.namespaces_at_once(names).await?) {
             match (entry, self.directory.source(name)) {
                 (Ok(entry), _) => self.directory.learn(&entry),
                 (Err(outage), _) if outage.kind() == ErrorKind::StoreUnavailable => {
                     return Err(outage);
                 }
                 // It may have been retired or advanced, for all that this node can tell.
-                (Err(unreadable), Some(source)) => drop(source.end(unreadable)),
-                (Err(_), None) => {}
+                (Err(unreadable), source) => {
+                    self.directory.forget_row(name);
+                    source.map(|source| source.end(unreadable));
+                }
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ mod backoff;
 mod chores;
 mod directory;
 mod heartbeat;
+mod legacy;
 
 use std::{
     sync::{Arc, Weak},
@@ -12,7 +13,7 @@ use std::{
 
 pub(crate) use backoff::Backoff;
 use directory::{Directory, Lookup};
-use futures_util::{StreamExt, TryStreamExt, future::join4, stream};
+use futures_util::{StreamExt, TryStreamExt, future::join5, stream};
 use heartbeat::Presence;
 use snowmint_core::{Error, ErrorKind, Result, error};
 use tokio::{
@@ -65,7 +66,8 @@ impl Keeper {
         lookups: UnboundedReceiver<Lookup>,
     ) {
         let answering = self.directory.answer(&self.ledger, lookups);
-        join4(self.answer_calls(calls), answering, self.keep_beating(), self.sweep()).await;
+        let others = self.keep_up_with_others();
+        join5(self.answer_calls(calls), answering, self.keep_beating(), self.sweep(), others).await;
     }
 
     async fn answer_calls(self: &Arc<Self>, mut calls: UnboundedReceiver<Weak<Source>>) {

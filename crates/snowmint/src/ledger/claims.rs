@@ -25,10 +25,11 @@ pub(crate) struct Search {
 }
 
 /// A slot whose holder seems to be alive.
-struct Occupied {
-    worker: u64,
+pub(super) struct Occupied {
+    /// The slot, if it were taken all the same.
+    pub vacancy: Vacancy,
     label: String,
-    is_proven: bool,
+    pub is_proven: bool,
 }
 
 impl Ledger {
@@ -41,6 +42,9 @@ impl Ledger {
         wish: &Wish,
         search: &mut Search,
     ) -> Result<Vacancy> {
+        if let Some(registry) = self.legacy.registry_for(name, definition.origin())? {
+            return self.shared_worker(name, &registry, layout, wish, search).await;
+        }
         if definition.is_once() {
             return self.unused_worker(name, &Counter::of_workers(name, definition, layout)).await;
         }
@@ -87,6 +91,17 @@ impl Ledger {
         let indices = page * PAGE..wish.pool.size().min((page + 1) * PAGE);
         let workers = indices.map(|index| wish.pool.worker(index));
         let workers: Vec<_> = workers.filter(|worker| !wish.held.contains(worker)).collect();
+        self.read_slots(name, layout, workers, search, occupied).await
+    }
+
+    pub(super) async fn read_slots(
+        &self,
+        name: &str,
+        layout: &Layout,
+        workers: Vec<u64>,
+        search: &mut Search,
+        occupied: &mut Vec<Occupied>,
+    ) -> Result<Vec<Vacancy>> {
         let keys: Vec<_> = workers.iter().map(|&worker| slot_key(name, worker)).collect();
         let slots = self.work.read::<Slot>(&keys).await?;
         let mut live = self.live_among(slots.iter().flatten().map(|slot| &slot.value)).await?;
@@ -102,15 +117,13 @@ impl Ledger {
             let Slot { until, holder, pinned: was_pinned } = stored.value;
             let used_ms = stored.written_ms.min(layout.unix_ms_of(until.saturating_sub(1)));
             search.activity_ms = search.activity_ms.max(Some(used_ms));
+            let vacancy = Vacancy { worker, version: Some(stored.version), until, was_pinned };
             match holder.and_then(|holder| live.get(&holder.node).zip(Some(holder))) {
                 Some((&beats, holder)) => {
                     let is_proven = *search.first_beats.entry(holder.node).or_insert(beats) < beats;
-                    occupied.push(Occupied { worker, label: holder.label, is_proven });
+                    occupied.push(Occupied { vacancy, label: holder.label, is_proven });
                 }
-                None => {
-                    let version = Some(stored.version);
-                    vacancies.push(Vacancy { worker, version, until, was_pinned });
-                }
+                None => vacancies.push(vacancy),
             }
         }
         Ok(vacancies)
@@ -138,11 +151,11 @@ impl Ledger {
 }
 
 /// The refusal is final once every holder has proved alive. Until then it says to try again.
-fn all_taken(name: &str, wish: &Wish, occupied: &[Occupied]) -> Error {
+pub(super) fn all_taken(name: &str, wish: &Wish, occupied: &[Occupied]) -> Error {
     let silent = occupied.iter().find(|slot| !slot.is_proven);
     let holder = silent.or(occupied.first()).map_or_else(
         || "this node holds the rest".to_owned(),
-        |slot| format!("worker {} is held by {}", slot.worker, slot.label),
+        |slot| format!("worker {} is held by {}", slot.vacancy.worker, slot.label),
     );
     let refusal = if wish.pool.is_pinned() {
         error!(WorkerUnavailable, "in `{name}`, {holder}; stop that node, or choose another worker")

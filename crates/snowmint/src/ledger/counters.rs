@@ -7,6 +7,8 @@ use snowmint_core::{
 
 use super::Ledger;
 
+/// The folder of the counters that IDs come from.
+pub(crate) const IDS: &str = "ids";
 /// How many of the largest ranges other nodes are taken to hold, when the store has lost count.
 const RANGES_PRESUMED_OUT: u64 = 10;
 
@@ -27,7 +29,7 @@ impl Counter {
             Some(layout) => (0, layout.ticks() * layout.ids_per_tick() - 1),
             None => (definition.start(), definition.last_id().as_u64()),
         };
-        let (key, namespace) = (format!("ids/{name}"), name.to_owned());
+        let (key, namespace) = (format!("{IDS}/{name}"), name.to_owned());
         Self { key, namespace, start, last, max_step: definition.max_step() }
     }
 
@@ -105,7 +107,7 @@ impl Ledger {
     }
 
     /// Makes the counter give nothing below `value`, which is at most one past its last.
-    pub(super) async fn raise(&self, counter: &Counter, value: u64) -> Result<()> {
+    pub async fn raise(&self, counter: &Counter, value: u64) -> Result<()> {
         let highest_reserved = value.wrapping_sub(1) as i64;
         self.work.call(self.store().raise(&counter.key, highest_reserved)).await
     }

@@ -4,20 +4,23 @@ mod claims;
 mod counters;
 #[cfg(feature = "remote")]
 pub(crate) mod guard;
+mod imports;
 mod line;
 mod namespaces;
 mod nodes;
 mod records;
+mod shared_workers;
 mod slots;
 
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use claims::Search;
-pub(crate) use counters::Counter;
+pub(crate) use counters::{Counter, IDS};
+pub(crate) use imports::Border;
 use line::Line;
 pub(crate) use namespaces::Entry;
 pub(crate) use nodes::OwnRecord;
-pub(crate) use records::{FORMAT, Heartbeat, InHand};
+pub(crate) use records::{FORMAT, Heartbeat, InHand, NAMESPACES, NamespaceRecord};
 use records::{Identity, STORE};
 pub(crate) use slots::Extension;
 use snowmint_core::{
@@ -25,12 +28,13 @@ use snowmint_core::{
     rules::{EventKind, Notice},
 };
 
-use crate::{Finding, StoreHealth, node::Node, store::Store};
+use crate::{Finding, StoreHealth, legacy::Legacy, node::Node, store::Store};
 
 /// The namespace that every store starts with.
-const DEFAULT_NAMESPACE: &str = "default";
+pub(crate) const DEFAULT_NAMESPACE: &str = "default";
 
 pub(crate) struct Ledger {
+    pub legacy: Legacy,
     node: Arc<Node>,
     work: Line,
     /// Heartbeats have a line of their own, so that a busy node does not look dead.
@@ -41,9 +45,10 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(node: Arc<Node>, store: Arc<dyn Store>) -> Self {
+    pub fn new(node: Arc<Node>, store: Arc<dyn Store>, legacy: Legacy) -> Self {
         let work = Line::new(store, node.settings.store_call_limit());
         Self {
+            legacy,
             node,
             pulse: work.another(),
             #[cfg(feature = "remote")]
@@ -60,11 +65,16 @@ impl Ledger {
             if let Some(stored) = self.work.read_one::<Identity>(STORE).await? {
                 break stored.value;
             }
-            self.create(DEFAULT_NAMESPACE, Definition::snowflake()).await?;
+            let is_storeless = self.node.settings.is_storeless();
+            if !is_storeless {
+                self.create(DEFAULT_NAMESPACE, Definition::snowflake()).await?;
+            }
             let id = format!("{:016x}", self.node.host.token()? as u64);
             let identity = Identity { format: FORMAT, id, revision: 0 };
             if self.work.write(STORE, None, &identity).await?.is_some() {
-                tracing::info!("created store {} at {}", identity.id, self.store().address());
+                if !is_storeless {
+                    tracing::info!("created store {} at {}", identity.id, self.store().address());
+                }
                 break identity;
             }
         };
@@ -128,6 +138,7 @@ impl Ledger {
         // Connections that will not end politely end with the runtime.
         let limit = self.node.settings.store_call_limit();
         tokio::time::timeout(limit, self.store().close()).await.ok();
+        tokio::time::timeout(limit, self.legacy.close()).await.ok();
     }
 
     pub fn store(&self) -> &Arc<dyn Store> {

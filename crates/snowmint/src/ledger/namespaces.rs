@@ -1,13 +1,13 @@
 //! Namespaces in the store: created once, changed by compare-and-set, never deleted.
 
-use snowmint_core::{Definition, Error, Id, Kind, Result, error, refuse};
+use snowmint_core::{Definition, Error, Id, Kind, Origin, Result, error, refuse};
 
 use super::{
     Counter, Ledger,
     line::{Line, Stored},
     records::{NAMESPACES, NamespaceRecord, namespace_key},
 };
-use crate::Namespace;
+use crate::{Namespace, legacy::REFUSAL};
 
 /// A namespace as of one of its edits.
 #[derive(Clone)]
@@ -44,6 +44,11 @@ impl Ledger {
         let is_new = self.work.write(&namespace_key(name), None, &record).await?.is_some();
         let entry = self.namespace(name).await?;
         entry.check_active()?;
+        // Nodes go on creating a namespace at their start, as they did before it was imported.
+        let origin = entry.namespace.definition.origin();
+        let is_taken_over = origin.is_imported() && !definition.origin().is_imported();
+        let definition =
+            if is_taken_over { definition.with_origin(origin.clone()) } else { definition };
         if entry.namespace.definition != definition {
             refuse!(
                 Conflict,
@@ -94,6 +99,9 @@ impl Ledger {
     ) -> Result<Entry> {
         let key = namespace_key(name);
         let stored = stored.ok_or_else(|| Entry::unknown(name))?;
+        if let Some(why) = stored.value[REFUSAL].as_str() {
+            refuse!(Conflict, "{why}");
+        }
         let mut record: NamespaceRecord =
             serde_json::from_value(stored.value).map_err(|cause| self.work.corrupt(&key, cause))?;
         let namespace =
@@ -115,6 +123,9 @@ impl Ledger {
     /// Makes every later claim and range lie above `past`.
     pub async fn advance(&self, entry: &Entry, past: Id) -> Result<Entry> {
         let Namespace { name, definition, .. } = &entry.namespace;
+        if let origin @ Origin::SharedCounter { .. } = definition.origin() {
+            refuse!(Conflict, "`{name}` is {origin}; raise it with SQL, and restart the nodes");
+        }
         if definition.kind() != Kind::Snowflake {
             self.raise(&Counter::of_ids(name, definition), past.as_u64() + 1).await?;
         }
@@ -128,7 +139,11 @@ impl Ledger {
         self.edit(name, alter).await
     }
 
-    async fn edit(&self, name: &str, change: impl Fn(&mut NamespaceRecord)) -> Result<Entry> {
+    pub(super) async fn edit(
+        &self,
+        name: &str,
+        change: impl Fn(&mut NamespaceRecord),
+    ) -> Result<Entry> {
         let key = namespace_key(name);
         loop {
             let stored = self.work.read_one::<NamespaceRecord>(&key).await?;

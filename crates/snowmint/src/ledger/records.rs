@@ -4,16 +4,19 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use snowmint_core::{Definition, Id, Kind, Layout, Result};
+use snowmint_core::{Definition, Id, Kind, Layout, Origin, Result};
 
 use crate::Namespace;
 
 pub(crate) const FORMAT: u32 = 1;
 
+/// Above any count of changes that a running node has made for a row of a `segment-table`.
+const EDITS_AT_IMPORT: u64 = 1 << 32;
+
 pub(super) const STORE: &str = "store";
 /// Whoever rewrites this record removes the records of nodes that died.
 pub(super) const TIDY: &str = "tidy";
-pub(super) const NAMESPACES: &str = "namespaces";
+pub(crate) const NAMESPACES: &str = "namespaces";
 pub(super) const NODES: &str = "nodes";
 
 pub(super) fn namespace_key(name: &str) -> String {
@@ -44,7 +47,7 @@ pub(crate) struct Identity {
 /// Under `namespaces/NAME`. A field that this release does not know might change what is safe.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct NamespaceRecord {
+pub(crate) struct NamespaceRecord {
     pub kind: Kind,
     pub layout: Option<LayoutRecord>,
     pub fallback: bool,
@@ -53,6 +56,8 @@ pub(super) struct NamespaceRecord {
     pub start: Option<u64>,
     pub step: Option<u64>,
     pub max_step: Option<u64>,
+    #[serde(default, skip_serializing_if = "Origin::is_own")]
+    pub origin: Origin,
     /// Its counters may not exist yet. Whoever reads this finishes the job.
     pub pending: bool,
     pub retired: bool,
@@ -65,7 +70,7 @@ pub(super) struct NamespaceRecord {
 /// Spelt out, so that a preset's name never has to keep its meaning.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct LayoutRecord {
+pub(crate) struct LayoutRecord {
     fields: String,
     tick_ms: u64,
     epoch_ms: i64,
@@ -87,10 +92,11 @@ impl NamespaceRecord {
             start: (kind != Kind::Snowflake).then(|| definition.start()),
             step: (kind == Kind::Segment).then(|| definition.step()),
             max_step: (kind == Kind::Segment).then(|| definition.max_step()),
+            origin: definition.origin().clone(),
             pending: true,
             retired: false,
             floor: None,
-            edits: 0,
+            edits: if definition.origin().is_imported() { EDITS_AT_IMPORT } else { 0 },
         }
     }
 
@@ -98,7 +104,8 @@ impl NamespaceRecord {
         let mut definition = Definition::new(self.kind)
             .with_fallback(self.fallback)
             .with_once(self.once)
-            .with_js_safe(self.js_safe);
+            .with_js_safe(self.js_safe)
+            .with_origin(self.origin.clone());
         if let Some(LayoutRecord { fields, tick_ms, epoch_ms }) = &self.layout {
             let layout = fields.parse::<Layout>()?.with_tick(Duration::from_millis(*tick_ms))?;
             definition = definition.with_layout(layout.with_epoch_ms(*epoch_ms)?);

@@ -64,7 +64,7 @@ impl Ledger {
         let names = self.work.list(&slot_folder(name)).await?;
         let mut workers: Vec<u64> = names.iter().filter_map(|name| name.parse().ok()).collect();
         workers.sort_unstable();
-        if definition.is_once() {
+        if definition.is_once() || !definition.origin().is_own() {
             workers.drain(..workers.len().saturating_sub(MAX_SLOTS_SHOWN));
         }
         let keys: Vec<_> = workers.iter().map(|&worker| slot_key(name, worker)).collect();

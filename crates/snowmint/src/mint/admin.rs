@@ -36,7 +36,7 @@ impl Mint {
             if let Some(layout) = definition.layout() {
                 layout.check_covers(keeper.node.now().wall_us / 1000)?;
             }
-            keeper.ledger.create(&name, definition).await
+            keeper.ledger.create(&name, keeper.ledger.legacy.adapt(&name, definition)?).await
         })
         .await
     }

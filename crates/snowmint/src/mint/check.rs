@@ -2,7 +2,7 @@
 
 use pollster::block_on;
 use snowmint_core::{
-    Result,
+    Origin, Result,
     time::{show_micros, show_time},
 };
 use tokio::time::Instant;
@@ -13,6 +13,7 @@ use crate::{
     Severity::{Failure, Warning},
     Status,
     keeper::Keeper,
+    legacy,
 };
 
 const YEAR_MS: i64 = 366 * 86_400_000;
@@ -36,7 +37,10 @@ impl Mint {
             let mut findings = vec![Finding::ok("reach", reach), write_rights(&keeper).await];
             findings.extend(ledger.inspect().await?);
             findings.push(skew(&keeper));
-            for entry in ledger.all_namespaces().await? {
+            let entries = ledger.all_namespaces().await?;
+            let known: Vec<_> = entries.iter().flatten().map(|it| it.namespace.clone()).collect();
+            findings.extend(legacy::findings(ledger, &known, now_ms).await);
+            for entry in entries {
                 let status = match entry {
                     Ok(entry) if entry.namespace.is_retired => continue,
                     Ok(entry) => usage(ledger, entry.namespace).await,
@@ -87,10 +91,13 @@ fn room_left(status: &Status, now_ms: i64) -> Vec<Finding> {
             .flag_if(left <= all / 10, Warning, repair)
             .flag_if(left == 0, Failure, repair)
     };
-    let workers = status.workers.zip(status.workers_used).map(|(all, used)| {
-        let repair = "run fewer nodes, or move to a namespace with more worker bits";
-        share("workers", all.saturating_sub(used), all, repair)
-    });
+    // How many another system has left to hand out is a finding of its own.
+    let is_shared = matches!(definition.origin(), Origin::SharedWorkers { .. });
+    let workers =
+        status.workers.zip(status.workers_used).filter(|_| !is_shared).map(|(all, used)| {
+            let repair = "run fewer nodes, or move to a namespace with more worker bits";
+            share("workers", all.saturating_sub(used), all, repair)
+        });
     let time = status.ends_ms.map(|ends_ms| {
         let repair = "move to a namespace with a later epoch or more time bits";
         Finding::ok(format!("{name}: time"), format!("the layout ends at {}", show_time(ends_ms)))

@@ -20,6 +20,7 @@ use crate::{
     host::{Host, SystemHost},
     keeper::{Backoff, Keeper},
     ledger::Ledger,
+    legacy::{self, Legacy},
     node::Node,
     store::{self, Store},
 };
@@ -64,7 +65,7 @@ impl Mint {
 
     /// [`open_with`](Self::open_with), without blocking.
     pub async fn open_with_async(url: &str, settings: Settings) -> Result<Self> {
-        let url = url.to_owned();
+        let (url, settings) = legacy::locate_table(url, settings);
         Self::open_threaded(async move { store::open(&url).await }, Arc::new(SystemHost), settings)
             .await
     }
@@ -162,12 +163,12 @@ impl Mint {
         self.0.keeper.ledger.store().clone()
     }
 
-    fn keeper(&self) -> Result<&Arc<Keeper>> {
+    pub(crate) fn keeper(&self) -> Result<&Arc<Keeper>> {
         fork::check(self.0.fork_generation).map(|()| &self.0.keeper)
     }
 
     /// Runs store work on the store's thread.
-    async fn run<T, F>(&self, work: impl FnOnce(Arc<Keeper>) -> F) -> Result<T>
+    pub(crate) async fn run<T, F>(&self, work: impl FnOnce(Arc<Keeper>) -> F) -> Result<T>
     where
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
@@ -182,8 +183,9 @@ impl Owner {
     async fn open(store: Arc<dyn Store>, host: Arc<dyn Host>, settings: Settings) -> Result<Self> {
         let fork_generation = fork::watch();
         settings.check()?;
+        let (store, legacy) = Legacy::over(store, &settings)?;
         let node = Arc::new(Node::new(host, settings, store.shares_clock())?);
-        let ledger = Ledger::new(node.clone(), store);
+        let ledger = Ledger::new(node.clone(), store, legacy);
         let deadline_us = node.started_at_us + node.settings.start_timeout_us();
         let (mut backoff, mut has_warned) = (Backoff::default(), false);
         let revision = loop {

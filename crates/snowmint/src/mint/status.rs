@@ -1,7 +1,7 @@
 //! Reports read from the store.
 
 use pollster::block_on;
-use snowmint_core::{Id, Result};
+use snowmint_core::{Id, Result, rules::Pool};
 
 use super::{Mint, admin::checked};
 use crate::{
@@ -92,9 +92,10 @@ pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Statu
         None => next = Some(ledger.next_unreserved(&Counter::of_ids(name, definition)).await?),
     }
     let (layout, last) = (definition.layout(), definition.last_id());
+    let pool = layout.map(|layout| Pool::of(definition, layout, None)).transpose()?;
     Ok(Status {
         slots,
-        workers: layout.map(|layout| layout.workers() - u64::from(definition.has_fallback())),
+        workers: pool.map(|pool| pool.size()),
         workers_used,
         ends_ms: layout.map(|layout| layout.end_ms()),
         next_unreserved: next.and_then(Id::new).filter(|&next| next <= last),

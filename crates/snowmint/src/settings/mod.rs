@@ -1,16 +1,19 @@
 //! A node's settings. One table gives each its builder method, its text form and its default.
 
+mod legacy;
 mod resolve;
 mod worker;
 
 use std::{collections::BTreeMap, time::Duration};
 
+use legacy::Location;
 use snowmint_core::{
     Result, error, refuse,
     rules::{OnExhaustion, OnRollback, SequenceStart},
     time::parse_duration,
 };
 pub use worker::Worker;
+pub(crate) use worker::stable_hash;
 
 /// One row of [`Settings::TABLE`].
 #[doc(hidden)]
@@ -26,7 +29,10 @@ macro_rules! settings {
     ($(
         #[doc = $help:literal]
         $scope:ident $key:literal => $name:ident: $type:ty = $default:literal, $parse:expr;
-    )+) => {
+    )+ locations {$(
+        #[doc = $place_help:literal]
+        $place_scope:ident $place_key:literal => $place:ident;
+    )+}) => {
         /// How a [`Mint`](crate::Mint) behaves. What is not set keeps its default.
         ///
         /// ```
@@ -40,6 +46,8 @@ macro_rules! settings {
         #[derive(Clone, Debug, Default)]
         pub struct Settings {
             $($name: Option<$type>,)+
+            $($place: Option<Location>,)+
+            is_storeless: bool,
             namespaces: BTreeMap<String, Settings>,
         }
 
@@ -50,7 +58,21 @@ macro_rules! settings {
                 default: $default,
                 help: $help.trim_ascii(),
                 is_per_namespace: settings!(@$scope),
+            }),+, $(SettingInfo {
+                key: $place_key,
+                default: "none",
+                help: $place_help.trim_ascii(),
+                is_per_namespace: settings!(@$place_scope),
             }),+];
+
+            $(
+                #[doc = $place_help]
+                #[doc = concat!("\n\nThe key is `", $place_key, "`, and the default none.")]
+                #[must_use]
+                pub fn $place(self, location: &str) -> Self {
+                    Self { $place: Some(Location::new(location)), ..self }
+                }
+            )+
 
             $(
                 #[doc = $help]
@@ -65,10 +87,11 @@ macro_rules! settings {
             pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
                 let parsed = match key {
                     $($key => $parse(value).map(|value| self.$name = Some(value)),)+
+                    $($place_key => Ok(self.$place = Some(Location::new(value))),)+
                     _ => refuse!(
                         InvalidInput,
                         "{key:?} is not a setting; choose among {}",
-                        [$($key),+].join(", ")
+                        [$($key),+, $($place_key),+].join(", ")
                     ),
                 };
                 parsed.map_err(|cause| error!(InvalidInput, "{key}: {cause}"))
@@ -76,12 +99,20 @@ macro_rules! settings {
 
             /// Takes what is not set here from `lower`, leaving the namespaces' own settings out.
             fn merged(&self, lower: &Self) -> Self {
-                Self { $($name: self.$name.or(lower.$name),)+ namespaces: BTreeMap::new() }
+                Self {
+                    $($name: self.$name.or(lower.$name),)+
+                    $($place: self.$place.clone().or_else(|| lower.$place.clone()),)+
+                    is_storeless: self.is_storeless || lower.is_storeless,
+                    namespaces: BTreeMap::new(),
+                }
             }
 
             /// The first setting given here that only a whole node can have.
             fn node_wide_key(&self) -> Option<&'static str> {
-                let keys = [$((self.$name.is_some() && !settings!(@$scope)).then_some($key)),+];
+                let keys = [
+                    $((self.$name.is_some() && !settings!(@$scope)).then_some($key),)+
+                    $((self.$place.is_some() && !settings!(@$place_scope)).then_some($place_key),)+
+                ];
                 keys.into_iter().flatten().next()
             }
         }
@@ -123,6 +154,12 @@ settings! {
     namespace "cache-refill" => cache_refill: u64 = "50%", parse_percent;
     /// How far from the clock a cached ID's time may be.
     namespace "cache-max-age" => cache_max_age: Duration = "1s", parse_duration;
+    locations {
+        /// A table in Leaf's shape to take segments from: its URL, or its name in the store's database.
+        node "segment-table" => segment_table;
+        /// The URL of UidGenerator's table or Leaf's tree, to take Snowflake workers from.
+        namespace "worker-source" => worker_source;
+    }
 }
 
 impl Settings {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use snowmint_core::{
-    Definition, Layout, Result, check_name, refuse,
+    Definition, Layout, Origin, Result, check_name, refuse,
     rules::{OnExhaustion, OnRollback, Policy, Pool, SequenceStart},
     time::{show_duration, to_micros},
 };
@@ -108,7 +108,7 @@ impl Settings {
         let cache = own.cache.unwrap_or(0);
         let policy = Policy {
             worker_count,
-            reserve_us: self.reserve_us(name, pool.size() > worker_count),
+            reserve_us: self.reserve_us(name, !pool.is_pinned() && pool.size() > worker_count),
             on_exhaustion: own.on_exhaustion.unwrap_or(OnExhaustion::Borrow),
             max_borrow_us: to_micros(own.max_borrow.unwrap_or(SECOND)),
             max_lead_us: self.max_lead_us(name),
@@ -140,6 +140,16 @@ impl Settings {
             );
         }
         pool.check_count(layout, count)?;
+        if let Origin::SharedWorkers { place, is_kept } = definition.origin() {
+            if worker != Worker::Auto || is_narrowed {
+                refuse!(
+                    InvalidInput,
+                    "namespace `{name}` takes its workers from {place}, so a node cannot choose \
+                     its own; leave worker at auto for it"
+                );
+            }
+            return if *is_kept { pool.pinned(layout, 0, pool.size()) } else { Ok(pool) };
+        }
         match worker.first(host, pool.size(), count)? {
             Some(first) => pool.pinned(layout, first, count),
             None => Ok(pool),

@@ -71,7 +71,7 @@ fn ordinal(host_name: &str) -> Result<u64> {
 }
 
 /// FNV-1a, since a host must keep its worker from one release to the next.
-fn stable_hash(text: &str) -> u64 {
+pub(crate) fn stable_hash(text: &str) -> u64 {
     let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     text.bytes().fold(0xcbf2_9ce4_8422_2325, mix)
 }

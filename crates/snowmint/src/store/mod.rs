@@ -11,6 +11,7 @@
 )]
 
 mod finding;
+pub(crate) mod foreign;
 mod memory;
 #[cfg(feature = "remote")]
 pub mod remote;

@@ -59,7 +59,7 @@ pub fn schema(dialect_or_url: &str) -> Result<String> {
 }
 
 /// The cargo feature that serves a scheme, under any of its usual spellings.
-fn feature_for(scheme: &str) -> Option<&'static str> {
+pub(super) fn feature_for(scheme: &str) -> Option<&'static str> {
     match scheme.to_ascii_lowercase().as_str() {
         "memory" => Some("memory"),
         "sqlite" | "sqlite3" => Some("sqlite"),
@@ -75,7 +75,7 @@ fn is_word(text: &str) -> bool {
     text.len() <= 32 && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
 }
 
-fn not_built(feature: &str) -> Error {
+pub(super) fn not_built(feature: &str) -> Error {
     error!(
         InvalidInput,
         "this build has no {feature} store; turn on the `{feature}` feature of the snowmint crate"

@@ -26,7 +26,7 @@ pub(super) enum Trouble {
 #[derive(Debug)]
 pub(super) struct Fault {
     pub trouble: Trouble,
-    seen: String,
+    pub seen: String,
 }
 
 impl Trouble {

@@ -94,5 +94,5 @@ fn may_follow(name: &str, old: &NamespaceRecord, new: &NamespaceRecord) -> Resul
         Result::<_>::Ok((kind, layout, fallback, once, js_safe, start, pending))
     };
     let goes_on = new.edits > old.edits && new.floor >= old.floor && new.retired >= old.retired;
-    Ok(goes_on && fixed(old)? == fixed(new)?)
+    Ok(goes_on && old.origin == new.origin && fixed(old)? == fixed(new)?)
 }

@@ -20,7 +20,7 @@ pub(in crate::store) struct Reply {
 
 /// A row's values as text. `NULL` reads as empty.
 #[derive(Default)]
-pub(in crate::store) struct Row(Vec<String>);
+pub(in crate::store) struct Row(pub Vec<String>);
 
 impl Reply {
     /// The first value of the first row, if there is a row.

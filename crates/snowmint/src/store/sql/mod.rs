@@ -6,6 +6,8 @@
 //! a checked alphabet, and bodies in hexadecimal.
 
 mod driver;
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+mod foreign;
 #[cfg(feature = "mysql")]
 mod mysql;
 mod pool;
@@ -19,6 +21,8 @@ use std::{collections::HashMap, sync::Arc};
 use async_trait::async_trait;
 use snowmint_core::Result;
 
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+pub(super) use self::foreign::table;
 #[cfg(feature = "mysql")]
 pub(super) use self::mysql::Mysql;
 #[cfg(feature = "postgres")]
@@ -56,7 +60,8 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
     /// Runs a request to its end, and returns the reply to its last statement.
     async fn run(&self, connection: &mut Self::Connection, sql: &str) -> Result<Reply, Fault>;
 
-    async fn inspect(pool: &Pool<Self>) -> Result<Vec<Finding>, Fault>;
+    /// `tables` is a list of string literals.
+    async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault>;
 
     /// An expression for the text whose UTF-8 bytes are `hex`.
     fn text_from_hex(hex: &str) -> String;
@@ -216,7 +221,7 @@ impl<D: Dialect> Store for SqlStore<D> {
     }
 
     async fn inspect(&self) -> Result<Vec<Finding>> {
-        self.naming_faults(D::inspect(&self.pool)).await
+        self.naming_faults(D::inspect(&self.pool, "'snowmint_records', 'snowmint_counters'")).await
     }
 
     fn address(&self) -> String {

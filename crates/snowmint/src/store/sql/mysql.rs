@@ -31,7 +31,7 @@ const VARIABLES: &str = "SHOW GLOBAL VARIABLES WHERE Variable_name IN \
 const SEMI_SYNC: &str = "SHOW GLOBAL STATUS WHERE Value = 'ON' AND Variable_name IN \
                          ('Rpl_semi_sync_master_status', 'Rpl_semi_sync_source_status')";
 const ENGINES: &str = "SELECT DISTINCT engine FROM information_schema.tables WHERE table_schema = \
-                       DATABASE() AND table_name IN ('snowmint_records', 'snowmint_counters')";
+                       DATABASE() AND table_name IN";
 // Without the PROCESS right this list holds only the account's own connections.
 const REPLICAS: &str =
     "SELECT count(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'";
@@ -104,7 +104,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         }
     }
 
-    async fn inspect(pool: &Pool<Self>) -> Result<Vec<Finding>, Fault> {
+    async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault> {
         let rows = pool.run(VARIABLES).await?.rows;
         let variables: HashMap<_, _> = rows.iter().map(|row| (row.text(0), row.text(1))).collect();
         let value = |name| variables.get(name).copied().unwrap_or("unknown");
@@ -113,7 +113,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let flush = value("innodb_flush_log_at_trx_commit");
         let has_binlog = is_on("log_bin");
         let sync_binlog = if has_binlog { value("sync_binlog") } else { "the binary log is off" };
-        let engines = pool.run(ENGINES).await?.rows;
+        let engines = pool.run(&format!("{ENGINES} ({tables})")).await?.rows;
         let engines = engines.iter().map(|row| row.text(0)).collect::<Vec<_>>().join(", ");
         Ok(vec![
             Finding::ok("read-only", if is_read_only { "on" } else { "off" }).flag_if(
@@ -135,7 +135,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             Finding::ok("storage engine", &engines).flag_if(
                 engines != "InnoDB",
                 Failure,
-                "run `ALTER TABLE … ENGINE = InnoDB` on both tables, or a crash can repeat IDs",
+                "run `ALTER TABLE … ENGINE = InnoDB` on each table, or a crash can repeat IDs",
             ),
             replication(pool, has_binlog).await?,
         ])

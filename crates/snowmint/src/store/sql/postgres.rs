@@ -33,7 +33,7 @@ const SETTINGS: &str = "\
            current_setting('synchronous_standby_names'), current_setting('transaction_read_only'), \
            (SELECT count(*) FROM pg_stat_replication), \
            (SELECT count(*) FROM pg_class WHERE relpersistence <> 'p' \
-               AND oid IN (to_regclass('snowmint_records'), to_regclass('snowmint_counters')))";
+               AND pg_table_is_visible(oid) AND relname IN";
 
 pub(in crate::store) struct Postgres {
     options: PgConnectOptions,
@@ -99,8 +99,8 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         }
     }
 
-    async fn inspect(pool: &Pool<Self>) -> Result<Vec<Finding>, Fault> {
-        let row = pool.run(SETTINGS).await?.into_row();
+    async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault> {
+        let row = pool.run(&format!("{SETTINGS} ({tables}))")).await?.into_row();
         let [fsync, commit, standbys, read_only] = [0, 1, 2, 3].map(|column| row.text(column));
         let (replicas, unlogged) = (row.number(4)?, row.number(5)?);
         let awaits_replica = !standbys.is_empty() && commit != "local";
@@ -128,7 +128,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             Finding::ok("tables", if unlogged > 0 { "unlogged" } else { "logged" }).flag_if(
                 unlogged > 0,
                 Failure,
-                "run `ALTER TABLE … SET LOGGED` on both, or a crash will empty them",
+                "run `ALTER TABLE … SET LOGGED` on each, or a crash will empty them",
             ),
             Finding::ok("replicas", replication).flag_if(
                 replicas > 0 && !awaits_replica,

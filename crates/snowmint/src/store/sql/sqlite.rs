@@ -149,7 +149,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         }
     }
 
-    async fn inspect(pool: &Pool<Self>) -> Result<Vec<Finding>, Fault> {
+    async fn inspect(pool: &Pool<Self>, _: &str) -> Result<Vec<Finding>, Fault> {
         let sql = "SELECT journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous";
         let row = pool.run(sql).await?.into_row();
         let is_synced = row.number(1)? >= 2;

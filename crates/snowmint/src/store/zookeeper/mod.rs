@@ -4,6 +4,7 @@
 //! Any server may lag behind the leader, so each read follows a `sync`. Only the leader judges a
 //! versioned write, which is why those can be trusted.
 
+mod foreign;
 mod inspect;
 mod session;
 
@@ -12,6 +13,7 @@ use futures_util::future::{try_join, try_join_all};
 use snowmint_core::{Result, refuse};
 use zookeeper_client::{self as zk, Client, CreateMode, MultiWriteResult, Stat};
 
+pub(super) use self::foreign::ForeignFolder;
 use self::session::Session;
 use super::{
     Finding, Record, Store,

@@ -1,0 +1,185 @@
+//! What `check` says of other systems' tables and trees, and of what was imported from them.
+
+use snowmint_core::{Kind, Layout, Origin, Result};
+
+use super::{Registry, Row, SegmentTable, namespace_of};
+use crate::{
+    Finding, Namespace,
+    Severity::{Failure, Warning},
+    ledger::{Counter, Ledger},
+};
+
+/// It never fails: what cannot be looked at is a finding.
+pub(crate) async fn findings(
+    ledger: &Ledger,
+    namespaces: &[Namespace],
+    now_ms: i64,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut add = |subject: &str, found: Result<Vec<Finding>>| match found {
+        Ok(found) => findings.extend(found),
+        Err(cause) => findings.push(Finding::ok(subject, cause.to_string()).flag_if(
+            true,
+            Failure,
+            "do as it says",
+        )),
+    };
+    if let Some(overlay) = &ledger.legacy.overlay {
+        add("segment-table", of_table(ledger, &overlay.table, namespaces).await);
+    }
+    for namespace in namespaces.iter().filter(|namespace| !namespace.is_retired) {
+        add(&namespace.name, of_namespace(ledger, namespace, now_ms).await);
+    }
+    for name in ledger.legacy.settings.names_with_worker_source() {
+        if namespaces.iter().all(|namespace| namespace.name != name) {
+            add(&name, of_future_namespace(ledger, &name, now_ms).await);
+        }
+    }
+    findings
+}
+
+async fn of_table(
+    ledger: &Ledger,
+    table: &SegmentTable,
+    namespaces: &[Namespace],
+) -> Result<Vec<Finding>> {
+    let rows = table.all_rows().await?;
+    table.try_updating().await?;
+    let seen = format!("{} has {} tags, and may be updated", table.address(), rows.len());
+    let mut findings = vec![Finding::ok("segment-table", seen)];
+    findings.extend(prefixed("segment-table", table.inspect().await?));
+    for row in &rows {
+        let name = namespace_of(&row.tag).unwrap_or_default();
+        let namespace = namespaces.iter().find(|namespace| namespace.name == name);
+        match (namespace.map(|namespace| &namespace.definition), &row.problem) {
+            (Some(definition), _) if definition.kind() == Kind::Snowflake => findings.push(
+                Finding::ok("segment-table", format!("tag {name:?} has a Snowflake's name"))
+                    .flag_if(true, Warning, "rename it; until then its row is not served"),
+            ),
+            (Some(definition), _) if definition.origin().is_imported() => {
+                findings.extend(gap_left(ledger, namespace, row).await?);
+            }
+            (_, Some(problem)) => findings.push(Finding::ok("segment-table", problem).flag_if(
+                true,
+                Warning,
+                "do as it says; the other tags are served",
+            )),
+            _ => {}
+        }
+    }
+    Ok(findings)
+}
+
+/// After an import, or the way back, the lower of the two counters must not reach the other's IDs.
+async fn gap_left(
+    ledger: &Ledger,
+    namespace: Option<&Namespace>,
+    row: &Row,
+) -> Result<Option<Finding>> {
+    let Some(Namespace { name, definition, .. }) = namespace else { return Ok(None) };
+    let border = ledger.border(name, definition).await?;
+    let (lower, next, repair) = if border.is_back {
+        let next = ledger.next_unreserved(&Counter::of_ids(name, definition)).await?;
+        ("the store's counter", next, "stop the nodes that use the store's counter")
+    } else {
+        ("the old table", row.max_id.max(0).unsigned_abs(), "stop the nodes that use the table")
+    };
+    let subject = format!("{name}: gap");
+    Ok(Some(match border.at.checked_sub(next) {
+        Some(left) => {
+            let seen = format!("{lower} is at {next}, {left} below the other's first ID");
+            Finding::ok(subject, seen).flag_if(left <= border.gap / 2, Warning, repair).flag_if(
+                left <= border.gap / 10,
+                Failure,
+                format!("{repair} now"),
+            )
+        }
+        None => {
+            let seen = format!("{lower} is at {next}, past the other's first ID, {}", border.at);
+            let repair = format!("IDs in between may repeat; {repair}, and import again");
+            Finding::ok(subject, seen).flag_if(true, Failure, repair)
+        }
+    }))
+}
+
+async fn of_namespace(ledger: &Ledger, namespace: &Namespace, now_ms: i64) -> Result<Vec<Finding>> {
+    let Namespace { name, definition, .. } = namespace;
+    let subject = format!("{name}: origin");
+    let origin = definition.origin();
+    let unwatched = |setting: &str| {
+        Ok(vec![Finding::ok(&subject, format!("{origin}; give {setting} to check that too"))])
+    };
+    let Some(layout) = definition.layout() else {
+        let is_unwatched = origin.is_imported() && ledger.legacy.overlay.is_none();
+        return if is_unwatched { unwatched("segment-table") } else { Ok(Vec::new()) };
+    };
+    let Some(registry) = ledger.legacy.registry(name)? else {
+        return if origin.is_own() { Ok(Vec::new()) } else { unwatched("worker-source") };
+    };
+    let owner = Registry::owner(ledger.store_id(), name);
+    let &Origin::Imported { workers: Some((first, last)), .. } = origin else {
+        ledger.legacy.registry_for(name, origin)?;
+        return of_registry(&registry, name, &owner, Some(layout), now_ms).await;
+    };
+    let beats = registry.strangers(&owner, first..=last).await?;
+    let intruder = beats.iter().find(|beat| beat.is_recent(now_ms));
+    let next = registry.next().await?;
+    let seen = match intruder {
+        Some(beat) => format!("{origin}, and {} is running on one", beat.child.name),
+        None => format!("{origin}, whose next worker is {next}"),
+    };
+    let repair = "IDs may repeat; stop the old system's nodes, and start no more";
+    Ok(vec![Finding::ok(subject, seen).flag_if(
+        intruder.is_some() || next <= last,
+        Failure,
+        repair,
+    )])
+}
+
+async fn of_future_namespace(ledger: &Ledger, name: &str, now_ms: i64) -> Result<Vec<Finding>> {
+    let Some(registry) = ledger.legacy.registry(name)? else { return Ok(Vec::new()) };
+    let layout = matches!(*registry, Registry::Tree(_)).then(|| "leaf".parse()).transpose()?;
+    let owner = Registry::owner(ledger.store_id(), name);
+    of_registry(&registry, name, &owner, layout.as_ref(), now_ms).await
+}
+
+async fn of_registry(
+    registry: &Registry,
+    name: &str,
+    owner: &str,
+    layout: Option<&Layout>,
+    now_ms: i64,
+) -> Result<Vec<Finding>> {
+    let (subject, address) = (format!("{name}: worker-source"), registry.address());
+    let next = registry.next().await?.max(1);
+    let all = layout.map_or(u64::MAX, Layout::workers);
+    let repair = "move into a store with `snowmint import`, which reuses its workers";
+    let seen = match layout.filter(|_| next >= all) {
+        Some(layout) => registry.spent(layout).to_string(),
+        None => format!("a new node of either system gets worker {next} from {address}"),
+    };
+    let room = Finding::ok(&subject, seen)
+        .flag_if(all.saturating_sub(next) <= all / 10, Warning, repair)
+        .flag_if(next >= all, Failure, repair);
+    let mut findings = vec![room];
+    match registry {
+        Registry::Table(table) => findings.extend(prefixed(&subject, table.inspect().await?)),
+        Registry::Tree(_) => {
+            let others = registry.strangers(owner, 0..=u64::MAX).await?;
+            let running = others.iter().filter(|beat| beat.is_recent(now_ms)).count();
+            let seen =
+                format!("other systems' nodes: {} registered, {running} running", others.len());
+            let repair =
+                "if Leaf has ever run, this is not its tree; correct the hosts and the name";
+            findings.push(Finding::ok(subject, seen).flag_if(others.is_empty(), Warning, repair));
+        }
+    }
+    Ok(findings)
+}
+
+fn prefixed(prefix: &str, findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
+    findings.into_iter().map(move |finding| {
+        let subject = format!("{prefix}: {}", finding.subject);
+        Finding { subject, ..finding }
+    })
+}

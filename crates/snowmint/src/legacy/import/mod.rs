@@ -1,0 +1,129 @@
+//! Finishes a move: from then on the store alone gives a namespace its numbers.
+//!
+//! Each step can be repeated, and none lowers anything. One that is refused stops no other.
+
+mod counters;
+mod proposal;
+mod workers;
+
+use serde::Serialize;
+use snowmint_core::{ErrorKind, Id, Layout, Result, refuse};
+
+use super::{SegmentTable, table_url};
+use crate::{Mint, Settings, ledger::Entry, ledger::Ledger};
+
+/// What to take over, from the `segment-table` and the `worker-source` of a node's settings.
+#[derive(Clone)]
+pub struct Import {
+    /// Tags, and namespaces with a `worker-source`. None means all that the settings name.
+    pub names: Vec<String>,
+    /// How far one counter starts above the other.
+    pub gap: u64,
+    /// The layout of a Snowflake namespace that the store does not have yet.
+    pub layout: Option<Layout>,
+    /// How many workers to set aside in the old system.
+    pub workers: u64,
+    /// Instead, the first and last of workers whose nodes an operator declares gone for good.
+    pub gone: Option<(u64, u64)>,
+    /// The highest Snowflake ID in use.
+    pub past: Option<Id>,
+    /// Prepares the old system to take over again.
+    pub is_back: bool,
+    /// If not, the steps are only described.
+    pub is_confirmed: bool,
+}
+
+/// One thing that an import does.
+#[derive(Debug, Serialize)]
+pub struct Step {
+    /// A tag or a namespace.
+    pub subject: String,
+    /// How far it has come.
+    pub progress: Progress,
+    /// What is done, or why nothing is.
+    pub action: String,
+}
+
+/// How far a [`Step`] has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Progress {
+    /// It would be done.
+    Planned,
+    /// It was done.
+    Done,
+    /// It needs no doing.
+    Settled,
+    /// It cannot be done.
+    Refused,
+}
+
+type Outcome = Result<(Progress, String)>;
+
+impl Import {
+    /// Imports into the store at `url`, or says what that would do.
+    pub fn run(&self, url: &str, settings: Settings) -> Result<Vec<Step>> {
+        let table = settings.segment_table_url().map(|table| {
+            let is_url = table.contains("://");
+            let table = if is_url { table.to_owned() } else { table_url(url, table) };
+            SegmentTable::open(&table, settings.store_call_limit())
+        });
+        let (table, import) = (table.transpose()?, self.clone());
+        let mint = Mint::open_with(url, settings.segment_table("none"))?;
+        let steps = mint.run(|keeper| async move { import.steps(&keeper.ledger, table).await });
+        let steps = pollster::block_on(steps)?;
+        mint.close().map(|()| steps)
+    }
+
+    async fn steps(&self, ledger: &Ledger, table: Option<SegmentTable>) -> Result<Vec<Step>> {
+        if ledger.store().address().starts_with("http") {
+            refuse!(InvalidInput, "a server takes no import; give its database as the store");
+        }
+        let settings = &ledger.legacy.settings;
+        let (snowflakes, tags): (Vec<_>, Vec<_>) = match &self.names[..] {
+            [] => (settings.names_with_worker_source(), Vec::new()),
+            names => names.iter().cloned().partition(|n| settings.worker_source_url(n).is_some()),
+        };
+        let mut steps = Vec::new();
+        if let Some(table) = table.filter(|_| self.names.is_empty() || !tags.is_empty()) {
+            steps = self.import_counters(ledger, &table, &tags).await;
+            table.close().await;
+        } else {
+            let unknown = "it has no worker-source, and there is no segment-table";
+            let refused = |tag| Step::new(tag, Ok((Progress::Refused, unknown.to_owned())));
+            steps.extend(tags.into_iter().map(refused));
+        }
+        for name in snowflakes {
+            let outcome = self.import_workers(ledger, &name).await;
+            steps.push(Step::new(name, outcome));
+        }
+        // Even with nothing left to do: an earlier run may have ended before it came to this.
+        if self.is_confirmed {
+            ledger.announce_change().await?;
+        }
+        Ok(steps)
+    }
+
+    /// Runs `work` if the import is confirmed.
+    async fn perform(&self, action: String, work: impl Future<Output = Result<()>>) -> Outcome {
+        if !self.is_confirmed {
+            return Ok((Progress::Planned, action));
+        }
+        work.await.map(|()| (Progress::Done, action))
+    }
+}
+
+impl Step {
+    fn new(subject: String, outcome: Outcome) -> Self {
+        let (progress, action) = outcome.unwrap_or_else(|why| (Progress::Refused, why.to_string()));
+        Self { subject, progress, action }
+    }
+}
+
+async fn find(ledger: &Ledger, name: &str) -> Result<Option<Entry>> {
+    snowmint_core::check_name(name)?;
+    match ledger.namespace(name).await {
+        Err(unknown) if unknown.kind() == ErrorKind::UnknownNamespace => Ok(None),
+        entry => entry.and_then(|entry| entry.check_active().map(|()| Some(entry))),
+    }
+}

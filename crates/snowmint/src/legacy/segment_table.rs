@@ -1,0 +1,210 @@
+//! A table in the shape of Leaf's `leaf_alloc`, whose `max_id` is the lowest unreserved value.
+//!
+//! It is only read, and `max_id` only raised, in one short statement, as Leaf nodes do.
+
+use std::time::Duration;
+
+use snowmint_core::{Error, Result, error};
+use tokio::sync::OnceCell;
+
+use super::{in_setting, namespace_of, table_place, within};
+use crate::{
+    Finding,
+    store::{
+        MAX_READ,
+        foreign::{self, Flavor, Rows, Table},
+    },
+};
+
+/// One tag's row.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// `biz_tag`.
+    pub tag: String,
+    /// The lowest value that nobody has reserved.
+    pub max_id: i64,
+    /// The smallest range.
+    pub step: i64,
+    /// `update_time`, as the database writes it.
+    pub updated: String,
+    /// Why the tag cannot be served, and what to do.
+    pub problem: Option<String>,
+}
+
+pub(crate) struct SegmentTable {
+    table: Box<dyn Table>,
+    limit: Duration,
+    has_update_time: OnceCell<bool>,
+}
+
+impl SegmentTable {
+    pub fn open(url: &str, limit: Duration) -> Result<Self> {
+        let table =
+            foreign::open_table(url, "SELECT and UPDATE").map_err(in_setting("segment-table"))?;
+        Ok(Self { table, limit, has_update_time: OnceCell::new() })
+    }
+
+    pub fn address(&self) -> &str {
+        self.table.address()
+    }
+
+    pub fn place(&self) -> String {
+        table_place(self.address())
+    }
+
+    pub async fn all_rows(&self) -> Result<Vec<Row>> {
+        let updated = if self.has_update_time().await? { "update_time" } else { "''" };
+        self.select(updated, "biz_tag IS NOT NULL").await
+    }
+
+    /// The rows of exactly these tags. MySQL by itself would take `A ` for `a`.
+    pub async fn rows(&self, tags: &[String]) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        for tags in tags.chunks(MAX_READ) {
+            rows.extend(self.select("''", &self.is_exactly(tags)).await?);
+        }
+        Ok(rows)
+    }
+
+    pub async fn row(&self, tag: &str) -> Result<Row> {
+        let row = self.rows(&[tag.to_owned()]).await?.pop();
+        row.ok_or_else(|| error!(UnknownNamespace, "{} has no tag {tag:?}", self.address()))
+    }
+
+    /// Adds `count` to `max_id`, and returns the sum, which is at most `ceiling`.
+    pub async fn add(&self, tag: &str, count: i64, ceiling: i64) -> Result<i64> {
+        let filter = format!("max_id BETWEEN 0 AND {}", ceiling.saturating_sub(count));
+        let sql = match self.table.flavor() {
+            // One request runs in one session, so no other statement can come between these two.
+            Flavor::Mysql => {
+                self.update(tag, &format!("LAST_INSERT_ID(max_id + {count})"), &filter).await?
+                    + "; SELECT LAST_INSERT_ID() FROM DUAL WHERE ROW_COUNT() = 1"
+            }
+            Flavor::Postgres => {
+                self.update(tag, &format!("max_id + {count}"), &filter).await? + " RETURNING max_id"
+            }
+        };
+        if let [row] = &self.change(&sql).await?[..]
+            && let Some(sum) = row.first().and_then(|sum| sum.parse().ok())
+        {
+            return Ok(sum);
+        }
+        let row = self.row(tag).await?;
+        Err(row.refusal().unwrap_or_else(|| {
+            error!(
+                Exhausted,
+                "tag {tag:?} of {} is at {}, with no room for {count} more; move to a new tag",
+                self.address(),
+                row.max_id
+            )
+        }))
+    }
+
+    /// Raises `max_id` to `value`, unless it is there already.
+    pub async fn raise(&self, tag: &str, value: i64) -> Result<()> {
+        let sql = self.update(tag, &value.to_string(), &format!("max_id < {value}")).await?;
+        self.change(&sql).await.map(drop)
+    }
+
+    /// Proves the right to reserve, changing nothing.
+    pub async fn try_updating(&self) -> Result<()> {
+        self.change(&self.update("", "max_id", "1 = 0").await?).await.map(drop)
+    }
+
+    pub async fn inspect(&self) -> Result<Vec<Finding>> {
+        within(self.limit, self.address(), self.table.inspect()).await
+    }
+
+    pub async fn close(&self) {
+        self.table.close().await;
+    }
+
+    async fn select(&self, updated: &str, filter: &str) -> Result<Vec<Row>> {
+        let name = self.table.name();
+        let sql = format!("SELECT biz_tag, max_id, step, {updated} FROM {name} WHERE {filter}");
+        let found = self.query(&sql).await?.into_iter().flat_map(<[String; 4]>::try_from);
+        let mut rows: Vec<_> = found.map(|values| Row::new(values, self.address())).collect();
+        rows.sort_by(|a, b| a.tag.cmp(&b.tag));
+        rows.dedup_by(|later, kept| {
+            let is_repeated = later.tag == kept.tag;
+            if is_repeated {
+                let (tag, address) = (&kept.tag, self.address());
+                let repair = "keep the one with the highest max_id, and make biz_tag the key";
+                kept.problem = Some(format!("tag {tag:?} has several rows in {address}; {repair}"));
+            }
+            is_repeated
+        });
+        Ok(rows)
+    }
+
+    /// The plain comparison lets the database use its key, and so lock only the one row.
+    async fn update(&self, tag: &str, max_id: &str, filter: &str) -> Result<String> {
+        let stamp =
+            if self.has_update_time().await? { ", update_time = CURRENT_TIMESTAMP" } else { "" };
+        Ok(format!(
+            "UPDATE {} SET max_id = {max_id}{stamp} WHERE biz_tag = {} AND {} AND {filter}",
+            self.table.name(),
+            self.table.literal(tag),
+            self.is_exactly(&[tag.to_owned()])
+        ))
+    }
+
+    fn is_exactly(&self, tags: &[String]) -> String {
+        let in_hex = match self.table.flavor() {
+            Flavor::Mysql => "LOWER(HEX(CONVERT(biz_tag USING utf8mb4)))",
+            Flavor::Postgres => "encode(convert_to(biz_tag, 'UTF8'), 'hex')",
+        };
+        let tags: Vec<_> = tags.iter().map(hex::encode).collect();
+        format!("{in_hex} IN ('{}')", tags.join("','"))
+    }
+
+    /// In some tables it updates itself, in some the writer must set it, and some have none.
+    async fn has_update_time(&self) -> Result<bool> {
+        let name = self.table.name();
+        let look = || async {
+            let sql = match self.table.flavor() {
+                Flavor::Mysql => format!("SHOW COLUMNS FROM {name} WHERE Field = 'update_time'"),
+                Flavor::Postgres => format!(
+                    "SELECT attname, format_type(atttypid, NULL) FROM pg_attribute \
+                     WHERE attrelid = '{name}'::regclass AND attname = 'update_time'"
+                ),
+            };
+            let is_time = |kind: &String| kind.contains("timestamp") || kind.contains("datetime");
+            Ok(self.query(&sql).await?.iter().any(|column| column.get(1).is_some_and(is_time)))
+        };
+        self.has_update_time.get_or_try_init(look).await.copied()
+    }
+
+    async fn query(&self, sql: &str) -> Result<Rows> {
+        within(self.limit, self.address(), self.table.query(sql)).await
+    }
+
+    async fn change(&self, sql: &str) -> Result<Rows> {
+        within(self.limit, self.address(), self.table.change(sql)).await
+    }
+}
+
+impl Row {
+    fn new([tag, max_id, step, updated]: [String; 4], address: &str) -> Self {
+        let (max_id_value, step_value) = (max_id.parse().unwrap_or(-1), step.parse().unwrap_or(0));
+        let shown = |text: String| if text.is_empty() { "NULL".to_owned() } else { text };
+        let problem = if max_id_value < 0 {
+            Some(format!("has max_id {}; set it above the highest ID in use", shown(max_id)))
+        } else if step_value < 1 {
+            Some(format!("has step {}; set it to 1 or more", shown(step)))
+        } else if namespace_of(&tag).is_none() {
+            Some(
+                "is no namespace name, and over the 62 bytes that one can spell out; rename it"
+                    .into(),
+            )
+        } else {
+            None
+        };
+        let problem = problem.map(|problem| format!("tag {tag:?} of {address} {problem}"));
+        Self { tag, max_id: max_id_value, step: step_value, updated, problem }
+    }
+
+    fn refusal(&self) -> Option<Error> {
+        self.problem.as_ref().map(|problem| error!(Conflict, "{problem}"))
+    }
+}

@@ -1,0 +1,139 @@
+//! Leaf's ZooKeeper tree: a sequential child `IP:PORT-NUMBER` for each worker.
+//!
+//! Leaf never asks whether a number is taken, so a worker is ours only through a child that we
+//! created. Ours have a word in place of the IP address, which no Leaf node can take for its own.
+
+use std::{
+    collections::HashMap,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use snowmint_core::{Result, error};
+
+use super::within;
+use crate::store::foreign::{self, Folder};
+
+pub(crate) struct Tree {
+    folder: Box<dyn Folder>,
+    limit: Duration,
+    /// The port that this node listens on, or 0.
+    pub port: u16,
+    has_claimed: AtomicBool,
+    /// The children that this node has set out to claim, by worker.
+    claimed: Mutex<HashMap<u64, Child>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Child {
+    pub name: String,
+    pub worker: u64,
+}
+
+/// A child's data, with its fields in Leaf's order.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Endpoint {
+    ip: String,
+    port: String,
+    timestamp: i64,
+}
+
+/// The last sign of life of a child's node.
+pub(super) struct LastBeat {
+    pub child: Child,
+    /// By ZooKeeper's clock.
+    pub written_ms: i64,
+    /// By the node's own.
+    pub timestamp_ms: i64,
+}
+
+impl Tree {
+    /// Opens `zk://HOSTS/snowflake/NAME/forever`, which may end in `?port=N`.
+    pub fn open(url: &str, limit: Duration) -> Result<Self> {
+        let (url, port) = url.trim().rsplit_once("?port=").unwrap_or((url, "0"));
+        let port = port.parse().map_err(|_| error!(InvalidInput, "`port` is not 0 to 65535"))?;
+        let (has_claimed, claimed) = Default::default();
+        Ok(Self { folder: foreign::open_folder(url)?, limit, port, has_claimed, claimed })
+    }
+
+    pub fn address(&self) -> &str {
+        self.folder.address()
+    }
+
+    pub fn path(&self) -> &str {
+        self.folder.path()
+    }
+
+    /// The children, by worker, and the worker that the next would get.
+    pub async fn list(&self) -> Result<(Vec<Child>, u64)> {
+        let (names, next) = within(self.limit, self.address(), self.folder.list()).await?;
+        let numbered = |name: String| {
+            let worker = name.rsplit_once('-')?.1.parse().ok()?;
+            Some(Child { name, worker })
+        };
+        let mut children: Vec<_> = names.into_iter().filter_map(numbered).collect();
+        children.sort_by_key(|child| child.worker);
+        let next = children.last().map_or(next, |last| next.max(last.worker.saturating_add(1)));
+        Ok((children, next))
+    }
+
+    /// Creates `count` children with neighbouring workers. `identity` is `HOST:PORT`, with no `-`.
+    pub async fn register(&self, identity: &str, count: u64, now_ms: i64) -> Result<()> {
+        let (prefix, data) = (format!("{identity}-"), endpoint(identity, now_ms));
+        within(self.limit, self.address(), self.folder.append(&prefix, &data, count)).await
+    }
+
+    /// Whether this is the node's first claim, and it listens on a port. Then whoever had the same
+    /// address before it has stopped, however recent its last heartbeat.
+    pub fn succeeds_namesake(&self) -> bool {
+        self.port != 0 && !self.has_claimed.load(Relaxed)
+    }
+
+    pub fn note_claim(&self, child: &Child) {
+        self.has_claimed.store(true, Relaxed);
+        self.claimed.lock().insert(child.worker, child.clone());
+    }
+
+    /// Leaf's heartbeat, for a worker that this node holds. Returns whether its child still exists.
+    pub async fn beat(&self, worker: u64, unix_ms: i64) -> Result<bool> {
+        let Some(child) = self.claimed.lock().get(&worker).cloned() else { return Ok(true) };
+        let data = endpoint(child.identity(), unix_ms);
+        within(self.limit, self.address(), self.folder.rewrite(&child.name, &data)).await
+    }
+
+    pub(super) async fn last_beats(&self, children: Vec<Child>) -> Result<Vec<LastBeat>> {
+        let names: Vec<_> = children.iter().map(|child| child.name.clone()).collect();
+        let nodes = within(self.limit, self.address(), self.folder.read(&names)).await?;
+        let beat = |(child, node): (Child, Option<(Vec<u8>, i64)>)| {
+            let (data, written_ms) = node?;
+            let endpoint: Endpoint = serde_json::from_slice(&data).unwrap_or_default();
+            Some(LastBeat { child, written_ms, timestamp_ms: endpoint.timestamp })
+        };
+        Ok(children.into_iter().zip(nodes).filter_map(beat).collect())
+    }
+
+    pub async fn close(&self) {
+        self.folder.close().await;
+    }
+}
+
+impl Child {
+    pub fn identity(&self) -> &str {
+        self.name.rsplit_once('-').map_or("", |(identity, _)| identity)
+    }
+
+    /// Whether `owner` created it, and may use it. Worker 0 is never usable: a Leaf node that finds
+    /// no tree takes 0, whatever number its child then gets.
+    pub fn is_usable_by(&self, owner: &str) -> bool {
+        self.name.starts_with(owner) && self.worker > 0
+    }
+}
+
+fn endpoint(identity: &str, timestamp: i64) -> String {
+    let (ip, port) = identity.rsplit_once(':').unwrap_or((identity, ""));
+    let endpoint = Endpoint { ip: ip.to_owned(), port: port.to_owned(), timestamp };
+    serde_json::to_string(&endpoint).unwrap_or_default()
+}

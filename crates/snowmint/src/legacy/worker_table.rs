@@ -1,0 +1,96 @@
+//! UidGenerator's `WORKER_NODE`, in which each new row's `ID` is a worker that nobody has had.
+//!
+//! An old row is never adopted: the cached generator may have used its times far ahead.
+
+use std::time::Duration;
+
+use snowmint_core::{Result, error};
+
+use super::within;
+use crate::{
+    Finding,
+    store::foreign::{self, Flavor, Rows, Table},
+};
+
+/// `TYPE` for a machine, as opposed to a container with a port.
+const MACHINE: u8 = 2;
+const MAX_TEXT: usize = 64;
+
+pub(crate) struct WorkerTable {
+    table: Box<dyn Table>,
+    limit: Duration,
+}
+
+impl WorkerTable {
+    pub fn open(url: &str, limit: Duration) -> Result<Self> {
+        Ok(Self { table: foreign::open_table(url, "SELECT and INSERT")?, limit })
+    }
+
+    pub fn address(&self) -> &str {
+        self.table.address()
+    }
+
+    /// Inserts a row. Its worker is this node's only if the reply arrives.
+    pub async fn register(&self, host: &str, owner: &str) -> Result<u64> {
+        let read_back = match self.table.flavor() {
+            Flavor::Mysql => "; SELECT LAST_INSERT_ID() FROM DUAL WHERE ROW_COUNT() = 1",
+            Flavor::Postgres => " RETURNING ID",
+        };
+        let rows = self.change(&(self.insert(host, owner, 1) + read_back)).await?;
+        numbers(&rows).pop().filter(|&worker| worker > 0).ok_or_else(|| {
+            let repair = "see that its ID is numbered by the database, and nothing else is unique";
+            error!(StoreRefused, "{} gave no ID for a new row; {repair}", self.address())
+        })
+    }
+
+    /// Inserts `count` rows in one statement.
+    pub async fn register_many(&self, host: &str, owner: &str, count: u64) -> Result<()> {
+        self.change(&self.insert(host, owner, count)).await.map(drop)
+    }
+
+    pub async fn workers_of(&self, owner: &str) -> Result<Vec<u64>> {
+        let (name, owner) = (self.table.name(), self.text(owner));
+        Ok(numbers(&self.query(&format!("SELECT ID FROM {name} WHERE PORT = {owner}")).await?))
+    }
+
+    /// The worker after the highest in the table.
+    pub async fn next(&self) -> Result<u64> {
+        let rows = self.query(&format!("SELECT MAX(ID) FROM {}", self.table.name())).await?;
+        Ok(numbers(&rows).pop().unwrap_or(0) + 1)
+    }
+
+    pub async fn inspect(&self) -> Result<Vec<Finding>> {
+        within(self.limit, self.address(), self.table.inspect()).await
+    }
+
+    pub async fn close(&self) {
+        self.table.close().await;
+    }
+
+    fn insert(&self, host: &str, owner: &str, count: u64) -> String {
+        let (host, owner) = (self.text(host), self.text(owner));
+        let row = format!("({host}, {owner}, {MACHINE}, CURRENT_DATE, NOW(), NOW())");
+        format!(
+            "INSERT INTO {} (HOST_NAME, PORT, TYPE, LAUNCH_DATE, MODIFIED, CREATED) VALUES {}",
+            self.table.name(),
+            vec![row; count as usize].join(",")
+        )
+    }
+
+    /// In ASCII, which every column's character set can hold.
+    fn text(&self, text: &str) -> String {
+        self.table.literal(&text.chars().filter(char::is_ascii).take(MAX_TEXT).collect::<String>())
+    }
+
+    async fn query(&self, sql: &str) -> Result<Rows> {
+        within(self.limit, self.address(), self.table.query(sql)).await
+    }
+
+    async fn change(&self, sql: &str) -> Result<Rows> {
+        within(self.limit, self.address(), self.table.change(sql)).await
+    }
+}
+
+fn numbers(rows: &Rows) -> Vec<u64> {
+    rows.iter().filter_map(|row| row.first()?.parse().ok()).collect()
+}

@@ -1,0 +1,93 @@
+//! What Leaf's tree and UidGenerator's table have in common: they hand out worker numbers.
+
+use std::{ops::RangeInclusive, time::Duration};
+
+use snowmint_core::{Error, Layout, Origin, Result, error};
+
+use super::{Tree, in_setting, table_place, tree::LastBeat, worker_table::WorkerTable};
+use crate::{settings::stable_hash, store::foreign};
+
+/// Leaf beats every 3 s. A node that has missed this many is not just slow.
+const SILENT_AFTER_MS: i64 = 30_000;
+
+pub(crate) enum Registry {
+    Tree(Tree),
+    Table(WorkerTable),
+}
+
+impl Registry {
+    pub(super) fn open(url: &str, limit: Duration) -> Result<Self> {
+        let opened = if foreign::is_folder(url) {
+            Tree::open(url, limit).map(Self::Tree)
+        } else {
+            WorkerTable::open(url, limit).map(Self::Table)
+        };
+        opened.map_err(in_setting("worker-source"))
+    }
+
+    /// The mark on the entries of one namespace of one store, whose slots guard their workers.
+    pub fn owner(store_id: &str, name: &str) -> String {
+        format!("snowmint.{:016x}", stable_hash(&format!("{store_id}/{name}")))
+    }
+
+    pub fn address(&self) -> &str {
+        match self {
+            Self::Tree(tree) => tree.address(),
+            Self::Table(table) => table.address(),
+        }
+    }
+
+    pub(super) fn place(&self) -> String {
+        match self {
+            Self::Tree(tree) => format!("tree {}", tree.path()),
+            Self::Table(table) => table_place(table.address()),
+        }
+    }
+
+    pub(super) fn origin(&self) -> Origin {
+        Origin::SharedWorkers { place: self.place(), is_kept: matches!(self, Self::Tree(_)) }
+    }
+
+    /// The worker that the next node to register would get, as far as can be seen.
+    pub(super) async fn next(&self) -> Result<u64> {
+        match self {
+            Self::Tree(tree) => Ok(tree.list().await?.1),
+            Self::Table(table) => table.next().await,
+        }
+    }
+
+    /// The last heartbeats on `workers` of all but `owner`'s nodes. A table has none.
+    pub(super) async fn strangers(
+        &self,
+        owner: &str,
+        workers: RangeInclusive<u64>,
+    ) -> Result<Vec<LastBeat>> {
+        let Self::Tree(tree) = self else { return Ok(Vec::new()) };
+        let (mut children, _) = tree.list().await?;
+        children.retain(|child| workers.contains(&child.worker) && !child.name.starts_with(owner));
+        tree.last_beats(children).await
+    }
+
+    pub fn spent(&self, layout: &Layout) -> Error {
+        error!(
+            Exhausted,
+            "{} has handed out all {} workers of layout `{layout}`; move into a store with \
+             `snowmint import --gone FIRST-LAST`, naming workers whose nodes are gone for good",
+            self.address(),
+            layout.workers()
+        )
+    }
+
+    pub(super) async fn close(&self) {
+        match self {
+            Self::Tree(tree) => tree.close().await,
+            Self::Table(table) => table.close().await,
+        }
+    }
+}
+
+impl LastBeat {
+    pub fn is_recent(&self, now_ms: i64) -> bool {
+        now_ms - self.written_ms < SILENT_AFTER_MS
+    }
+}

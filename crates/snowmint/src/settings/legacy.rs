@@ -1,0 +1,60 @@
+//! The settings that point at other systems.
+
+use std::{fmt, sync::Arc};
+
+use super::Settings;
+use crate::ledger::DEFAULT_NAMESPACE;
+
+/// A URL or a name, as it was given. It may hold a password, so it is never shown.
+#[derive(Clone)]
+pub(super) struct Location(Arc<str>);
+
+impl Location {
+    pub fn new(text: &str) -> Self {
+        Self(text.trim().into())
+    }
+
+    fn text(&self) -> Option<&str> {
+        Some(&*self.0).filter(|text| !matches!(*text, "" | "none"))
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("…")
+    }
+}
+
+impl Settings {
+    /// Makes a node serve only the namespaces of other systems. Its store only keeps their grants.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn storeless(self) -> Self {
+        Self { is_storeless: true, ..self }
+    }
+
+    pub(crate) fn is_storeless(&self) -> bool {
+        self.is_storeless
+    }
+
+    pub(crate) fn segment_table_url(&self) -> Option<&str> {
+        self.segment_table.as_ref()?.text()
+    }
+
+    /// `default` comes with the store, so a source that is set for all is not meant for it.
+    pub(crate) fn worker_source_url(&self, name: &str) -> Option<&str> {
+        let for_all = self.worker_source.as_ref().filter(|_| name != DEFAULT_NAMESPACE);
+        self.namespaces.get(name).and_then(|own| own.worker_source.as_ref()).or(for_all)?.text()
+    }
+
+    pub(crate) fn has_worker_source(&self) -> bool {
+        self.worker_source.is_some() || !self.names_with_worker_source().is_empty()
+    }
+
+    /// The namespaces that have one of their own.
+    pub(crate) fn names_with_worker_source(&self) -> Vec<String> {
+        let has_one = |own: &Self| own.worker_source.as_ref().and_then(Location::text).is_some();
+        let named = self.namespaces.iter().filter(|(_, own)| has_one(own));
+        named.map(|(name, _)| name.clone()).collect()
+    }
+}

@@ -1,0 +1,76 @@
+//! Another system's table, over a pool of its own.
+
+use async_trait::async_trait;
+use snowmint_core::Result;
+
+use super::{Dialect, Pool};
+use crate::store::{
+    Finding,
+    foreign::{Flavor, Rows, Table},
+};
+
+struct ForeignTable<D: Dialect> {
+    pool: Pool<D>,
+    flavor: Flavor,
+    plain_name: String,
+    quoted_name: String,
+    address: String,
+    rights: &'static str,
+}
+
+/// `name` must hold no quote of any kind.
+pub(in crate::store) fn table(
+    dialect: impl Dialect,
+    flavor: Flavor,
+    name: &str,
+    rights: &'static str,
+) -> Box<dyn Table> {
+    let quote = if flavor == Flavor::Mysql { '`' } else { '"' };
+    Box::new(ForeignTable {
+        address: format!("{}/{name}", dialect.address()),
+        pool: Pool::new(dialect),
+        flavor,
+        plain_name: name.to_owned(),
+        quoted_name: format!("{quote}{name}{quote}"),
+        rights,
+    })
+}
+
+#[async_trait]
+impl<D: Dialect> Table for ForeignTable<D> {
+    fn flavor(&self) -> Flavor {
+        self.flavor
+    }
+
+    fn name(&self) -> &str {
+        &self.quoted_name
+    }
+
+    fn address(&self) -> &str {
+        &self.address
+    }
+
+    fn literal(&self, text: &str) -> String {
+        D::text_from_hex(&hex::encode(text))
+    }
+
+    async fn query(&self, sql: &str) -> Result<Rows> {
+        match self.pool.run(sql).await {
+            Ok(reply) => Ok(reply.rows.into_iter().map(|row| row.0).collect()),
+            Err(fault) => Err(fault.at_foreign(&self.address, self.rights)),
+        }
+    }
+
+    async fn change(&self, sql: &str) -> Result<Rows> {
+        self.query(&format!("{}{sql}", D::BEFORE_CHANGE)).await
+    }
+
+    async fn inspect(&self) -> Result<Vec<Finding>> {
+        let findings = D::inspect(&self.pool, &format!("'{}'", self.plain_name)).await;
+        findings.map_err(|fault| fault.at_foreign(&self.address, self.rights))
+    }
+
+    async fn close(&self) {
+        self.pool.close().await;
+    }
+}
