@@ -5,6 +5,7 @@ mod config;
 mod failure;
 mod input;
 mod layout_args;
+mod leaf;
 mod output;
 mod signals;
 mod table;

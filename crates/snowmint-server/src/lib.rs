@@ -8,6 +8,7 @@ mod access;
 mod grpc;
 mod http;
 mod id_text;
+mod leaf;
 mod limits;
 mod metrics;
 mod net;
@@ -20,5 +21,6 @@ mod service;
 
 #[doc(hidden)]
 pub use http::schemas;
+pub use leaf::LeafModes;
 pub use options::{Options, TlsFiles};
 pub use server::Server;

@@ -8,6 +8,8 @@ use std::{
 
 use snowmint::{Result, refuse};
 
+use crate::LeafModes;
+
 /// Where a [`Server`](crate::Server) listens, whom it lets in, and how patient it is.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -19,6 +21,9 @@ pub struct Options {
     pub tokens: Option<PathBuf>,
     /// Whether the server may listen beyond loopback without tokens.
     pub allow_anonymous: bool,
+    /// Whether Leaf's routes are served too, which need no token. Then, with neither tokens nor
+    /// `allow_anonymous`, anyone may draw and read, and nobody may administer.
+    pub leaf: Option<LeafModes>,
     /// The certificate and key with which both listeners speak TLS.
     pub tls: Option<TlsFiles>,
     /// The most connections that are open at once, over all protocols.
@@ -47,6 +52,7 @@ impl Default for Options {
             resp_listen: None,
             tokens: None,
             allow_anonymous: false,
+            leaf: None,
             tls: None,
             max_connections: 16_384,
             client_timeout: Duration::from_secs(10),
@@ -67,7 +73,7 @@ impl Options {
     /// Refuses options that are unsafe, or with which no request could be served.
     pub fn check(&self) -> Result<()> {
         match (&self.tokens, self.allow_anonymous, self.beyond_loopback()) {
-            (None, false, Some(address)) => refuse!(
+            (None, false, Some(address)) if self.leaf.is_none() => refuse!(
                 InvalidInput,
                 "on {address}, anyone who reaches this host could draw IDs and retire namespaces; \
                  give --tokens FILE, or --allow-anonymous if the network is trusted"

@@ -34,8 +34,11 @@ impl Server {
         // A pinned worker that is taken, or a wrong clock, should stop the start and not a caller.
         match mint.generator("default").map_err(|error| (error.kind(), error)) {
             Ok(_) | Err((ErrorKind::Retired | ErrorKind::Exhausted, _)) => {}
+            // A node that serves only another system's table has no `default`.
+            Err((ErrorKind::UnknownNamespace | ErrorKind::Conflict, _)) => {}
             Err((_, error)) => return Err(error),
         }
+        options.leaf.map_or(Ok(()), |leaf| leaf.try_out(&mint))?;
         let workers = Workers::start(options.threads).map_err(|cause| {
             error!(InvalidInput, "cannot start {} threads: {cause}; choose fewer", options.threads)
         })?;

@@ -1,8 +1,9 @@
-use snowmint::{Finding, Severity};
+use snowmint::{Finding, Mint, Severity};
 
 use crate::{
     config::Config,
     failure::{Failure, Outcome},
+    leaf,
     output::{Style, counted},
     table::Table,
 };
@@ -15,7 +16,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let findings = match config.with_mint(|mint| Ok(mint.check()?)) {
+        let findings = match config.with_mint(|mint| findings(mint, config)) {
             Err(Failure::Failed(reason)) => vec![unusable(reason)],
             findings => findings?,
         };
@@ -25,6 +26,14 @@ impl Args {
             count => Err(Failure::Failed(format!("{} failed", counted(count as u64, "check")))),
         }
     }
+}
+
+fn findings(mint: &Mint, config: &Config) -> Outcome<Vec<Finding>> {
+    let mut findings = mint.check()?;
+    if config.leaf.is_some() {
+        findings.extend(leaf::tags::findings(mint)?);
+    }
+    Ok(findings)
 }
 
 /// A store that cannot be opened is a finding too, so that `--json` always gives a report.

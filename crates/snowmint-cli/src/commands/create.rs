@@ -45,7 +45,9 @@ fn parse_number(text: &str) -> Result<u64, String> {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let definition = self.definition()?;
-        let is_new = config.with_mint(|mint| Ok(mint.create(&self.name, definition.clone())?))?;
+        let (is_new, definition) = config.with_mint(|mint| {
+            Ok((mint.create(&self.name, definition)?, mint.definition(&self.name)?))
+        })?;
         let verdict = if is_new { "was created" } else { "exists already" };
         output::note(format_args!("`{}` {verdict}: {definition}", self.name));
         Ok(())

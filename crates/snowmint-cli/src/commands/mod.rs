@@ -8,6 +8,7 @@ mod check;
 mod completions;
 mod create;
 mod decode;
+mod import;
 mod list;
 mod next;
 mod plan;
@@ -38,6 +39,8 @@ pub enum Command {
     Retire(retire::Args),
     /// Check the store's reach, durability and clock, and what each namespace has left
     Check(check::Args),
+    /// Move into the store from Leaf or UidGenerator, or prepare the way back
+    Import(import::Args),
     /// Print the SQL that creates the store's tables
     Schema(schema::Args),
     /// Show the time, worker and sequence in IDs
@@ -67,6 +70,7 @@ impl Command {
             Self::Advance(args) => args.run(config),
             Self::Retire(args) => args.run(config),
             Self::Check(args) => args.run(config),
+            Self::Import(args) => args.run(config),
             Self::Schema(args) => args.run(config),
             Self::Decode(args) => args.run(config),
             Self::Bounds(args) => args.run(config),

@@ -7,8 +7,11 @@ use super::{Value, Values};
 use crate::commands::serve;
 
 pub const CONFIG: &str = "config";
+pub const LEAF: &str = "leaf";
 pub const LOG_LEVEL: &str = "log-level";
+pub const SEGMENT_TABLE: &str = "segment-table";
 pub const STORE: &str = "store";
+pub const WORKER_SOURCE: &str = "worker-source";
 
 /// A setting: the flag `--NAME`, the variable `SNOWMINT_NAME` and the TOML key `NAME`.
 #[derive(Clone, Copy)]
@@ -33,6 +36,12 @@ const COMMON: &[Key] = &[
         value_name: Some("FILE"),
         default: "none",
         help: "A TOML file of settings; --help lists them all",
+    },
+    Key {
+        name: LEAF,
+        value_name: Some("FILE"),
+        default: "none",
+        help: "A leaf.properties, whose table and tree to share with Leaf",
     },
     Key {
         name: LOG_LEVEL,

@@ -10,7 +10,10 @@ use clap::ArgMatches;
 use snowmint::{Mint, Settings};
 use tracing::level_filters::LevelFilter;
 
-use crate::failure::{Failure, Outcome};
+use crate::{
+    failure::{Failure, Outcome},
+    leaf::Leaf,
+};
 
 /// A setting's text, and where the user wrote it.
 struct Value {
@@ -30,6 +33,7 @@ impl Value {
 pub struct Config {
     values: Values,
     settings: Settings,
+    pub leaf: Option<Leaf>,
 }
 
 impl Config {
@@ -46,7 +50,9 @@ impl Config {
             settings = settings.for_namespace(&name, apply(&own, Settings::default())?);
         }
         values.extend(overrides);
-        Ok(Self { settings: apply(&values, settings)?, values })
+        let leaf =
+            values.get(keys::LEAF).map(|path| Leaf::read(&path.text).map_err(Failure::Misuse));
+        Ok(Self { leaf: leaf.transpose()?, settings: apply(&values, settings)?, values })
     }
 
     /// The value of one of the command's own keys, read by `parse`, if the user gave one.
@@ -68,14 +74,39 @@ impl Config {
         self.values.get(keys::STORE).map(|url| url.text.as_str())
     }
 
-    pub fn open(&self) -> Outcome<Mint> {
-        let url = self.given_store().map_or_else(default_store, |url| Ok(url.to_owned()))?;
-        Ok(Mint::open_with(&url, self.settings.clone())?)
+    pub fn is_set(&self, key: &str) -> bool {
+        self.values.contains_key(key)
+    }
+
+    /// The library's settings, for a node that listens on `port`, or on none if that is 0.
+    pub fn settings(&self, port: u16) -> Settings {
+        let table = self.values.get(keys::SEGMENT_TABLE).map(|table| table.text.as_str());
+        match &self.leaf {
+            Some(leaf) => leaf.adapt(self.settings.clone(), table, port),
+            None => self.settings.clone(),
+        }
+    }
+
+    fn open(&self, port: u16) -> Outcome<Mint> {
+        let settings = self.settings(port);
+        let (url, settings) = match (self.given_store(), &self.leaf) {
+            (Some(url), _) => (url.to_owned(), settings),
+            (None, Some(leaf)) => {
+                (leaf.own_store().map_err(Failure::Misuse)?, settings.storeless())
+            }
+            (None, None) => (default_store()?, settings),
+        };
+        Ok(Mint::open_with(&url, settings)?)
     }
 
     /// Runs `work` on the store, and closes the store whether or not that went well.
     pub fn with_mint<T>(&self, work: impl FnOnce(&Mint) -> Outcome<T>) -> Outcome<T> {
-        let mint = self.open()?;
+        self.with_mint_on(0, work)
+    }
+
+    /// [`with_mint`](Self::with_mint) for a node that listens on `port`.
+    pub fn with_mint_on<T>(&self, port: u16, work: impl FnOnce(&Mint) -> Outcome<T>) -> Outcome<T> {
+        let mint = self.open(port)?;
         let outcome = work(&mint);
         let closed = mint.close();
         outcome.and_then(|result| Ok(closed.map(|()| result)?))

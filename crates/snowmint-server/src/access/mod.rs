@@ -38,13 +38,15 @@ impl fmt::Display for Scope {
 pub(crate) enum Caller {
     /// The server has no tokens.
     Anonymous,
+    /// Shows no token, and may only draw and read.
+    Stranger,
     Bearer(Arc<Token>),
 }
 
 impl Caller {
     pub fn token(&self) -> Option<&Token> {
         match self {
-            Self::Anonymous => None,
+            Self::Anonymous | Self::Stranger => None,
             Self::Bearer(token) => Some(token),
         }
     }
@@ -55,7 +57,11 @@ impl Caller {
     }
 
     pub fn has(&self, scope: Scope) -> bool {
-        self.token().is_none_or(|token| token.scopes.contains(&scope))
+        match self {
+            Self::Anonymous => true,
+            Self::Stranger => scope == Scope::Draw,
+            Self::Bearer(token) => token.scopes.contains(&scope),
+        }
     }
 
     pub fn sees(&self, namespace: &str) -> bool {
@@ -87,6 +93,10 @@ impl Caller {
                     token.name
                 )))
             }
+            None if !self.has(scope) => Err(Reason::Forbidden.refusal(
+                "this server is open only for drawing IDs; use the `snowmint` command, or \
+                     start the server with --tokens",
+            )),
             _ => self.check_sees(namespace),
         }
     }

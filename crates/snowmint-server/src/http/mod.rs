@@ -32,6 +32,7 @@ use tower::ServiceExt;
 
 use crate::{
     grpc::{self, Grpc},
+    leaf,
     limits::{MAX_HEAD_BYTES, MAX_STREAMS},
     metrics::Protocol,
     net::{Activity, Adapter, Overdue, Socket, Unsent},
@@ -140,7 +141,12 @@ impl Http {
                 Ok(reply) => reply.map(Either::Left),
                 Err(refusal) => self.counted(([(ALLOW, ids::METHODS)], refusal).into_response()),
             },
-            None => Box::pin(self.route(request.map(Body::new))).await,
+            None => match self.service.leaf.zip(leaf::Route::of(request.uri().path())) {
+                Some((modes, route)) => {
+                    leaf::respond(&self.service, modes, route, request).await.map(Either::Left)
+                }
+                None => Box::pin(self.route(request.map(Body::new))).await,
+            },
         };
         let headers = reply.headers_mut();
         // A cache that repeated a reply would repeat IDs.

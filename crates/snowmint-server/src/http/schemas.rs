@@ -134,6 +134,8 @@ described! {
         pub max_step: Option<u64>,
         /// Whether no ID can pass 2^53 - 1.
         pub js_safe: bool,
+        /// In words, the other system that it shares its numbers with, or was imported from.
+        pub origin: Option<String>,
     }
 
     pub struct Namespace {

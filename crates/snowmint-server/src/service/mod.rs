@@ -23,7 +23,7 @@ use tokio::{
 };
 
 use crate::{
-    Options,
+    LeafModes, Options,
     access::{Caller, Digest, Tokens},
     limits::MAX_STORE_READS,
     metrics::Metrics,
@@ -54,11 +54,13 @@ pub(crate) fn now_ms() -> i64 {
 }
 
 pub(crate) struct Service {
-    mint: Mint,
+    pub mint: Mint,
     generators: RwLock<HashMap<String, Generator>>,
     survey: Mutex<Survey>,
     store_reads: Semaphore,
     tokens: Option<Reloading<Tokens>>,
+    /// Who a caller is if there are no tokens.
+    tokenless: Caller,
     phase: watch::Sender<Phase>,
     pub tls: Option<Reloading<Tls>>,
     /// One for each connection that may be open.
@@ -66,18 +68,22 @@ pub(crate) struct Service {
     pub max_connections: u32,
     pub timeouts: Timeouts,
     pub is_loopback_only: bool,
+    pub leaf: Option<LeafModes>,
     pub metrics: Metrics,
 }
 
 impl Service {
     pub fn new(mint: Mint, options: &Options) -> Result<Self> {
         let open_tokens = |path| Reloading::open(vec![path], |files| Tokens::parse(&files[0]));
+        let is_guarded = options.leaf.is_some() && !options.allow_anonymous;
         Ok(Self {
             mint,
             generators: RwLock::default(),
             survey: Mutex::default(),
             store_reads: Semaphore::new(MAX_STORE_READS),
             tokens: options.tokens.clone().map(open_tokens).transpose()?,
+            tokenless: if is_guarded { Caller::Stranger } else { Caller::Anonymous },
+            leaf: options.leaf,
             phase: watch::Sender::new(Phase::Serving),
             tls: options.tls.as_ref().map(tls::open).transpose()?,
             seats: Arc::new(Semaphore::new(options.max_connections as usize)),
@@ -90,7 +96,7 @@ impl Service {
 
     /// Lets in whoever shows the secret of a token, or anyone if the server has no tokens.
     pub fn identify(&self, secret: Option<&Digest>) -> Answer<Caller> {
-        let Some(tokens) = &self.tokens else { return Ok(Caller::Anonymous) };
+        let Some(tokens) = &self.tokens else { return Ok(self.tokenless.clone()) };
         let refuse = |message: &str| Reason::Unauthenticated.refusal(message);
         let secret = secret.ok_or_else(|| {
             refuse(
@@ -102,6 +108,10 @@ impl Service {
         token.map(Caller::Bearer).ok_or_else(|| {
             refuse("the token is not one that this server knows; it may have been revoked")
         })
+    }
+
+    pub fn has_tokens(&self) -> bool {
+        self.tokens.is_some()
     }
 
     pub fn reload(&self) {
@@ -127,7 +137,7 @@ impl Service {
     }
 
     /// Runs a read of the store for a caller, in its turn.
-    async fn read_store<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn read_store<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
         let _turn = timeout(STORE_WAIT, self.store_reads.acquire()).await.map_err(|_| {
             let wait = show_duration(STORE_WAIT);
             error!(StoreUnavailable, "the store was busy with other requests for {wait}; try again")

@@ -1,3 +1,4 @@
+mod parse_uid;
 mod text;
 
 use std::io::{self, BufWriter, Write};
@@ -25,6 +26,9 @@ pub struct Args {
     input: InputArgs,
     #[command(flatten)]
     style: Style,
+    /// Print a line for each ID as UidGenerator's parseUID does, in this host's time zone
+    #[arg(long, conflicts_with = "json")]
+    parse_uid: bool,
 }
 
 /// Reads IDs by the layout that was named, or else by `standard`, saying which others would fit.
@@ -46,6 +50,10 @@ struct Guess<'a> {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let named = self.maker.definition(config)?;
+        if self.parse_uid && named.is_none() {
+            let advice = "--parse-uid needs the generator's --layout and --epoch, or a --namespace";
+            return Err(Failure::Misuse(advice.to_owned()));
+        }
         let presets = if named.is_some() { Vec::new() } else { Layout::presets().collect() };
         let definition = &named.unwrap_or_else(Definition::snowflake);
         let layout = self.maker.layout_in(definition)?;
@@ -64,6 +72,8 @@ impl Args {
         for (index, id) in ids.collect::<Result<Vec<_>, _>>()?.into_iter().enumerate() {
             let written = if self.style.json {
                 decoder.write_json(id, out)
+            } else if self.parse_uid {
+                parse_uid::write(decoder.decode(id), out)
             } else {
                 write!(out, "{}{}", if index > 0 { "\n" } else { "" }, text::in_full(decoder, id))
             };
@@ -78,6 +88,7 @@ impl Args {
         while let Some(entry) = reader.next_entry()? {
             let written = match entry {
                 Entry::Id(id) if self.style.json => decoder.write_json(id, out),
+                Entry::Id(id) if self.parse_uid => parse_uid::write(decoder.decode(id), out),
                 Entry::Id(id) => listing.write_row(id, out),
                 Entry::Empty => Ok(()),
                 Entry::Unreadable(reason) => return Err(reader.refused(&reason)),

@@ -27,9 +27,10 @@ impl Args {
         let cannot_watch = |cause| Failure::Failed(format!("signals cannot be watched: {cause}"));
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(cannot_watch)?;
-        config.with_mint(|mint| {
+        config.with_mint_on(options.listen.port(), |mint| {
             // From here on a signal waits its turn, so that no slot is left claimed.
             let mut orders = runtime.block_on(async { Orders::watch() }).map_err(cannot_watch)?;
+            config.leaf.iter().try_for_each(|leaf| leaf.create_snowflake(mint))?;
             let server = Server::start(mint.clone(), &options)?;
             announce(mint, &server, &options)?;
             runtime.block_on(async {
@@ -52,6 +53,7 @@ impl Args {
 fn check_store_is_shared(config: &Config, options: &Options) -> Outcome {
     let Some(address) = options.beyond_loopback() else { return Ok(()) };
     let store = match config.given_store() {
+        None if config.leaf.is_some() => return Ok(()),
         None => "the default store",
         Some(url) if url.trim().to_ascii_lowercase().starts_with("memory:") => "`memory:`",
         Some(_) => return Ok(()),

@@ -31,7 +31,7 @@ const fn key(
 
 #[rustfmt::skip]
 pub const KEYS: &[Key] = &[
-    key("listen", "ADDR", "127.0.0.1:7669", "Where to serve HTTP and gRPC; port 0 picks a free one"),
+    key("listen", "ADDR", "127.0.0.1:7669; with --leaf, 0.0.0.0:8080", "Where to serve HTTP and gRPC; port 0 picks a free one"),
     key("resp-listen", "ADDR", "off", "Where to serve the Redis protocol"),
     key("tokens", "FILE", "none", "A TOML file of the tokens that callers must show"),
     key("allow-anonymous", "", "off", "Listen beyond loopback without tokens"),
@@ -56,8 +56,11 @@ pub fn options(config: &Config) -> Outcome<Options> {
     let threads = config.get("threads", |text| parse_count(text, 1024))?;
     let threads = threads.and_then(|count| NonZero::new(count as usize)).unwrap_or(default.threads);
     let wanted = config.get("max-connections", |text| parse_count(text, 10_000_000))?;
+    // Leaf's clients call it on every interface.
+    let as_leaf = config.leaf.as_ref().map(|leaf| SocketAddr::from(([0; 4], leaf.port)));
     Ok(Options {
-        listen: config.get("listen", parse_address)?.unwrap_or(default.listen),
+        leaf: config.leaf.as_ref().map(|leaf| leaf.modes),
+        listen: config.get("listen", parse_address)?.or(as_leaf).unwrap_or(default.listen),
         resp_listen: config.get("resp-listen", parse_address)?,
         tokens: path("tokens")?,
         allow_anonymous: config.get("allow-anonymous", parse_switch)?.unwrap_or_default(),

@@ -1,0 +1,40 @@
+//! Snowmint beside Leaf and UidGenerator, on real servers. `peers` plays the old systems' part.
+
+mod import;
+mod peers;
+mod routes;
+#[allow(dead_code, reason = "shared with the command's other tests")]
+#[path = "../command/support.rs"]
+mod support;
+mod table;
+mod tree;
+mod worker_table;
+
+use std::process::ExitCode;
+
+use snowmint_rig::{Backend, Server, Suite};
+
+/// Pairs each test with its name.
+macro_rules! named {
+    ($($test:ident),+ $(,)?) => {
+        &[$((stringify!($test), $test as fn(&snowmint_rig::Server))),+]
+    };
+}
+use named;
+
+type Tests = &'static [(&'static str, fn(&Server))];
+
+fn main() -> ExitCode {
+    let mut suite = Suite::default();
+    let mut add = |backend, groups: &[Tests]| {
+        for &(name, test) in groups.iter().copied().flatten() {
+            suite.on_shared(backend, name, test);
+        }
+    };
+    for backend in [Backend::Mariadb, Backend::Postgres] {
+        add(backend, &[table::TESTS, worker_table::TESTS, import::OF_TABLES, routes::OF_SEGMENTS]);
+    }
+    add(Backend::Zookeeper, &[tree::TESTS, import::OF_TREE, routes::OF_SNOWFLAKES]);
+    suite.test("decode_prints_parse_uid_in_the_hosts_zone", worker_table::decodes_as_parse_uid);
+    suite.run()
+}
