@@ -11,7 +11,7 @@ use std::{
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
-const PAGES: [&str; 4] = ["command.md", "kinds.md", "layouts.md", "recipes.md"];
+const PAGES: [&str; 5] = ["command.md", "from-others.md", "kinds.md", "layouts.md", "recipes.md"];
 
 struct Step {
     command: String,
