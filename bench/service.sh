@@ -7,7 +7,8 @@
 # `cargo build --release --workspace`; BINARIES names another folder than target/release.
 #
 # Each server has one thread on core 0, and the load comes from core 1. A cost is the server's user
-# and system time over the requests that it answered: the median of five rounds, taken in turns.
+# and system time over the requests that it answered. Servers take turns for nine rounds, and a
+# figure is the median of the rounds' costs, or of their ratios.
 set -euo pipefail
 
 binaries=$(realpath "${BINARIES:-$(dirname "$0")/../target/release}")
@@ -17,10 +18,11 @@ trap 'kill "${servers[@]}" 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 cd "$work"
 export PATH=$binaries:$PATH:/usr/sbin SNOWMINT_STORE=sqlite://$work/ids.db SNOWMINT_LOG_LEVEL=error
 ulimit -n 20000
-rounds=5
+rounds=9
 
 # Wide enough that its cap is not what is measured.
 snowmint create wide --layout time:41,worker:2,sequence:20 2>/dev/null
+snowmint create orders --kind segment 2>/dev/null
 # At 50,000 requests a second, this is refilled five times a second.
 snowmint create refilled --kind segment --step 10000 --max-step 10000 2>/dev/null
 
@@ -71,17 +73,21 @@ cost() {
 }
 
 median() {
-    sort -g "$1" | sed -n "$((rounds / 2 + 1))p"
+    sort -g "$@" | sed -n "$((rounds / 2 + 1))p"
+}
+
+ratio() {
+    paste "$1" "$2" | awk '{ print $1 / $2 }' | median
 }
 
 # Each load prints how many requests it made, and fails if any was refused.
 get() {
-    taskset -c 1 wrk --threads 1 --connections 64 --duration 2s "http://127.0.0.1:$1" |
+    taskset -c 1 wrk --threads 1 --connections 64 --duration 1s "http://127.0.0.1:$1" |
         awk '/Non-2xx|Socket errors/ { exit 1 } / requests in / { print $1 }'
 }
 
 incr() {
-    taskset -c 1 redis-benchmark -h 127.0.0.1 -p "$1" -c 64 -P "$2" -n "$3" -q INCR wide >>log 2>&1 &&
+    taskset -c 1 redis-benchmark -h 127.0.0.1 -p "$1" -c 64 -P "$2" -n "$3" -q INCR "${4:-wide}" >>log 2>&1 &&
         echo "$3"
 }
 
@@ -111,8 +117,8 @@ END
     row "nginx, a fixed string" "$(median nginx.us)" us
     row "HTTP, one ID" "$(median one.us)" us
     row "HTTP, 1,000 IDs" "$(median thousand.us)" us
-    row "one ID against nginx" "$(median one.us) / $(median nginx.us)" x "at most 1.25"
-    row "1,000 IDs against one" "$(median thousand.us) / $(median one.us)" x "at most 4"
+    row "one ID against nginx" "$(ratio one.us nginx.us)" x "at most 1.25"
+    row "1,000 IDs against one" "$(ratio thousand.us one.us)" x "at most 4"
 }
 
 measure_resp() {
@@ -122,17 +128,20 @@ measure_resp() {
     redis=$pid
     start_node taskset -c 0
     for ((round = 0; round < rounds; round++)); do
-        cost redis.us "$redis" incr "$port" 1 200000
-        cost incr.us "$node" incr "$resp" 1 200000
-        cost redis64.us "$redis" incr "$port" 64 3200000
-        cost incr64.us "$node" incr "$resp" 64 3200000
+        cost redis.us "$redis" incr "$port" 1 100000
+        cost incr.us "$node" incr "$resp" 1 100000
+        cost segment.us "$node" incr "$resp" 1 100000 orders
+        cost redis64.us "$redis" incr "$port" 64 1600000
+        cost incr64.us "$node" incr "$resp" 64 1600000
     done
     row "Redis, INCR" "$(median redis.us)" us
     row "INCR" "$(median incr.us)" us
+    row "INCR of a segment" "$(median segment.us)" us
     row "Redis, INCR pipelined by 64" "$(median redis64.us) * 1000" ns
     row "INCR pipelined by 64" "$(median incr64.us) * 1000" ns
-    row "INCR against Redis" "$(median incr.us) / $(median redis.us)" x "at most 1"
-    row "pipelined against Redis" "$(median incr64.us) / $(median redis64.us)" x "at most 0.5"
+    row "INCR against Redis" "$(ratio incr.us redis.us)" x "at most 1"
+    row "INCR of a segment against Redis" "$(ratio segment.us redis.us)" x "at most 1"
+    row "pipelined against Redis" "$(ratio incr64.us redis64.us)" x "at most 0.5"
 }
 
 measure_remote() {
