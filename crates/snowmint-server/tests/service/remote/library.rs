@@ -1,14 +1,21 @@
-use std::{collections::HashSet, fs};
+use std::{
+    collections::HashSet,
+    fs,
+    sync::{Arc, atomic::Ordering::SeqCst},
+};
 
 use snowmint::{
     Definition,
     ErrorKind::{Conflict, InvalidInput, Retired, StoreRefused},
-    Id, Mint, Severity,
+    EventKind, Id, Mint, Severity, store,
 };
-use snowmint_server::TlsFiles;
+use snowmint_server::{Options, Server, TlsFiles};
 
-use super::{SECRET, Site, open, patient, refused};
-use crate::support::{Node, eventually};
+use super::{SECRET, Site, open, patient, refused, url};
+use crate::{
+    faults::Clock,
+    support::{Client, Node, block_on, eventually},
+};
 
 #[test]
 fn remote_and_direct_nodes_share_every_kind_without_a_duplicate() {
@@ -142,4 +149,37 @@ fn tls_trusts_only_the_given_authority_and_the_token_file_may_be_replaced() {
     assert!(remote.check().unwrap().iter().all(|finding| finding.severity < Severity::Failure));
     fs::write(format!("{folder}/token"), format!("all{SECRET}")).unwrap();
     assert_eq!(remote.reserve("payroll", 2).unwrap(), 1..=2);
+}
+
+#[test]
+fn a_node_whose_clock_goes_back_falls_back_with_the_reserve_scope_alone() {
+    let site = Site::start();
+    let (clock, url) = (Arc::new(Clock::default()), url("shop", &[site.port(0)]));
+    let opening =
+        Mint::open_threaded(async move { store::open(&url).await }, clock.clone(), patient());
+    let events = block_on(opening).unwrap().generator("shop.events").unwrap();
+    events.next_id().unwrap();
+    clock.offset_s.store(-3600, SeqCst);
+    eventually(|| events.definition().is_fallback_id(events.next_id().unwrap()));
+}
+
+#[test]
+fn a_node_that_may_not_raise_a_counter_that_went_back_raises_the_alarm() {
+    let site = Site::start();
+    let remote = site.open("shop");
+    let invoices = remote.generator("shop.invoices").unwrap();
+    invoices.fill(&mut [Id::default(); 100]).unwrap();
+    block_on(site.mint.store().add("ids/shop.invoices", -90, i64::MAX)).unwrap();
+    refused(invoices.next_id(), StoreRefused, "may not raise");
+    assert!(remote.snapshot().event_counts.contains_key(&EventKind::StoreWentBack));
+}
+
+#[test]
+fn a_server_on_a_remote_store_gives_ids_and_does_not_lend_the_store_on() {
+    let site = Site::start();
+    let options = Options { listen: "127.0.0.1:0".parse().unwrap(), ..Options::default() };
+    let edge = Server::start(site.open("all"), &options).unwrap();
+    assert_eq!(Client::to(edge.address()).call("GET /v1/ids/payroll", &[], "").ids(), [1]);
+    let outcome = Mint::open_with(&format!("http://{}", edge.address()), patient());
+    refused(outcome, StoreRefused, "own store is remote");
 }
