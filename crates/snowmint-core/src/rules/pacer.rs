@@ -67,9 +67,9 @@ impl Pacer {
 
     /// Goes on from `tick`, as if this node had used the ticks before it.
     pub fn skip_to(&mut self, layout: &Layout, tick: u64) {
-        let Some(tick) = tick.checked_sub(1) else { return };
-        if self.position.is_none_or(|position| position.tick <= tick) {
-            self.position = Some(Position { tick, worker: 0, workers_used: u64::MAX });
+        let Some(last) = tick.checked_sub(1) else { return };
+        if self.position.is_none_or(|position| position.tick <= last) {
+            self.position = Some(Position { tick: last, worker: 0, workers_used: u64::MAX });
             self.left_at.get_or_insert(0);
             self.earned_us = self.earned_us.max(layout.unix_us_of(tick));
         }

@@ -69,11 +69,14 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
         Some(process) => process.call(Call::Try).await.err(),
         None => None,
     };
+    let tick = stage.definition.layout().map(Layout::tick);
     let is_true = match &refusal {
         _ if has_run_out(stage) => true,
         Some(refusal) if refusal.kind() != ErrorKind::WouldBlock => {
             true_reasons.contains(&refusal.kind())
         }
+        // A full tick is no fault, and a tick can last a second.
+        Some(refusal) if refusal.retry_after().is_some_and(|wait| Some(wait) <= tick) => true,
         _ => !true_reasons.is_empty(),
     };
     if !is_true {

@@ -49,6 +49,16 @@ async fn error_refuses_a_full_tick_and_says_when_the_next_is() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn node_that_inherits_a_lead_does_not_find_its_first_tick_full() {
+    let (world, node) = running("seconds", snowflake("js"), "worker=0").await;
+    sleep(MINUTE).await;
+    node.crash();
+    let heir = world.start(settings("worker=0 on-exhaustion=error")).await;
+    heir.draw("seconds").await.unwrap();
+    assert!(heir.health("seconds").lead_ms > Some(30_000));
+}
+
+#[tokio::test(start_paused = true)]
 async fn batch_that_could_never_be_served_is_refused_at_once() {
     let (world, node) = small("").await;
     let began = world.elapsed();
