@@ -235,7 +235,10 @@ impl Process {
         }
         for (kind, count) in snapshot.event_counts {
             self.stage.world.database.reach(kind.code(), count);
-            if kind == EventKind::StoreWentBack {
+            // A heartbeat that lands after its record was tidied away looks just like a restore.
+            let is_misled =
+                || self.stage.world.database.branches().contains_key("old-heartbeat-came-back");
+            if kind == EventKind::StoreWentBack && !is_misled() {
                 self.stage.fail(Promise::NoFalseAlarm, format!("node {index} accused the store"));
             }
         }

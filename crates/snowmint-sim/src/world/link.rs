@@ -188,9 +188,11 @@ impl Link {
     async fn change(&self, change: Change, is_reservation: bool) -> Result<Option<i64>> {
         let fate = self.send(is_reservation).await?;
         let reply = match fate {
-            Fate::RequestLate(delay) => self.arrive_after(delay, &change).await.ok().flatten(),
+            Fate::RequestLate(delay) => {
+                self.witness.arrive_after(delay, &change).await.ok().flatten()
+            }
             Fate::Echoed(delay) => {
-                drop(self.arrive_after(delay, &change));
+                drop(self.witness.arrive_after(delay, &change));
                 self.witness.arrive(&change)
             }
             Fate::Resent => {
@@ -205,23 +207,6 @@ impl Link {
         }
         self.receive(fate).await?;
         Ok(reply.inspect(|&reply| self.witness.confirm(&change, reply)))
-    }
-
-    fn arrive_after(
-        &self,
-        delay: Duration,
-        change: &Change,
-    ) -> tokio::task::JoinHandle<Option<i64>> {
-        let (witness, change) = (self.witness.clone(), change.clone());
-        tokio::spawn(async move {
-            sleep(delay).await;
-            let reply = witness.arrive(&change);
-            if matches!(&change, Change::Write { key, .. } if is_slot(key)) {
-                let landed = reply.map_or("late-slot-write-refused", |_| "late-slot-write-landed");
-                witness.database.reach(landed, 1);
-            }
-            reply
-        })
     }
 }
 

@@ -1,9 +1,17 @@
 //! Works out, from one process's traffic alone, which IDs the store has confirmed to it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use snowmint::{Definition, Id};
+use tokio::{task::JoinHandle, time::sleep};
 
 use super::database::{Change, Database, Slot};
 
@@ -24,6 +32,7 @@ pub(super) struct Witness {
     grants: Mutex<Vec<Grant>>,
     /// For each namespace, the first and last value of each range whose reply arrived.
     ranges: Mutex<BTreeMap<String, BTreeMap<u64, u64>>>,
+    heartbeats_landed: AtomicU64,
 }
 
 /// The namespace and worker, if `key` is a slot's.
@@ -32,15 +41,29 @@ fn slot_of(key: &str) -> Option<(&str, u64)> {
     Some((namespace, worker.parse().ok()?))
 }
 
+fn is_heartbeat(key: &str) -> bool {
+    key.starts_with("nodes/")
+}
+
 impl Witness {
     pub fn new(database: Arc<Database>) -> Self {
-        Self { database, grants: Mutex::default(), ranges: Mutex::default() }
+        Self {
+            database,
+            grants: Mutex::default(),
+            ranges: Mutex::default(),
+            heartbeats_landed: 0.into(),
+        }
     }
 
     /// A request reaches the store.
     pub fn arrive(&self, change: &Change) -> Option<i64> {
         let Change::Write { key, body, .. } = change else { return self.database.apply(change) };
-        let Some((namespace, worker)) = slot_of(key) else { return self.database.apply(change) };
+        let Some((namespace, worker)) = slot_of(key) else {
+            let version = self.database.apply(change);
+            self.heartbeats_landed
+                .fetch_add(u64::from(version.is_some() && is_heartbeat(key)), Relaxed);
+            return version;
+        };
         let before = self.database.slot(key.clone());
         let version = self.database.apply(change);
         let branch = match version {
@@ -49,6 +72,30 @@ impl Witness {
         };
         self.database.reach(branch, 1);
         version
+    }
+
+    /// A request reaches the store after `delay`, whatever has become of its sender.
+    pub fn arrive_after(
+        self: &Arc<Self>,
+        delay: Duration,
+        change: &Change,
+    ) -> JoinHandle<Option<i64>> {
+        let (witness, change) = (self.clone(), change.clone());
+        let heartbeats_before = self.heartbeats_landed.load(Relaxed);
+        tokio::spawn(async move {
+            sleep(delay).await;
+            let is_overtaken = witness.heartbeats_landed.load(Relaxed) > heartbeats_before;
+            let reply = witness.arrive(&change);
+            let Change::Write { key, .. } = &change else { return reply };
+            let branch = match reply {
+                Some(_) if slot_of(key).is_some() => "late-slot-write-landed",
+                None if slot_of(key).is_some() => "late-slot-write-refused",
+                Some(_) if is_heartbeat(key) && is_overtaken => "old-heartbeat-came-back",
+                _ => return reply,
+            };
+            witness.database.reach(branch, 1);
+            reply
+        })
     }
 
     fn note_write(&self, namespace: &str, worker: u64, before: Slot, after: Slot) -> &'static str {
