@@ -212,3 +212,16 @@ async fn single_use_workers_warn_near_their_end_and_then_refuse() {
     let node = world.start(Settings::new()).await;
     assert_refused(node.draw("once").await, ErrorKind::Exhausted, &["all 32 are spent"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn node_that_waits_for_a_dead_ones_slot_pauses_between_its_searches() {
+    let world = World::new(0);
+    world.create("full", snowflake("time:41,worker:8,sequence:14")).await;
+    let mut nodes = fleet(&world, "full", 256).await;
+    nodes.pop().unwrap().crash();
+    let (heir, began) = (world.start(Settings::new()).await, world.elapsed());
+    heir.link.set_round_trip(ms(4));
+    heir.draw("full").await.unwrap();
+    let (took, traffic) = (world.elapsed() - began, heir.link.traffic());
+    assert!(took < secs(12) && traffic.slots_read <= 30 * 256, "{took:?} {traffic:?}");
+}

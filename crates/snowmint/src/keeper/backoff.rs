@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep};
 
 use crate::node::Node;
 
@@ -17,11 +17,14 @@ pub(crate) struct Backoff {
 }
 
 impl Backoff {
-    /// Counts from the start of the try that failed, so one that timed out is repeated at once.
+    /// A try that ran into the store's time-out has waited long enough, so its pause is short.
     pub async fn pause(&mut self, node: &Node) {
-        self.last_ms = (self.last_ms * 2).clamp(FIRST_MS, LONGEST_MS);
-        let pause = Duration::from_millis(node.rng.lock().u64(self.last_ms / 2..=self.last_ms));
-        sleep_until(self.tried_at.unwrap_or_else(Instant::now) + pause).await;
+        let limit = node.settings.store_call_limit();
+        let has_timed_out = self.tried_at.is_some_and(|at| at.elapsed() >= limit);
+        let wanted_ms = if has_timed_out { FIRST_MS } else { self.last_ms * 2 };
+        self.last_ms = wanted_ms.clamp(FIRST_MS, LONGEST_MS);
+        let pause_ms = node.rng.lock().u64(self.last_ms / 2..=self.last_ms);
+        sleep(Duration::from_millis(pause_ms)).await;
         self.tried_at = Some(Instant::now());
     }
 }
