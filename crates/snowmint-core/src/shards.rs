@@ -139,9 +139,16 @@ impl Shards {
     #[doc(hidden)]
     #[inline]
     pub fn nth_chosen(&self, rank: u64) -> u64 {
-        if !self.shard_table.is_empty() {
-            return self.shard_table[rank as usize].into();
+        if let [only] = &*self.runs {
+            return only.first + rank;
         }
+        match self.shard_table.get(rank as usize) {
+            Some(&shard) => shard.into(),
+            None => self.search_nth_chosen(rank),
+        }
+    }
+
+    fn search_nth_chosen(&self, rank: u64) -> u64 {
         let run = self.last_run_where(|run| run.chosen_below <= rank);
         run.first + (rank - run.chosen_below)
     }

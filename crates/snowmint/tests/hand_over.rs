@@ -38,6 +38,10 @@ impl Shared {
         self.window.draw_picked(|left| Some(1 - left.first % 2))
     }
 
+    fn draw_second_to_last(&self) -> Option<u64> {
+        [7, 8].into_iter().find_map(|tick| self.window.draw_at(end_of_tick(tick, 5, 2).first))
+    }
+
     /// Closes the window, and opens one on what `next` makes of the unused IDs.
     fn hand_over(&self, next: impl FnOnce(Run) -> Option<Run>) {
         let mut opened = self.opened.lock().unwrap();
@@ -106,4 +110,9 @@ fn ids_taken_back_and_offered_again_are_drawn_once() {
 #[test]
 fn routed_draw_never_collides_with_a_plain_one() {
     check(end_of_tick(7, 5, 2), Some(end_of_tick(8, 5, 4)), Shared::draw_odd);
+}
+
+#[test]
+fn draw_of_a_named_id_never_collides_with_a_plain_one() {
+    check(end_of_tick(7, 5, 3), Some(end_of_tick(8, 5, 3)), Shared::draw_second_to_last);
 }

@@ -86,7 +86,13 @@ impl Routed {
         if fork::generation() != source.fork_generation {
             return None;
         }
-        self.take_turn(|due| source.window.draw_picked(|left| self.pick(due, left)))
+        self.take_turn(|due| source.window.draw_at(due).or_else(|| self.draw_after_a_gap(due)))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn draw_after_a_gap(&self, due: u64) -> Option<u64> {
+        self.generator.source.window.draw_picked(|left| self.pick(due, left))
     }
 
     /// Has `draw` find an ID in the shard of the value that is due, and moves the turn on.
@@ -117,16 +123,10 @@ impl Routed {
     }
 
     /// How many of `left` to skip.
-    #[inline(always)]
     fn pick(&self, due: u64, left: Run) -> Option<u64> {
-        match due.checked_sub(left.first) {
-            Some(skipped) if skipped < left.len => Some(skipped),
-            _ => self.pick_after_a_gap(due, left),
+        if let Some(skipped) = due.checked_sub(left.first).filter(|&skipped| skipped < left.len) {
+            return Some(skipped);
         }
-    }
-
-    #[cold]
-    fn pick_after_a_gap(&self, due: u64, left: Run) -> Option<u64> {
         let count = self.shards.count();
         let (due, first) = (due % count, left.first % count);
         let skipped = if due >= first { due - first } else { count - (first - due) };

@@ -55,8 +55,17 @@ impl Window {
         if ticket < end { Ok(self.id_of(offset, ticket)) } else { Err(Ticket(ticket)) }
     }
 
-    /// Draws the ID that `pick` chooses among what is left, by saying how many to skip.
+    /// Draws `id`, skipping to it, if it is among what is left. The stride must be 1.
     #[inline(always)]
+    pub fn draw_at(&self, id: u64) -> Option<u64> {
+        let (end, offset) = (self.end.load(Acquire), self.offset.load(Acquire));
+        let (picked, ticket) = (id.wrapping_sub(offset), self.cursor.0.load(Relaxed));
+        let is_drawn = (ticket..end).contains(&picked)
+            && self.cursor.0.compare_exchange(ticket, picked + 1, Relaxed, Relaxed).is_ok();
+        is_drawn.then_some(id)
+    }
+
+    /// Draws the ID that `pick` chooses among what is left, by saying how many to skip.
     pub fn draw_picked(&self, pick: impl Fn(Run) -> Option<u64>) -> Option<u64> {
         let (end, offset) = (self.end.load(Acquire), self.offset.load(Acquire));
         let mut ticket = self.cursor.0.load(Relaxed);
