@@ -32,6 +32,7 @@ pub fn run() {
         shared("Snowflake, shared", &snowflake),
         shared("segment, shared", &segment),
         peers::ferroid_shared(&clock),
+        peers::increment(),
         local("Snowflake, `local()`", &snowflake),
         local("segment, `local()`", &segment),
         peers::ferroid_unshared(&clock),

@@ -25,6 +25,14 @@ pub fn fetch_add() -> Contender<'static> {
     Contender::new("bare `fetch_add`", || || COUNTER.0.fetch_add(1, Relaxed))
 }
 
+/// The least that any unshared generator must do.
+pub fn increment() -> Contender<'static> {
+    Contender::new("bare increment", || {
+        let mut numbers = 0_u64..;
+        move || numbers.next().unwrap()
+    })
+}
+
 pub fn ferroid_clock() -> MonotonicClock {
     MonotonicClock::with_epoch(Duration::from_millis(unix_ms() as u64 - 86_400_000))
 }

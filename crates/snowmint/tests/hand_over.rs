@@ -38,10 +38,6 @@ impl Shared {
         self.window.draw_picked(|left| Some(1 - left.first % 2))
     }
 
-    fn draw_second_to_last(&self) -> Option<u64> {
-        [7, 8].into_iter().find_map(|tick| self.window.draw_at(end_of_tick(tick, 5, 2).first))
-    }
-
     /// Closes the window, and opens one on what `next` makes of the unused IDs.
     fn hand_over(&self, next: impl FnOnce(Run) -> Option<Run>) {
         let mut opened = self.opened.lock().unwrap();
@@ -114,5 +110,7 @@ fn routed_draw_never_collides_with_a_plain_one() {
 
 #[test]
 fn draw_of_a_named_id_never_collides_with_a_plain_one() {
-    check(end_of_tick(7, 5, 3), Some(end_of_tick(8, 5, 3)), Shared::draw_second_to_last);
+    let (first, second) = (end_of_tick(7, 5, 2), Some(end_of_tick(8, 5, 2)));
+    check(first, second, |shared| shared.window.draw_at(end_of_tick(7, 5, 1).first));
+    check(first, second, |shared| shared.window.draw_at(end_of_tick(8, 5, 1).first));
 }

@@ -177,6 +177,16 @@ fn batch_that_could_never_be_served_is_refused_and_leaves_the_buffer_alone() {
 }
 
 #[test]
+fn batch_past_the_end_is_refused_and_the_last_ids_are_still_served() {
+    for definition in [Definition::segment(), Definition::counter()] {
+        let ids = generator(definition.with_start(Id::MAX.as_u64() - 1), patient());
+        assert_eq!(ids.fill(&mut [Id::default(); 4]).unwrap_err().kind(), ErrorKind::Exhausted);
+        assert_eq!(draw(2, || ids.next_id())[1], Id::MAX);
+        assert_eq!(ids.next_id().unwrap_err().kind(), ErrorKind::Exhausted);
+    }
+}
+
+#[test]
 fn own_function_skips_ids_within_a_bound() {
     let ids = generator(Definition::segment(), Settings::new());
     assert_eq!(ids.next_id_where(7, |id| id.as_u64() % 7 == 0).unwrap().as_u64(), 7);

@@ -54,7 +54,6 @@ impl Local {
     fn next(&mut self, may_wait: bool) -> Result<Id> {
         let (source, block) = (&*self.generator.source, &mut self.block);
         if block.next >= block.end || block.stamp != source.stamp() {
-            // Nothing of `self` is lent to the slow path, so a caller's loop keeps it in registers.
             *block = source.take_block(block.stamp, block.size, may_wait)?;
         }
         let id = block.next;

@@ -2,10 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use snowmint_core::rules::{Fetch, Run, Stall};
+use snowmint_core::{
+    ErrorKind, Result,
+    rules::{Fetch, Run, Stall},
+};
 
-/// The first ID of a round's range, or `None` if its store call failed.
-type Outcome = Arc<OnceLock<Option<u64>>>;
+/// The first ID of a round's range, or why there is none.
+type Outcome = Arc<OnceLock<Result<u64>>>;
 
 /// A caller's place in a round.
 pub(crate) struct Seat {
@@ -24,13 +27,16 @@ pub(crate) struct Rounds {
 impl Rounds {
     /// The caller's `count` IDs, if its round is back. Otherwise sees that it has a seat.
     pub fn take(&mut self, seat: &mut Option<Seat>, count: u64) -> Result<Run, Stall> {
-        match seat.as_ref().map(|seat| (seat.outcome.get().copied(), seat.offset)) {
-            Some((Some(Some(first)), offset)) => {
+        match seat.as_ref().map(|seat| (seat.outcome.get().cloned(), seat.offset)) {
+            Some((Some(Ok(first)), offset)) => {
                 *seat = None;
                 return Ok(Run { first: first + offset, len: count });
             }
             Some((None, _)) => {}
-            Some((Some(None), _)) | None => {
+            Some((Some(Err(refusal)), _)) if refusal.kind() != ErrorKind::StoreUnavailable => {
+                return Err(Stall::Refused(refusal));
+            }
+            Some((Some(Err(_)), _)) | None => {
                 let (outcome, size) = self.boarding.get_or_insert_default();
                 *seat = Some(Seat { outcome: outcome.clone(), offset: *size });
                 *size = size.saturating_add(count);
@@ -52,8 +58,8 @@ impl Rounds {
     }
 
     /// Ends the round that was sent, with its whole range or with none.
-    pub fn finish(&mut self, range: Option<Run>) {
-        self.seen_until = range.map_or(self.seen_until, |range| range.first + range.len);
+    pub fn finish(&mut self, range: Result<Run>) {
+        self.seen_until = range.as_ref().map_or(self.seen_until, |range| range.first + range.len);
         if let Some(outcome) = self.sent.take() {
             outcome.get_or_init(|| range.map(|range| range.first));
         }

@@ -1,7 +1,7 @@
 //! The three kinds of namespace, behind what they have in common.
 
 use snowmint_core::{
-    Kind, Origin, Result,
+    Error, Kind, Origin, Result,
     rules::{Chore, Fetch, Ranges, Reading, Run, Stall, Ticks},
 };
 
@@ -96,15 +96,15 @@ impl Supply {
         match self {
             Self::Snowflake(ticks) => ticks.receive(fetch, range, now),
             Self::Segment(ranges) => ranges.receive(range, now),
-            Self::Counter(rounds) => rounds.finish(Some(range)),
+            Self::Counter(rounds) => rounds.finish(Ok(range)),
         }
     }
 
-    pub fn chore_failed(&mut self) {
+    pub fn chore_failed(&mut self, problem: &Error) {
         match self {
             Self::Snowflake(_) => {}
             Self::Segment(ranges) => ranges.forget_awaited(),
-            Self::Counter(rounds) => rounds.finish(None),
+            Self::Counter(rounds) => rounds.finish(Err(problem.clone())),
         }
     }
 

@@ -42,7 +42,7 @@ impl Source {
     /// Notes a failed chore. Returns whether it is news that nobody may be waiting to hear.
     pub fn fail(&self, problem: &Error) -> bool {
         self.update(|hand| {
-            hand.state.supply.chore_failed();
+            hand.state.supply.chore_failed(problem);
             let upkeep = &mut hand.state.upkeep;
             (upkeep.problem, upkeep.is_wanted) = (Some(problem.clone()), false);
             // An outage is the heartbeat's to report, once for all namespaces.

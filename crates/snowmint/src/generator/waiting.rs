@@ -14,7 +14,7 @@ use snowmint_core::{
     time::{from_micros, show_micros, show_time},
 };
 
-use super::{Source, source::Hand};
+use super::{Source, source::Hand, supply::Supply};
 use crate::fork;
 
 /// A clock that is put right wakes nobody, so a waiting caller looks again this often.
@@ -119,6 +119,11 @@ impl Hand<'_> {
     /// For how long to wait, and whether busily, if the stall can end within `left_us`.
     fn worth_waiting(&mut self, stall: &Stall, left_us: i64) -> Option<(i64, bool)> {
         let state = &mut *self.state;
+        // A counter's caller hears from its own round, and not of a failure in someone else's.
+        if state.is_current && matches!((stall, &state.supply), (Stall::Store, Supply::Counter(_)))
+        {
+            return (left_us > 0).then_some((left_us, false));
+        }
         let policy = state.supply.ticks().map(|ticks| ticks.policy());
         // A clock is waited for no longer than max-wait, even at the start.
         let clock_left_us = left_us.min(self.source.max_wait_us);

@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// How long to wait for another process's lock: less than a call is given, so that the cause is told.
-const LOCK_PATIENCE: Duration = Duration::from_millis(1500);
+const LOCK_PATIENCE: Duration = Duration::from_millis(1000);
 /// Some locks, as when a file is first put in WAL mode, SQLite reports without waiting. Asking
 /// again much sooner lets a crowd of processes take the processor from the one that has the lock.
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
