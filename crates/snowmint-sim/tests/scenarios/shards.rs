@@ -1,7 +1,7 @@
 //! Even shards, and routing to chosen ones.
 
 use snowmint::Shards;
-use snowmint_sim::shards::{Caller, Histogram, PATTERNS, TRICKLE, draw};
+use snowmint_sim::shards::{Caller, Histogram, PATTERNS, Pattern, TRICKLE, draw};
 
 use crate::support::*;
 
@@ -14,7 +14,7 @@ fn assert_even(histogram: &Histogram, what: &str) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn every_pattern_fills_any_number_of_shards_evenly() {
+async fn every_pattern_fills_up_to_1024_shards_about_evenly() {
     for &pattern in PATTERNS {
         let draws = if pattern.caller == Caller::OneShot { 2_000 } else { 8_000 };
         let ids = draw(pattern, Settings::new(), 200_000.min(draws * pattern.together)).await;
@@ -26,6 +26,16 @@ async fn every_pattern_fills_any_number_of_shards_evenly() {
             assert_even(&Histogram(per_draw.collect()), &format!("{}, {shards}", pattern.name));
         }
     }
+}
+
+/// Time then never moves the shard, and 1,024 starts do not divide among 1,000.
+#[tokio::test(start_paused = true)]
+async fn draws_exactly_a_second_apart_favour_24_of_1000_shards() {
+    let ids = draw(Pattern { pause: secs(1), ..TRICKLE }, Settings::new(), 20_000).await;
+    let first_shard = (ids[0].as_u64() & !4095) % 1000;
+    let is_favoured = |id: &&Id| (id.as_u64() - first_shard) % 1000 < 24;
+    let share = ids.iter().filter(is_favoured).count() as f64 / ids.len() as f64;
+    assert!((share - 48.0 / 1024.0).abs() < 0.005, "{share}");
 }
 
 #[tokio::test(start_paused = true)]
