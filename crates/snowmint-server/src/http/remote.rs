@@ -29,7 +29,7 @@ mod schemas {
 
     #[derive(ToSchema)]
     pub struct RemoteCall {
-        /// The `store` of an earlier reply. A server with another store refuses the call.
+        /// The `store` of an earlier reply. A server with another store answers `conflict`.
         store: Option<String>,
         #[serde(flatten)]
         operation: RemoteOperation,

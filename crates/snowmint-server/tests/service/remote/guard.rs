@@ -3,7 +3,7 @@ use std::{sync::atomic::Ordering::SeqCst, thread};
 use serde_json::json;
 use snowmint::{
     Definition,
-    ErrorKind::{Conflict, InvalidInput, Retired, StoreRefused, StoreUnavailable},
+    ErrorKind::{InvalidInput, Retired, StoreRefused, StoreUnavailable},
     Layout,
 };
 
@@ -166,7 +166,7 @@ fn not_even_an_administrator_changes_what_is_for_good() {
     ] {
         let mut changed = record.clone();
         *changed.pointer_mut(field).unwrap() = value;
-        refused(admin.write(key, version, &changed), Conflict, "could repeat its IDs");
+        refused(admin.write(key, version, &changed), InvalidInput, "could repeat its IDs");
     }
 
     let (version, mut identity) = admin.read("store").unwrap().unwrap();

@@ -148,7 +148,7 @@ impl Ledger {
         }
         match &call.store {
             Some(known) if known != self.store_id() && !call.is_heartbeat() => refuse!(
-                StoreRefused,
+                Conflict,
                 "it serves store {}, and the caller has used store {known:.32}; give every server \
                  the same --store",
                 self.store_id()

@@ -54,7 +54,7 @@ impl Visit<'_> {
         let namespace = record.to_namespace(name)?;
         if !stored.map_or(Ok(record.pending), |stored| may_follow(name, &stored.value, &record))? {
             Err(error!(
-                Conflict,
+                InvalidInput,
                 "that would {deed} `{name}` in a way that could repeat its IDs; create another namespace"
             ))?;
         }

@@ -9,10 +9,9 @@ use snowmint_core::{Error, ErrorKind, error};
 use super::server::{Server, Silence};
 
 /// The refusals that mean the same to the caller as to the server.
-const PASSED_ON: [ErrorKind; 6] = [
+const PASSED_ON: [ErrorKind; 5] = [
     ErrorKind::InvalidInput,
     ErrorKind::UnknownNamespace,
-    ErrorKind::Conflict,
     ErrorKind::Retired,
     ErrorKind::WorkerUnavailable,
     ErrorKind::StoreRefused,
@@ -82,7 +81,8 @@ impl Failure {
             ErrorKind::WorkerUnavailable => {
                 Self::Refused(error.with_retry_after(Duration::from_secs(1)))
             }
-            _ if may_pass => Self::Unknown(error),
+            // A conflict says that this server has another store, which the next may not.
+            _ if may_pass || code == ErrorKind::Conflict.code() => Self::Unknown(error),
             _ => Self::Refused(error),
         }
     }
