@@ -59,7 +59,7 @@ pub(crate) trait Folder: Send + Sync {
     /// A child's data and the time of its last write, for those of `children` that exist.
     async fn read(&self, children: &[String]) -> Result<Vec<Option<(Vec<u8>, i64)>>>;
 
-    /// Creates `count` children in one step, each named `prefix` and its number.
+    /// Creates `count` children in one burst, each named `prefix` and its number.
     async fn append(&self, prefix: &str, data: &str, count: u64) -> Result<()>;
 
     /// Returns whether the child exists.

@@ -79,11 +79,10 @@ impl Folder for ForeignFolder {
                 client.mkdir(&self.path, &open).await?;
             }
             let numbered = CreateMode::PersistentSequential.with_acls(Acls::anyone_all());
-            let mut writer = client.new_multi_writer();
-            for _ in 0..count {
-                writer.add_create(&self.child(prefix), data.as_bytes(), &numbered)?;
-            }
-            writer.commit().await.map_err(zookeeper_client::Error::from)?;
+            // Not in a transaction, which the client would word in a way that 3.4 does not know.
+            let path = self.child(prefix);
+            try_join_all((0..count).map(|_| client.create(&path, data.as_bytes(), &numbered)))
+                .await?;
             Ok(())
         })
         .await

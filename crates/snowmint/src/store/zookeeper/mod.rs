@@ -81,23 +81,24 @@ impl Zookeeper {
     }
 
     /// Writes a node if it has the `expected` version, or creates it if none is expected.
+    /// Returns its new version.
     async fn swap(
         &self,
         client: &Client,
         path: &str,
         expected: Option<i32>,
         data: &[u8],
-    ) -> Outcome<Option<Stat>> {
+    ) -> Outcome<Option<i32>> {
         let written = match expected {
-            None => self.create(client, path, data).await,
+            None => self.create(client, path, data).await.map(|()| 0),
             Some(ANY_VERSION) => Err(zk::Error::BadVersion),
             Some(version) if version == ANY_VERSION - 1 => {
-                set_twice(client, path, version, data).await
+                set_twice(client, path, version, data).await.map(|stat| stat.version)
             }
-            Some(version) => client.set_data(path, data, Some(version)).await,
+            Some(version) => client.set_data(path, data, Some(version)).await.map(|it| it.version),
         };
         match written {
-            Ok(stat) => Ok(Some(stat)),
+            Ok(version) => Ok(Some(version)),
             Err(zk::Error::NodeExists | zk::Error::BadVersion) => Ok(None),
             Err(zk::Error::NoNode) if expected.is_some() => Ok(None),
             Err(error) => Err(error),
@@ -105,11 +106,11 @@ impl Zookeeper {
     }
 
     /// Creates a node and the folders above it, but never the root: if that is gone, so is the store.
-    async fn create(&self, client: &Client, path: &str, data: &[u8]) -> Outcome<Stat> {
+    async fn create(&self, client: &Client, path: &str, data: &[u8]) -> Outcome<()> {
         let options = self.session.node_options();
         match client.create(path, data, &options).await {
             Err(zk::Error::NoNode) => {}
-            created => return created.map(|(stat, _)| stat),
+            created => return created.map(drop),
         }
         for (end, _) in path.match_indices('/').filter(|&(end, _)| end > self.root.len()) {
             match client.create(&path[..end], &[], &options).await {
@@ -117,7 +118,7 @@ impl Zookeeper {
                 Err(error) => return Err(error),
             }
         }
-        client.create(path, data, &options).await.map(|(stat, _)| stat)
+        client.create(path, data, &options).await.map(drop)
     }
 
     /// A counter's value and its node's version.
@@ -192,8 +193,8 @@ impl Store for Zookeeper {
         let Ok(expected) = expected.map(i32::try_from).transpose() else { return Ok(None) };
         self.call(|client| async move {
             let path = self.path(RECORDS, key);
-            let stat = self.swap(&client, &path, expected, body.as_bytes()).await?;
-            Ok(stat.map(|stat| stat.version.into()))
+            let version = self.swap(&client, &path, expected, body.as_bytes()).await?;
+            Ok(version.map(i64::from))
         })
         .await
     }

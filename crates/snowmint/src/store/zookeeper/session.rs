@@ -76,6 +76,8 @@ impl Session {
     async fn connect(&self) -> Result<Client, Fault> {
         let mut connector =
             Client::connector().with_session_timeout(SESSION_TIMEOUT).with_fail_eagerly();
+        // Many Leaf clusters run on 3.4, and nothing here needs a later request.
+        connector = connector.with_server_version(3, 4, 0);
         if let Some(digest) = &self.digest {
             connector = connector.with_auth("digest", digest);
         }
