@@ -19,8 +19,7 @@ const URL: &[&str] = &["leaf.jdbc.url", "leaf.segment.url"];
 const USER: &[&str] = &["leaf.jdbc.username", "leaf.segment.username"];
 const PASSWORD: &[&str] = &["leaf.jdbc.password", "leaf.segment.password"];
 const ZOOKEEPER: &[&str] = &["leaf.snowflake.zk.address", "leaf.snowflake.address"];
-/// A UTF-8 byte order mark, as Java reads it.
-const MARK: &str = "\u{ef}\u{bb}\u{bf}";
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// It has no `Debug`, since it holds a password.
 pub struct Leaf {
@@ -47,18 +46,28 @@ impl Leaf {
                 "{path} is over the limit of 1 MiB; see that it is the right file"
             ));
         }
-        let leaf = properties::parse(&bytes).map(Properties).and_then(|it| Self::of(&it));
-        leaf.map_err(|reason| format!("{path}: {reason}"))
+        Self::parse(&bytes).map_err(|reason| format!("{path}: {reason}"))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let meant = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+        let leaf = Self::of(&Properties(properties::parse(meant)?))?;
+        // Java takes the mark for part of the first key, and so Leaf goes on without that line.
+        let is_hidden =
+            meant.len() < bytes.len() && meant.trim_ascii_start().starts_with(b"leaf.name");
+        if is_hidden
+            && leaf.zookeeper.is_some()
+            && !properties::parse(bytes)?.contains_key("leaf.name")
+        {
+            return Err("a byte order mark hides leaf.name from Leaf, which then uses the tree \
+                        /snowflake/null; save the file without the mark, and with the name of the \
+                        tree that Leaf is in"
+                .to_owned());
+        }
+        Ok(leaf)
     }
 
     fn of(properties: &Properties) -> Result<Self, String> {
-        if properties.0.keys().any(|key| key.starts_with(&format!("{MARK}leaf."))) {
-            return Err(
-                "its first key follows a byte order mark, so Leaf does not see that line; \
-                        save it without the mark, and see that Leaf runs with what it says"
-                    .to_owned(),
-            );
-        }
         if !properties.0.keys().any(|key| key.starts_with("leaf.")) {
             return Err("it has no `leaf.` key, as Leaf would read it; see that it is the right \
                         file, and not saved as UTF-16"
@@ -163,7 +172,7 @@ mod tests {
     use super::*;
 
     fn leaf(text: &str) -> Result<Leaf, String> {
-        Leaf::of(&Properties(properties::parse(text.as_bytes())?))
+        Leaf::parse(text.as_bytes())
     }
 
     #[test]
@@ -196,6 +205,6 @@ mod tests {
         ] {
             assert!(leaf(text).err().unwrap().contains(cause), "{cause}");
         }
-        assert!(leaf("\u{feff}# 配置\nleaf.snowflake.zk.address=z").is_ok());
+        assert!(leaf("\u{feff}# 配置\nleaf.name=ids\nleaf.snowflake.zk.address=z").is_ok());
     }
 }

@@ -96,6 +96,7 @@ fn workers_are_set_aside_where_no_old_generator_gets_them(server: &Server) {
     run("import uid --yes --gone 1-2").prints("give the highest ID in use as --past");
     run(&format!("import uid --yes --gone 1-2 --past {hour_ahead}")).prints("has run ahead");
     run(&format!("import uid --yes --gone 1-12 --past {shared}")).prints("may yet give 12");
+    run(&format!("import other {LAYOUT} --gone 1-4 --past {shared}")).prints("worker 3 belongs to");
     run(&format!("import uid --yes --gone 1-2 --past {minute_ahead}")).ok();
     let (id, worker) = worker();
     assert!(id > minute_ahead && worker == 1, "{id}");
@@ -124,6 +125,8 @@ fn block_of_the_tree_is_set_aside_once(server: &Server) {
     run("import --yes").prints("done");
     run("import --yes").prints("as it is");
     run("import --back --yes").prints("may start at any time");
+    let other = user.run("import --leaf leaf.properties --store sqlite://other.db --gone 9 --yes");
+    other.prints("worker 9 belongs to another Snowmint store");
     assert_eq!(tree.leaf_starts("10.0.0.6:8080"), 65);
     let worker =
         |flags| worker_of(user.run(&format!("next leaf-snowflake {STORE} {flags}")).ids()[0]);

@@ -92,6 +92,12 @@ impl Ledger {
             if best.is_some() || is_spent {
                 return Ok(best);
             }
+            if next == 0 {
+                tracing::warn!(
+                    "starting {}; if Leaf has ever run, that is not its tree, and IDs can repeat",
+                    tree.address()
+                );
+            }
             tree.register(&identity, 1, now_ms).await?;
         }
         Err(error!(StoreUnavailable, "others took each new child of {}; try again", tree.address()))

@@ -61,7 +61,13 @@ impl SegmentTable {
     pub async fn rows(&self, tags: &[String]) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         for tags in tags.chunks(MAX_READ) {
-            rows.extend(self.select("''", &self.is_exactly(tags)).await?);
+            let mut filter = self.is_exactly(tags);
+            // This lets the database use its key, but fails on text that the column cannot hold.
+            if tags.iter().all(|tag| tag.chars().all(|c| c.is_ascii_graphic())) {
+                let literals: Vec<_> = tags.iter().map(|tag| self.table.literal(tag)).collect();
+                filter += &format!(" AND biz_tag IN ({})", literals.join(","));
+            }
+            rows.extend(self.select("''", &filter).await?);
         }
         Ok(rows)
     }

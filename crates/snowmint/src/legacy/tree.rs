@@ -80,7 +80,8 @@ impl Tree {
         Ok((children, next))
     }
 
-    /// Creates `count` children with neighbouring workers. `identity` is `HOST:PORT`, with no `-`.
+    /// Creates `count` children, whose workers are neighbours unless another node comes between.
+    /// `identity` is `HOST:PORT`, with no `-`.
     pub async fn register(&self, identity: &str, count: u64, now_ms: i64) -> Result<()> {
         let (prefix, data) = (format!("{identity}-"), endpoint(identity, now_ms));
         within(self.limit, self.address(), self.folder.append(&prefix, &data, count)).await

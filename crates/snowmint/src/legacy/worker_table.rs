@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use snowmint_core::{Result, error};
 
-use super::within;
+use super::{
+    within,
+    workers::{OURS, SET_ASIDE},
+};
 use crate::{
     Finding,
     store::foreign::{self, Flavor, Rows, Table},
@@ -51,6 +54,22 @@ impl WorkerTable {
     pub async fn workers_of(&self, owner: &str) -> Result<Vec<u64>> {
         let (name, owner) = (self.table.name(), self.text(owner));
         Ok(numbers(&self.query(&format!("SELECT ID FROM {name} WHERE PORT = {owner}")).await?))
+    }
+
+    /// The first row from `first` to `last` that another than `mark` has set aside for good.
+    pub async fn set_aside_by_another(
+        &self,
+        mark: &str,
+        first: u64,
+        last: u64,
+    ) -> Result<Option<u64>> {
+        let sql = format!(
+            "SELECT MIN(ID) FROM {} WHERE ID BETWEEN {first} AND {last} AND PORT <> {} \
+             AND PORT LIKE '{OURS}%{SET_ASIDE}'",
+            self.table.name(),
+            self.text(mark)
+        );
+        Ok(numbers(&self.query(&sql).await?).pop())
     }
 
     /// The worker after the highest in the table.

@@ -10,6 +10,11 @@ use crate::{settings::stable_hash, store::foreign};
 /// Leaf beats every 3 s. A node that has missed this many is not just slow.
 const SILENT_AFTER_MS: i64 = 30_000;
 
+/// How the mark on each of Snowmint's entries starts.
+pub(super) const OURS: &str = "snowmint.";
+/// How it ends, if an import has set the worker aside.
+pub(super) const SET_ASIDE: &str = ".import";
+
 pub(crate) enum Registry {
     Tree(Tree),
     Table(WorkerTable),
@@ -27,7 +32,7 @@ impl Registry {
 
     /// The mark on the entries of one namespace of one store, whose slots guard their workers.
     pub fn owner(store_id: &str, name: &str) -> String {
-        format!("snowmint.{:016x}", stable_hash(&format!("{store_id}/{name}")))
+        format!("{OURS}{:016x}", stable_hash(&format!("{store_id}/{name}")))
     }
 
     pub fn address(&self) -> &str {

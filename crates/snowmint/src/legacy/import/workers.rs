@@ -12,7 +12,14 @@ use super::{
     find,
     proposal::propose,
 };
-use crate::{Namespace, ledger::Ledger, legacy::Registry};
+use crate::{
+    Namespace,
+    ledger::Ledger,
+    legacy::{
+        Registry,
+        workers::{OURS, SET_ASIDE},
+    },
+};
 
 /// A Leaf node may issue IDs for a little while after its last heartbeat.
 const AFTER_LAST_BEAT_MS: i64 = 10_000;
@@ -169,7 +176,7 @@ impl Move<'_> {
     }
 
     fn mark(&self) -> String {
-        format!("{}.import", self.owner)
+        format!("{}{SET_ASIDE}", self.owner)
     }
 
     /// The floor above everything that the old nodes on these workers can have issued.
@@ -191,6 +198,20 @@ impl Move<'_> {
             );
         }
         let beats = self.registry.strangers(&self.owner, first..=last).await?;
+        // Silence proves nothing of these: any node of that store may take them up at any time.
+        let taken = match self.registry {
+            Registry::Table(table) => table.set_aside_by_another(&self.mark(), first, last).await?,
+            Registry::Tree(_) => {
+                beats.iter().find(|it| it.child.name.starts_with(OURS)).map(|it| it.child.worker)
+            }
+        };
+        if let Some(worker) = taken {
+            refuse!(
+                Conflict,
+                "worker {worker} belongs to another Snowmint store or namespace; leave it out of \
+                 --gone, or if that is never used again, remove its entry from {address}"
+            );
+        }
         if let Some(beat) = beats.iter().find(|beat| beat.is_recent(self.now_ms)) {
             refuse!(
                 Conflict,
