@@ -62,7 +62,9 @@ impl Hand<'_> {
     ) -> Result<Run, Stall> {
         match &mut self.state.supply {
             Supply::Counter(rounds) => {
-                let run = rounds.take(seat, count)?;
+                let taken = rounds.take(seat, count);
+                self.wakes_on = seat.as_ref().map(Seat::listen);
+                let run = taken?;
                 self.state.issued += run.len;
                 return Ok(run);
             }

@@ -2,46 +2,58 @@
 
 use std::sync::{Arc, OnceLock};
 
+use event_listener::{Event, EventListener};
 use snowmint_core::{
     ErrorKind, Result,
     rules::{Fetch, Run, Stall},
 };
 
-/// The first ID of a round's range, or why there is none.
-type Outcome = Arc<OnceLock<Result<u64>>>;
+#[derive(Default)]
+pub(super) struct Round {
+    /// The first ID of its range, or why there is none.
+    outcome: OnceLock<Result<u64>>,
+    /// Its own, since waking the next round's callers too would halve the rate of threads.
+    pub finished: Event,
+}
 
 /// A caller's place in a round.
 pub(crate) struct Seat {
-    outcome: Outcome,
+    round: Arc<Round>,
     offset: u64,
+}
+
+impl Seat {
+    pub fn listen(&self) -> EventListener {
+        self.round.finished.listen()
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Rounds {
     /// The round whose call has not been sent, which alone may be joined, and its size.
-    boarding: Option<(Outcome, u64)>,
-    sent: Option<Outcome>,
+    boarding: Option<(Arc<Round>, u64)>,
+    sent: Option<Arc<Round>>,
     seen_until: u64,
 }
 
 impl Rounds {
     /// The caller's `count` IDs, if its round is back. Otherwise sees that it has a seat.
     pub fn take(&mut self, seat: &mut Option<Seat>, count: u64) -> Result<Run, Stall> {
-        match seat.as_ref().map(|seat| (seat.outcome.get().cloned(), seat.offset)) {
-            Some((Some(Ok(first)), offset)) => {
-                *seat = None;
-                return Ok(Run { first: first + offset, len: count });
-            }
-            Some((None, _)) => {}
-            Some((Some(Err(refusal)), _)) if refusal.kind() != ErrorKind::StoreUnavailable => {
-                return Err(Stall::Refused(refusal));
-            }
-            Some((Some(Err(_)), _)) | None => {
-                let (outcome, size) = self.boarding.get_or_insert_default();
-                *seat = Some(Seat { outcome: outcome.clone(), offset: *size });
-                *size = size.saturating_add(count);
+        if let Some(Seat { round, offset }) = seat {
+            match round.outcome.get().cloned() {
+                None => return Err(Stall::Store),
+                Some(Ok(first)) => {
+                    let first = first + *offset;
+                    *seat = None;
+                    return Ok(Run { first, len: count });
+                }
+                Some(Err(outage)) if outage.kind() == ErrorKind::StoreUnavailable => {}
+                Some(Err(refusal)) => return Err(Stall::Refused(refusal)),
             }
         }
+        let (round, size) = self.boarding.get_or_insert_default();
+        *seat = Some(Seat { round: round.clone(), offset: *size });
+        *size = size.saturating_add(count);
         Err(Stall::Store)
     }
 
@@ -51,17 +63,21 @@ impl Rounds {
 
     /// Closes the round to newcomers. One that all its callers have left is not sent.
     pub fn send(&mut self) -> Option<Fetch> {
-        let (outcome, count) =
-            self.boarding.take().filter(|round| Arc::strong_count(&round.0) > 1)?;
-        self.sent = Some(outcome);
+        let (round, count) = self.boarding.take().filter(|it| Arc::strong_count(&it.0) > 1)?;
+        self.sent = Some(round);
         Some(Fetch { count, raise_to: None, seen_until: self.seen_until })
     }
 
     /// Ends the round that was sent, with its whole range or with none.
     pub fn finish(&mut self, range: Result<Run>) {
         self.seen_until = range.as_ref().map_or(self.seen_until, |range| range.first + range.len);
-        if let Some(outcome) = self.sent.take() {
-            outcome.get_or_init(|| range.map(|range| range.first));
+        if let Some(round) = &self.sent {
+            round.outcome.get_or_init(|| range.map(|range| range.first));
         }
+    }
+
+    /// The round whose callers are to be woken, once the lock is free for them.
+    pub(super) fn take_finished(&mut self) -> Option<Arc<Round>> {
+        self.sent.take_if(|round| round.outcome.get().is_some())
     }
 }

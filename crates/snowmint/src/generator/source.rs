@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
-use event_listener::Event;
+use event_listener::{Event, EventListener};
 use parking_lot::Mutex;
 use snowmint_core::{
     Definition, Error, ErrorKind, Id, Result,
@@ -74,6 +74,8 @@ pub(crate) struct Hand<'a> {
     pub(super) source: &'a Source,
     pub state: &'a mut State,
     pub now: Reading,
+    /// What a stalled caller waits for, if not any change to the source.
+    pub(super) wakes_on: Option<EventListener>,
 }
 
 impl Source {
@@ -119,7 +121,7 @@ impl Source {
             state.supply.give_back(unused);
         }
         let (now, clock_step) = self.node.read_clock();
-        let result = action(&mut Hand { source: self, state: &mut state, now });
+        let result = action(&mut Hand { source: self, state: &mut state, now, wakes_on: None });
         let notices = state.supply.ticks().map(|ticks| ticks.take_notices());
         drop(state);
         self.node.record(now, None, clock_step);

@@ -31,10 +31,15 @@ impl Source {
 
     /// Applies a store's reply, and wakes those who wait.
     pub fn update<T>(&self, change: impl FnOnce(&mut Hand) -> T) -> T {
-        let result = self.with_hand(|hand| {
+        let (result, round) = self.with_hand(|hand| {
             hand.state.upkeep.problem = None;
-            change(hand)
+            let result = change(hand);
+            match &mut hand.state.supply {
+                Supply::Counter(rounds) => (result, rounds.take_finished()),
+                _ => (result, None),
+            }
         });
+        round.inspect(|round| _ = round.finished.notify(usize::MAX));
         self.changed.notify(usize::MAX);
         result
     }

@@ -105,7 +105,7 @@ impl Source {
             let left_us = patience.left_us(hand.now.elapsed_us);
             match hand.worth_waiting(&stall, left_us) {
                 Some((wait_us, is_spin)) => Continue(Nap {
-                    until_changed: self.changed.listen(),
+                    until_changed: hand.wakes_on.take().unwrap_or_else(|| self.changed.listen()),
                     at_most_us: wait_us.min(LONGEST_NAP_US),
                     is_spin,
                 }),
