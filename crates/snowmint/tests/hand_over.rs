@@ -11,7 +11,7 @@ use loom::{
 };
 use snowmint::Layout;
 use snowmint_core::rules::Run;
-use window::{MAX_LEN, Opened, Window};
+use window::{Opened, Window, next_len};
 
 /// A window and its lock, used as a source uses them.
 struct Shared {
@@ -41,7 +41,9 @@ impl Shared {
     /// Closes the window, and opens one on what `next` makes of the unused IDs.
     fn hand_over(&self, next: impl FnOnce(Run) -> Option<Run>) {
         let mut opened = self.opened.lock().unwrap();
-        let unused = self.window.close(opened.take().unwrap());
+        let (len, unused) =
+            (opened.as_ref().unwrap().len(), self.window.close(opened.take().unwrap()));
+        assert!(unused.len <= len);
         *opened = next(unused).map(|run| self.window.open(run));
     }
 
@@ -52,7 +54,7 @@ impl Shared {
 
 /// The last IDs of a worker's tick, after which a sequence would carry into the worker's bits.
 fn end_of_tick(tick: u64, worker: u64, len: u64) -> Run {
-    assert!(len <= MAX_LEN);
+    assert!(len <= next_len(0));
     Run { first: Layout::standard().compose(tick, worker, 4096 - len).unwrap().as_u64(), len }
 }
 

@@ -146,4 +146,8 @@ fn old_workers_are_taken_only_if_declared_and_silent(server: &Server) {
     }
     run("import --yes --gone 7-8").ok();
     assert_eq!(worker_of(run("next leaf-snowflake").ids()[0]), 7);
+
+    run("import --back --yes").ok().prints("may start at any time");
+    tree.plant("10.0.0.9:8080", 8);
+    run("import --back --yes").prints("take one of them again through 10.0.0.9:8080");
 }

@@ -187,6 +187,15 @@ impl<'a> Tree<'a> {
         self.children().last().unwrap().1
     }
 
+    /// Puts a child there as if it had been there all along.
+    pub fn plant(&self, address: &str, worker: u64) {
+        let (path, plain) =
+            (format!("{}/{address}-{worker:010}", self.path()), CreateMode::Persistent);
+        self.with(async |zk| {
+            zk.create(&path, b"{}", &plain.with_acls(Acls::anyone_all())).await.unwrap()
+        });
+    }
+
     fn child_path(&self, worker: u64) -> String {
         let (address, _) = self.children().into_iter().find(|child| child.1 == worker).unwrap();
         format!("{}/{address}-{worker:010}", self.path())

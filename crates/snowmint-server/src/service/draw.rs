@@ -88,9 +88,8 @@ impl Service {
         }
     }
 
-    /// One that has ended does not count, since a table's row may come back after it was removed.
     pub fn open_generator(&self, namespace: &str) -> Option<Generator> {
-        self.generators.read().get(namespace).filter(|it| !it.has_ended()).cloned()
+        self.generators.read().get(namespace).cloned()
     }
 
     async fn first_generator(&self, namespace: &str) -> Result<Generator> {

@@ -108,3 +108,34 @@ async fn unknown_names_do_not_flood_the_store() {
     assert!(calls <= 25 && world.elapsed() - began >= ms(380), "{calls} calls for 4,000 names");
     assert_eq!(node.mint.snapshot().namespaces.len(), 1);
 }
+
+#[tokio::test(start_paused = true)]
+async fn node_releases_nothing_into_a_store_that_replaced_its_own() {
+    let (world, old, _) = issuing("").await;
+    world.database.wipe();
+    let new = world.start(Settings::new()).await;
+    sleep(secs(3)).await;
+    let calls_before = old.link.traffic().calls;
+    new.draw(DEFAULT).await.unwrap();
+    let link = old.link.clone();
+    old.stop().await;
+    // All that it sends is the removal of its heartbeat.
+    assert_eq!(link.traffic().calls - calls_before, 1);
+    assert_eq!(new.mint.status_async(DEFAULT).await.unwrap().workers_used, Some(1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn generator_refuses_while_its_namespace_is_unreadable_and_then_goes_on() {
+    let (world, node) = running("orders", Definition::segment(), "").await;
+    let orders = node.generator("orders").await.unwrap();
+    let first = orders.next_id_async().await.unwrap();
+    let (store, key) = (node.mint.store(), "namespaces/orders");
+    let good = store.read(&[key.to_owned()]).await.unwrap().remove(0).unwrap();
+    let spoilt = store.write(key, Some(good.version), "{}").await.unwrap();
+    world.start(Settings::new()).await.mint.retire_async(DEFAULT).await.unwrap();
+    assert_refused(orders.next_id_async().await, ErrorKind::StoreRefused, &["cannot be read"]);
+
+    store.write(key, spoilt, &good.body).await.unwrap();
+    sleep(secs(1)).await;
+    assert!(orders.next_id_async().await.unwrap() > first);
+}

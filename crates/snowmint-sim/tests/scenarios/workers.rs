@@ -225,3 +225,19 @@ async fn node_that_waits_for_a_dead_ones_slot_pauses_between_its_searches() {
     let (took, traffic) = (world.elapsed() - began, heir.link.traffic());
     assert!(took < secs(12) && traffic.slots_read <= 30 * 256, "{took:?} {traffic:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn strict_node_takes_a_slot_that_comes_free_while_the_only_other_lies_ahead() {
+    let world = World::new(0);
+    world.create("few", snowflake("time:41,worker:1,sequence:21")).await;
+    let mut nodes = fleet(&world, "few", 2).await;
+    sleep(2 * MINUTE).await;
+    nodes.remove(0).crash();
+    sleep(secs(11)).await;
+    let strict = world.start(settings("max-lead=0 on-rollback=reject")).await;
+    assert_refused(strict.draw("few").await, ErrorKind::ClockBehind, &["every free worker"]);
+
+    nodes.remove(0).stop().await;
+    sleep(secs(1)).await;
+    strict.draw("few").await.unwrap();
+}

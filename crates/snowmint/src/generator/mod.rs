@@ -162,11 +162,6 @@ impl Generator {
         )
     }
 
-    #[doc(hidden)]
-    pub fn has_ended(&self) -> bool {
-        !self.source.is_running()
-    }
-
     /// A count that [`fill`](Self::fill) serves even when the generator is at full load.
     #[doc(hidden)]
     pub fn max_batch(&self) -> u64 {

@@ -22,7 +22,6 @@ impl Source {
     pub async fn start(&self) -> Result<()> {
         let need = |hand: &mut Hand| {
             match &mut hand.state.supply {
-                _ if !hand.state.is_current => return Err(Stall::Store),
                 Supply::Counter(_) => {}
                 supply => supply.check_ready(hand.now)?,
             }

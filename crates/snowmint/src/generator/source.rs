@@ -16,7 +16,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use super::{
     Ticker,
     supply::Supply,
-    window::{MAX_LEN, Opened, Ticket, Window},
+    window::{Opened, Ticket, Window, next_len},
 };
 use crate::{fork, ledger::Entry, node::Node};
 
@@ -36,7 +36,7 @@ pub(crate) struct Source {
     pub definition: Definition,
     pub(super) max_wait_us: i64,
     pub(super) node: Arc<Node>,
-    /// Has had its first IDs, and has not ended.
+    /// Has had its first IDs, and is neither suspended nor ended.
     pub(super) is_running: AtomicBool,
     pub(super) changed: Event,
     this: Weak<Source>,
@@ -47,6 +47,7 @@ pub(crate) struct Source {
 pub(crate) struct State {
     pub supply: Supply,
     opened: Option<Opened>,
+    window_len: u64,
     expires_at_us: Option<i64>,
     pub(super) issued: u64,
     pub(super) has_started: bool,
@@ -55,7 +56,7 @@ pub(crate) struct State {
     /// The namespace's last edit that is obeyed.
     pub(super) edits: Option<u64>,
     /// The namespace was read after the node's first heartbeat, so no change to it can be missed.
-    pub is_current: bool,
+    pub(super) is_current: bool,
     pub(super) upkeep: Upkeep,
 }
 
@@ -84,6 +85,7 @@ impl Source {
         let state = Mutex::new(State {
             supply: Supply::new(namespace, &node, now)?,
             opened: None,
+            window_len: next_len(0),
             expires_at_us: None,
             issued: 0,
             has_started: false,
@@ -116,7 +118,8 @@ impl Source {
     pub fn with_hand<T>(&self, action: impl FnOnce(&mut Hand) -> T) -> T {
         let mut state = self.state.lock();
         if let Some(opened) = state.opened.take() {
-            let unused = self.window.close(opened);
+            let (len, unused) = (opened.len(), self.window.close(opened));
+            state.window_len = next_len(len - unused.len);
             state.issued -= unused.len;
             state.supply.give_back(unused);
         }
@@ -184,7 +187,7 @@ impl Hand<'_> {
             Supply::Segment(ranges) => ranges.until_refill(),
             _ => None,
         };
-        if let Ok(run) = self.take(until_refill.unwrap_or(MAX_LEN).min(MAX_LEN)) {
+        if let Ok(run) = self.take(self.state.window_len.min(until_refill.unwrap_or(u64::MAX))) {
             self.state.opened = Some(self.source.window.open(run));
         }
     }

@@ -95,15 +95,35 @@ impl Source {
 
     /// Refuses every call from now on, and returns the grants that are left to release.
     pub fn end(&self, why: Error) -> Vec<Grant> {
+        self.update(|hand| hand.end(why))
+    }
+
+    /// Ends without a release, which in another store could hit a stranger's slot of equal version.
+    pub fn abandon(&self, why: Error) {
         self.update(|hand| {
-            hand.state.ended.get_or_insert(why);
+            for grant in hand.end(why) {
+                if let Some(ticks) = hand.state.supply.ticks() {
+                    ticks.released(grant.token);
+                }
+            }
+        });
+    }
+
+    /// Issues nothing until the namespace has been read again, which the next call asks for.
+    pub fn suspend(&self) {
+        self.update(|hand| {
+            hand.state.is_current = false;
             self.is_running.store(false, Relaxed);
             self.epoch.fetch_add(1, Relaxed);
-            if let Some(ticks) = hand.state.supply.ticks() {
-                ticks.leave();
-            }
-            hand.leaving()
-        })
+        });
+    }
+
+    /// The namespace has been read since the node's first heartbeat.
+    pub fn resume(&self) {
+        self.update(|hand| {
+            hand.state.is_current = true;
+            self.is_running.store(hand.state.has_started && !hand.has_ended(), Relaxed);
+        });
     }
 
     /// Gives up every grant, and claims anew.
@@ -117,7 +137,7 @@ impl Source {
         });
     }
 
-    /// How the source is doing, if it ever started. `outage` is why the store is not answering.
+    /// How the source is doing, if it started and is not suspended. `outage` is why the store is not answering.
     pub fn health(&self, outage: Option<&Error>) -> Option<NamespaceHealth> {
         self.with_hand(|hand| {
             let problem = hand.problem(outage).map(|problem| problem.to_string());
@@ -127,7 +147,7 @@ impl Source {
                 _ => None,
             };
             let ticks = state.supply.ticks().map(|ticks| &*ticks);
-            state.has_started.then(|| NamespaceHealth {
+            (state.has_started && state.is_current).then(|| NamespaceHealth {
                 name: self.name.clone(),
                 kind: self.definition.kind(),
                 problem,
@@ -147,6 +167,16 @@ impl Source {
 impl Hand<'_> {
     pub fn has_ended(&self) -> bool {
         self.state.ended.is_some()
+    }
+
+    fn end(&mut self, why: Error) -> Vec<Grant> {
+        self.state.ended.get_or_insert(why);
+        self.source.is_running.store(false, Relaxed);
+        self.source.epoch.fetch_add(1, Relaxed);
+        if let Some(ticks) = self.state.supply.ticks() {
+            ticks.leave();
+        }
+        self.leaving()
     }
 
     fn leaving(&mut self) -> Vec<Grant> {

@@ -97,7 +97,8 @@ impl Source {
             if let Some(ended) = &hand.state.ended {
                 return Break(Err(ended.clone()));
             }
-            let stall = match need(hand) {
+            let outcome = if hand.state.is_current { need(hand) } else { Err(Stall::Store) };
+            let stall = match outcome {
                 Ok(value) => return Break(Ok(value)),
                 Err(stall) => stall,
             };
@@ -127,6 +128,7 @@ impl Hand<'_> {
         let policy = state.supply.ticks().map(|ticks| ticks.policy());
         // A clock is waited for no longer than max-wait, even at the start.
         let clock_left_us = left_us.min(self.source.max_wait_us);
+        let waits_for_clock = policy.is_some_and(|it| it.on_rollback != OnRollback::Reject);
         match (stall, policy) {
             (Stall::Store, _) => {
                 let may_pass = state.upkeep.problem.as_ref().is_none_or(|problem| {
@@ -134,7 +136,7 @@ impl Hand<'_> {
                     match problem.kind() {
                         ErrorKind::StoreUnavailable => true,
                         ErrorKind::WorkerUnavailable => problem.retry_after().is_some(),
-                        _ => problem.retry_after().is_some_and(soon),
+                        _ => waits_for_clock && problem.retry_after().is_some_and(soon),
                     }
                 });
                 (may_pass && left_us > 0).then_some((left_us, false))
@@ -144,9 +146,8 @@ impl Hand<'_> {
                 let is_spin = policy.on_exhaustion == OnExhaustion::Spin;
                 (may_wait && wait_us <= left_us).then_some((wait_us, is_spin))
             }
-            (&Stall::Behind { wait_us, .. }, Some(policy)) => {
-                let may_wait = policy.on_rollback != OnRollback::Reject;
-                (may_wait && wait_us <= clock_left_us).then_some((wait_us, false))
+            (&Stall::Behind { wait_us, .. }, _) => {
+                (waits_for_clock && wait_us <= clock_left_us).then_some((wait_us, false))
             }
             _ => None,
         }

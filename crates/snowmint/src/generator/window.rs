@@ -12,8 +12,15 @@ use snowmint_core::rules::Run;
 
 use super::AtomicU64;
 
-/// Closing a window skips its unused tickets, and at this size the cursor cannot run out.
+const MIN_LEN: u64 = 1 << 10;
 pub const MAX_LEN: u64 = 1 << 20;
+
+/// How long to make a window, after `used` IDs were drawn from the last.
+///
+/// Closing skips the unused tickets. Sized like this, that takes the cursor centuries to run out.
+pub fn next_len(used: u64) -> u64 {
+    (2 * used).clamp(MIN_LEN, MAX_LEN)
+}
 
 /// Keeps what is written for every ID off the cache line of what is only read.
 #[repr(align(128))]
@@ -35,6 +42,12 @@ pub struct Ticket(u64);
 pub struct Opened {
     start: u64,
     run: Run,
+}
+
+impl Opened {
+    pub fn len(&self) -> u64 {
+        self.run.len
+    }
 }
 
 impl Window {

@@ -44,7 +44,7 @@ impl Keeper {
             // In this order, an `advance` either is read here or waits for this node.
             self.join().await?;
             source.follow(&self.ledger.namespace(&source.name).await?);
-            source.update(|hand| hand.state.is_current = true);
+            source.resume();
         }
         match source.next_chore() {
             Some(Chore::Claim(wish)) => self.claim(source, &wish, search).await?,

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures_channel::oneshot;
 use parking_lot::RwLock;
-use snowmint_core::{Error, Origin, Result, check_name, error};
+use snowmint_core::{Error, Result, check_name, error};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
 use crate::{
@@ -81,17 +81,6 @@ impl Directory {
         }
         if let Some(source) = self.source(name) {
             source.follow(entry);
-        }
-    }
-
-    /// Forgets a namespace if it is a row of a table, since a row that is gone may come back.
-    pub(super) fn forget_row(&self, name: &str) {
-        let known = &mut *self.known.write();
-        let origin = known.entries.get(name).map(|entry| entry.namespace.definition.origin());
-        if matches!(origin, Some(Origin::SharedCounter { .. })) {
-            known.entries.remove(name);
-            known.sources.remove(name);
-            known.in_order.retain(|source| source.name != name);
         }
     }
 

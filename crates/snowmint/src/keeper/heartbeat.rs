@@ -129,7 +129,7 @@ impl Keeper {
             if let Err(replaced) = self.ledger.check_identity(pulse.identity.as_ref()) {
                 // What is in hand was confirmed by a store that nobody asks any more.
                 for source in self.directory.end(replaced.clone()) {
-                    source.end(replaced.clone());
+                    source.abandon(replaced.clone());
                 }
                 return Err(replaced);
             }
@@ -155,10 +155,8 @@ impl Keeper {
                     return Err(outage);
                 }
                 // It may have been retired or advanced, for all that this node can tell.
-                (Err(unreadable), source) => {
-                    self.directory.forget_row(name);
-                    source.map(|source| source.end(unreadable));
-                }
+                (Err(_), Some(source)) => source.suspend(),
+                (Err(_), None) => {}
             }
         }
         Ok(())

@@ -32,7 +32,8 @@ impl Settings {
         }
         let millisecond = Duration::from_millis(1);
         for (key, value, least, most) in [
-            ("reserve", self.reserve, SECOND, 30 * DAY),
+            // A server lets a remote node reserve a day ahead, its lead included.
+            ("reserve", self.reserve, SECOND, DAY / 2),
             ("max-borrow", self.max_borrow, Duration::ZERO, 366 * DAY),
             ("max-lead", self.max_lead, Duration::ZERO, 36_600 * DAY),
             ("max-skew", self.max_skew, SECOND, 36_600 * DAY),

@@ -4,7 +4,8 @@ use super::{Mode, Ticks};
 use crate::{
     Result, error,
     rules::{
-        Chore, EventKind, Fetch, Grant, Notice, Reading, Run, SECOND_US, Vacancy, Wish, grant::Role,
+        Chore, EventKind, Fetch, Grant, Notice, OnRollback, Reading, Run, SECOND_US, Vacancy, Wish,
+        grant::Role,
     },
     time::{from_micros, show_micros, show_time},
 };
@@ -95,13 +96,12 @@ impl Ticks {
         if best.until >= self.layout.ticks() {
             return Err(self.layout.ran_out());
         }
-        if !wish.is_for_rebind && self.grants.first_from(wish.tick).is_none() {
+        // A node that could wait for another slot must not take on this one's lead.
+        let has_no_choice = self.pool.is_pinned() || self.policy.on_rollback == OnRollback::Segment;
+        if has_no_choice && self.grants.first_from(wish.tick).is_none() {
             // With nothing else to draw on, this is a rollback like any other.
             self.pacer.skip_to(&self.layout, best.until);
-            self.observe(now);
-            if !matches!(self.mode, Mode::Rebinding) {
-                return Ok(());
-            }
+            return Ok(());
         }
         let ahead_us = self.layout.unix_us_of(best.until - 1) - now.wall_us;
         let wait_us = ahead_us - self.policy.max_lead_us;

@@ -45,13 +45,22 @@ impl Import {
             Some(Origin::Imported { workers, .. }) => *workers,
             _ => None,
         };
-        if self.is_back {
-            return Ok((
-                Settled,
-                "old nodes get other workers, so they may start at any time".into(),
-            ));
-        }
         let (owner, now_ms) = (Registry::owner(ledger.store_id(), name), ledger.now_ms().await?);
+        if self.is_back {
+            if let Some((first, last)) = block
+                && let Some(old) = registry.strangers(&owner, first..=last).await?.first()
+            {
+                refuse!(
+                    Conflict,
+                    "`{name}` uses workers {first} to {last}, and an old node would take one of them \
+                     again through {}; remove each such child from {} before any old node starts",
+                    old.child.name,
+                    registry.address()
+                );
+            }
+            let all_clear = "old nodes get other workers, so they may start at any time";
+            return Ok((Settled, all_clear.into()));
+        }
         if layout.end_ms() <= now_ms {
             let past = match self.past {
                 Some(past) => past,
