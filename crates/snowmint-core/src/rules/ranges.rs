@@ -128,6 +128,11 @@ impl Ranges {
         }
     }
 
+    /// Drops all that is in hand.
+    pub fn discard(&mut self) {
+        self.raise_floor(self.seen_until);
+    }
+
     pub fn resize(&mut self, step: u64, max_step: u64) {
         (self.step, self.max_step) = (step, max_step);
     }

@@ -67,6 +67,7 @@ pub(super) struct Upkeep {
     /// Someone has asked again since the last failure.
     pub is_wanted: bool,
     pub problem: Option<Error>,
+    pub failures: u64,
     pub last_logged: Option<ErrorKind>,
 }
 

@@ -50,6 +50,7 @@ impl Source {
             hand.state.supply.chore_failed(problem);
             let upkeep = &mut hand.state.upkeep;
             (upkeep.problem, upkeep.is_wanted) = (Some(problem.clone()), false);
+            upkeep.failures += 1;
             // An outage is the heartbeat's to report, once for all namespaces.
             problem.kind() != ErrorKind::StoreUnavailable
                 && self.is_running()
@@ -113,6 +114,10 @@ impl Source {
     pub fn suspend(&self) {
         self.update(|hand| {
             hand.state.is_current = false;
+            // A table's row that comes back may have been set above IDs made elsewhere.
+            if let Supply::Segment(ranges) = &mut hand.state.supply {
+                ranges.discard();
+            }
             self.is_running.store(false, Relaxed);
             self.epoch.fetch_add(1, Relaxed);
         });

@@ -29,11 +29,13 @@ impl<T, F: FnMut(&mut Hand) -> Result<T, Stall>> Need<T> for F {}
 pub(super) struct Patience {
     limit_us: i64,
     deadline_us: Option<i64>,
+    /// How many chores had failed when the call began.
+    failures_before: Option<u64>,
 }
 
 impl Patience {
     pub fn of(limit_us: i64) -> Self {
-        Self { limit_us, deadline_us: None }
+        Self { limit_us, deadline_us: None, failures_before: None }
     }
 
     fn left_us(&mut self, elapsed_us: i64) -> i64 {
@@ -104,7 +106,10 @@ impl Source {
             };
             hand.call_keeper_if_due();
             let left_us = patience.left_us(hand.now.elapsed_us);
-            match hand.worth_waiting(&stall, left_us) {
+            // Whoever starts a source may just have put right what failed, so it is tried afresh.
+            let failures = hand.state.upkeep.failures;
+            let is_untried = *patience.failures_before.get_or_insert(failures) == failures;
+            match hand.worth_waiting(&stall, left_us, is_untried && !self.is_running()) {
                 Some((wait_us, is_spin)) => Continue(Nap {
                     until_changed: hand.wakes_on.take().unwrap_or_else(|| self.changed.listen()),
                     at_most_us: wait_us.min(LONGEST_NAP_US),
@@ -118,13 +123,15 @@ impl Source {
 
 impl Hand<'_> {
     /// For how long to wait, and whether busily, if the stall can end within `left_us`.
-    fn worth_waiting(&mut self, stall: &Stall, left_us: i64) -> Option<(i64, bool)> {
+    fn worth_waiting(
+        &mut self,
+        stall: &Stall,
+        left_us: i64,
+        wants_fresh_try: bool,
+    ) -> Option<(i64, bool)> {
         let state = &mut *self.state;
         // A counter's caller hears from its own round, and not of a failure in someone else's.
-        if state.is_current && matches!((stall, &state.supply), (Stall::Store, Supply::Counter(_)))
-        {
-            return (left_us > 0).then_some((left_us, false));
-        }
+        let is_counter = state.is_current && matches!(state.supply, Supply::Counter(_));
         let policy = state.supply.ticks().map(|ticks| ticks.policy());
         // A clock is waited for no longer than max-wait, even at the start.
         let clock_left_us = left_us.min(self.source.max_wait_us);
@@ -139,7 +146,8 @@ impl Hand<'_> {
                         _ => waits_for_clock && problem.retry_after().is_some_and(soon),
                     }
                 });
-                (may_pass && left_us > 0).then_some((left_us, false))
+                ((may_pass || is_counter || wants_fresh_try) && left_us > 0)
+                    .then_some((left_us, false))
             }
             (&Stall::Full { wait_us }, Some(policy)) => {
                 let may_wait = policy.on_exhaustion != OnExhaustion::Error || policy.cache > 0;
