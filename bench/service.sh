@@ -91,8 +91,8 @@ incr() {
         echo "$3"
 }
 
-measure_http() {
-    local port nginx round
+# Sets `nginx` and `port`.
+start_nginx() {
     port=$(free_port)
     cat >nginx.conf <<END
 daemon off; master_process off; pid $work/nginx.pid;
@@ -108,6 +108,11 @@ http {
 END
     start "$port" taskset -c 0 nginx -e stderr -c "$work/nginx.conf"
     nginx=$pid
+}
+
+measure_http() {
+    local port nginx round
+    start_nginx
     start_node taskset -c 0
     for ((round = 0; round < rounds; round++)); do
         cost nginx.us "$nginx" get "$port/v1/ids/wide"
@@ -155,19 +160,29 @@ measure_remote() {
     done <remote.ns
 }
 
+# Adds a line to the file $1.open: the rate reached, p50, p99, p99.9 and the longest.
+open_loop() {
+    # The first request waits for the namespace's first grant.
+    snowmint-bench service hold "127.0.0.1:$2" "/v1/ids/$1" 1 0 >/dev/null
+    taskset -c 1 snowmint-bench service open-loop "127.0.0.1:$2" "/v1/ids/$1" 50000 2 >>"$1.open"
+}
+
+# nginx shows how much of the delay is the machine's.
 measure_latency() {
-    local name rate p50 p99 p999 most
+    local port nginx round name column titles=(- requests p50 p99 p99.9)
+    start_nginx
     start_node taskset -c 0
-    for name in default refilled; do
-        # The first request waits for the namespace's first grant.
-        snowmint-bench service hold "127.0.0.1:$http" /v1/ids/$name 1 0 >/dev/null
-        taskset -c 1 snowmint-bench service open-loop "127.0.0.1:$http" /v1/ids/$name 50000 20 >latency.us
-        read -r rate p50 p99 p999 most <latency.us
-        row "open loop on $name, requests" "$rate" /s
-        row "  p50" "$p50" us
-        row "  p99" "$p99" us
-        row "  p99.9" "$p999" us
-        row "  longest" "$most" us
+    for ((round = 0; round < rounds; round++)); do
+        open_loop nginx "$port"
+        open_loop default "$http"
+        open_loop refilled "$http"
+    done
+    for name in nginx default refilled; do
+        row "open loop, $name: requests" "$(cut -d' ' -f1 $name.open | median)" /s
+        for column in 2 3 4; do
+            row "  ${titles[column]}" "$(cut -d' ' -f$column $name.open | median)" us
+        done
+        row "  longest in any round" "$(cut -d' ' -f5 $name.open | sort -g | tail -1)" us
     done
 }
 
