@@ -139,3 +139,14 @@ async fn generator_refuses_while_its_namespace_is_unreadable_and_then_goes_on() 
     sleep(secs(1)).await;
     assert!(orders.next_id_async().await.unwrap() > first);
 }
+
+#[tokio::test(start_paused = true)]
+async fn first_generator_waits_out_an_outage_shorter_than_start_timeout() {
+    let node = World::new(0).start(Settings::new()).await;
+    node.link.set_weather(Weather::Refusing);
+    let heal = async {
+        sleep(secs(20)).await;
+        node.link.set_weather(Weather::Clear);
+    };
+    futures_util::future::join(node.draw(DEFAULT), heal).await.0.unwrap();
+}

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use snowmint_core::{ErrorKind, Result};
 use tokio::time::{Instant, sleep};
 
 use crate::node::Node;
@@ -26,5 +27,28 @@ impl Backoff {
         let pause_ms = node.rng.lock().u64(self.last_ms / 2..=self.last_ms);
         sleep(Duration::from_millis(pause_ms)).await;
         self.tried_at = Some(Instant::now());
+    }
+}
+
+/// Tries a step of a start until the store answers or `start-timeout` is up.
+pub(crate) async fn while_starting<T, F: Future<Output = Result<T>>>(
+    node: &Node,
+    step: impl Fn() -> F,
+) -> Result<T> {
+    let deadline_us = node.now().elapsed_us + node.settings.start_timeout_us();
+    let (mut backoff, mut has_warned) = (Backoff::default(), false);
+    loop {
+        match step().await {
+            Err(cause)
+                if cause.kind() == ErrorKind::StoreUnavailable
+                    && node.now().elapsed_us < deadline_us =>
+            {
+                if !std::mem::replace(&mut has_warned, true) {
+                    tracing::warn!("trying again until start-timeout: {cause}");
+                }
+                backoff.pause(node).await;
+            }
+            outcome => return outcome,
+        }
     }
 }

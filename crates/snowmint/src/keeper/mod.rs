@@ -11,7 +11,8 @@ use std::{
     time::Duration,
 };
 
-pub(crate) use backoff::Backoff;
+use backoff::Backoff;
+pub(crate) use backoff::while_starting;
 use directory::{Directory, Lookup};
 use futures_util::{StreamExt, TryStreamExt, future::join5, stream};
 use heartbeat::Presence;

@@ -18,8 +18,8 @@ use crate::{
     Generator, Settings, Snapshot, fork,
     generator::Source,
     host::{Host, SystemHost},
-    keeper::{Backoff, Keeper},
-    ledger::Ledger,
+    keeper::{Keeper, while_starting},
+    ledger::{Entry, Ledger},
     legacy::{self, Legacy},
     node::Node,
     store::{self, Store},
@@ -117,7 +117,12 @@ impl Mint {
         let source = match directory.source(name) {
             Some(source) => source,
             None => {
-                let entry = directory.look_up(name).await?;
+                let entry = match directory.look_up(name).await {
+                    Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
+                        self.look_up_patiently(name.to_owned()).await?
+                    }
+                    entry => entry?,
+                };
                 entry.check_active()?;
                 directory.add(Source::new(&entry, node.clone(), bells.clone(), node.now())?)?
             }
@@ -126,6 +131,13 @@ impl Mint {
             source.start().await?;
         }
         Ok(Generator::new(source, self.clone()))
+    }
+
+    async fn look_up_patiently(&self, name: String) -> Result<Entry> {
+        self.run(|keeper| async move {
+            while_starting(&keeper.node, || keeper.directory.look_up(&name)).await
+        })
+        .await
     }
 
     /// What a namespace issues, even if it is retired. Only the first call asks the store.
@@ -186,22 +198,7 @@ impl Owner {
         let (store, legacy) = Legacy::over(store, &settings)?;
         let node = Arc::new(Node::new(host, settings, store.shares_clock())?);
         let ledger = Ledger::new(node.clone(), store, legacy);
-        let deadline_us = node.started_at_us + node.settings.start_timeout_us();
-        let (mut backoff, mut has_warned) = (Backoff::default(), false);
-        let revision = loop {
-            match ledger.open().await {
-                Err(cause)
-                    if cause.kind() == ErrorKind::StoreUnavailable
-                        && node.now().elapsed_us < deadline_us =>
-                {
-                    if !std::mem::replace(&mut has_warned, true) {
-                        tracing::warn!("trying again until start-timeout: {cause}");
-                    }
-                    backoff.pause(&node).await;
-                }
-                opened => break opened?,
-            }
-        };
+        let revision = while_starting(&node, || ledger.open()).await?;
         let (keeper, work) = Keeper::start(node, ledger, revision);
         Ok(Self { keeper, work, closed: Arc::default(), fork_generation, threads: None })
     }
