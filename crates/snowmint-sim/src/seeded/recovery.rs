@@ -72,6 +72,14 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
     let tick = stage.definition.layout().map(Layout::tick);
     let is_true = match &refusal {
         _ if has_run_out(stage) => true,
+        // A node for which no slot is left may meet a stale word on the clock before it learns that.
+        Some(refusal)
+            if matches!(refusal.kind(), ErrorKind::ClockBehind | ErrorKind::ClockSkew)
+                && true_reasons.contains(&ErrorKind::WorkerUnavailable)
+                && member.process().is_some_and(|it| it.node.health(NAME).workers.is_empty()) =>
+        {
+            true
+        }
         Some(refusal) if refusal.kind() != ErrorKind::WouldBlock => {
             true_reasons.contains(&refusal.kind())
         }

@@ -38,6 +38,8 @@ struct Life {
     weather: Weather,
     round_trip: Duration,
     process: Option<Arc<Process>>,
+    /// The connections of earlier processes, which may still be releasing their slots.
+    stopping: Vec<Arc<Link>>,
 }
 
 impl Member {
@@ -47,6 +49,7 @@ impl Member {
             weather: Weather::Clear,
             round_trip: Duration::from_millis(pick(rng, &[0, 0, 1, 5])),
             process: None,
+            stopping: Vec::new(),
         };
         let role = plan::role(rng, &stage.definition);
         stage.tell(format_args!("node {index} has {:?}", role.settings));
@@ -99,6 +102,7 @@ impl Member {
         {
             let mut life = self.life.lock();
             (life.process, life.link) = (None, stage.world.link());
+            life.stopping.push(process.node.link.clone());
         }
         let callers = std::mem::take(&mut self.tasks);
         tokio::spawn(async move {
@@ -283,6 +287,7 @@ impl Story {
         for member in &self.fleet {
             member.machine.correct_clock();
             member.set_weather(Weather::Clear);
+            member.life.lock().stopping.iter().for_each(|link| link.set_weather(Weather::Clear));
         }
     }
 }
