@@ -55,22 +55,22 @@ impl Adapter for Resp {
             let exchange =
                 poll_fn(|context| wire.poll_exchange(context, &mut session.replies.bytes));
             tokio::select! {
-                            biased;
-                            read = exchange => match read {
-                                Ok(0) => break,
-                                Ok(_) => {}
-                                Err(_) => return,
-                            },
-                            () = &mut closing => break,
-                            awaited = &mut overdue => match awaited {
-                                Overdue::NextRequest => break,
-                                Overdue::RestOfRequest => {
-                                    session.refuse(&Refusal::too_slow(service.timeouts.client));
-            break;
-                                }
-                                Overdue::ReadingOfReply => return,
-                            },
-                        }
+                biased;
+                read = exchange => match read {
+                    Ok(0) => break,
+                    Ok(_) => {}
+                    Err(_) => return,
+                },
+                () = &mut closing => break,
+                awaited = &mut overdue => match awaited {
+                    Overdue::NextRequest => break,
+                    Overdue::RestOfRequest => {
+                        session.refuse(&Refusal::too_slow(service.timeouts.client));
+                        break;
+                    }
+                    Overdue::ReadingOfReply => return,
+                },
+            }
             let answered = session.run(&wire.input[..wire.received]).await;
             if answered > 0 {
                 activity.note_request();
