@@ -198,11 +198,12 @@ fn trouble_of(error: &dyn DatabaseError) -> Trouble {
     match extended_code & 0xff {
         1 if error.message().starts_with("no such table") => Trouble::NoTables,
         1 if error.message().starts_with("no such column") => Trouble::Corrupt,
-        5 | 6 | 15 => Trouble::Busy,        // BUSY, LOCKED, PROTOCOL
-        8 => Trouble::ReadOnly,             // READONLY
-        13 => Trouble::Full,                // FULL
+        // SCHEMA comes when another process creates the tables while a statement is prepared.
+        5 | 6 | 15 | 17 => Trouble::Busy, // BUSY, LOCKED, PROTOCOL, SCHEMA
+        8 => Trouble::ReadOnly,           // READONLY
+        13 => Trouble::Full,              // FULL
         3 | 10 | 14 => Trouble::Unreadable, // PERM, IOERR, CANTOPEN
-        11 | 26 => Trouble::Corrupt,        // CORRUPT, NOTADB
+        11 | 26 => Trouble::Corrupt,      // CORRUPT, NOTADB
         _ => Trouble::Other,
     }
 }
