@@ -5,10 +5,15 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use snowmint::{Definition, Settings, store};
 
-use crate::{measure::header, setup};
+use crate::{
+    measure::{header, median},
+    setup,
+};
 
 const CALLERS: usize = 64;
-const SPAN: Duration = Duration::from_secs(2);
+/// A disk's speed varies from second to second, so the rounds are short and take turns.
+const SPAN: Duration = Duration::from_millis(250);
+const ROUNDS: usize = 9;
 
 pub fn run() {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -16,10 +21,14 @@ pub fn run() {
     for (backend, server) in setup::servers() {
         let url = server.fresh_url();
         let generator = setup::generator_at(&url, Definition::counter(), Settings::new());
-        let statements = runtime.block_on(statement_rate(&url));
         let draw = async |_| generator.next_id_async().await.map(drop).unwrap();
-        let tasks = runtime.block_on(task_rate(CALLERS, draw));
-        let threads = thread_rate(|| generator.next_id().map(drop).unwrap());
+        let mut rates: [Vec<f64>; 3] = Default::default();
+        for _ in 0..ROUNDS {
+            rates[0].push(runtime.block_on(statement_rate(&url)));
+            rates[1].push(runtime.block_on(task_rate(CALLERS, draw)));
+            rates[2].push(thread_rate(|| generator.next_id().map(drop).unwrap()));
+        }
+        let [statements, tasks, threads] = rates.map(|mut rates| median(&mut rates));
         let cell = |rate: f64| format!("{rate:.0} ({:.1} ×)", rate / statements);
         println!("| {backend} | {statements:.0} | {} | {} |", cell(tasks), cell(threads));
     }
@@ -32,6 +41,8 @@ async fn statement_rate(url: &str) -> f64 {
     let add = async |caller: usize| {
         stores[caller % stores.len()].add("ids/bench", 1, i64::MAX).await.unwrap().unwrap();
     };
+    // So that connecting is not timed.
+    join_all((0..8).map(&add)).await;
     let best = task_rate(1, &add).await.max(task_rate(8, &add).await);
     join_all(stores.iter().map(|store| store.close())).await;
     best

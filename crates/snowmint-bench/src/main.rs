@@ -21,14 +21,15 @@ use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 const SECTIONS: &[(&str, fn())] = &[
+    ("idle", footprint::run_idle),
+    ("namespaces", footprint::run_namespaces),
     ("sustained", sustained::run),
-    ("hot-path", hot_path::run),
     ("routing", hot_path::run_routing),
     ("cache", cache::run),
     ("segment", segment::run),
     ("counter", counter::run),
-    ("idle", footprint::run_idle),
-    ("namespaces", footprint::run_namespaces),
+    // Last, since ferroid's clock thread runs until the process ends.
+    ("hot-path", hot_path::run),
 ];
 
 fn main() -> ExitCode {
