@@ -127,6 +127,8 @@ impl Load {
                 let began = Instant::now();
                 let ids = caller().unwrap_or_else(|first| {
                     tally.retries += 1;
+                    // For a moment after its connections drop, a killed process still accepts more.
+                    thread::sleep(Duration::from_millis(100));
                     caller().unwrap_or_else(|second| panic!("{first}; and then: {second}"))
                 });
                 assert!(!ids.is_empty());
