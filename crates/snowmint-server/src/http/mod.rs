@@ -94,12 +94,15 @@ impl Http {
                 }
             }
         };
-        if overdue == Some(Overdue::RestOfRequest) {
-            self.service.metrics.count_refusal(Protocol::Http, Reason::TooSlow);
-            let refusal = Refusal::too_slow(self.service.timeouts.client);
-            socket.close(&Self::last_words(&refusal)).await;
-        } else {
-            socket.close(b"").await;
+        match overdue {
+            Some(Overdue::RestOfRequest) => {
+                self.service.metrics.count_refusal(Protocol::Http, Reason::TooSlow);
+                let refusal = Refusal::too_slow(self.service.timeouts.client);
+                socket.close(&Self::last_words(&refusal)).await;
+            }
+            // A gentle close saves the last reply, which this client would not read.
+            Some(Overdue::ReadingOfReply) => {}
+            Some(Overdue::NextRequest) | None => socket.close(b"").await,
         }
     }
 

@@ -1,4 +1,12 @@
-use std::{io::Write, sync::atomic::Ordering::SeqCst, thread, time::Duration};
+use std::{
+    io::{
+        ErrorKind::{BrokenPipe, ConnectionReset},
+        Write,
+    },
+    sync::atomic::Ordering::SeqCst,
+    thread,
+    time::Duration,
+};
 
 use crate::support::{Node, block_on, encode, eventually};
 
@@ -55,9 +63,8 @@ fn a_client_that_reads_no_replies_is_dropped() {
     let node = Node::with(|options| options.client_timeout = BRIEF);
     let batches = "GET /v1/ids/default?count=1000 HTTP/1.1\r\n\r\n".repeat(100);
     for (mut client, requests) in [(node.http(), batches), (node.resp(), "INFO\r\n".repeat(1000))] {
-        let is_cut =
-            (0..100_000).any(|_| client.0.get_mut().write_all(requests.as_bytes()).is_err());
-        assert!(is_cut);
+        let failure = client.flood(&requests);
+        assert!(matches!(failure.kind(), ConnectionReset | BrokenPipe), "{failure}");
     }
     eventually(|| node.metric("connections") == Some(1.0));
 }

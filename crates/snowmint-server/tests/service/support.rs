@@ -1,7 +1,7 @@
 use std::{
     collections::HashMap,
     fs,
-    io::{BufRead, BufReader, Read, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     net::{SocketAddr, TcpStream},
     sync::Arc,
     thread,
@@ -129,6 +129,17 @@ impl<S: Read + Write> Client<S> {
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
         self.0.get_mut().write_all(bytes.as_ref()).unwrap();
         self
+    }
+
+    /// Sends `requests` again and again, reading nothing, until that fails.
+    pub fn flood(&mut self, requests: &str) -> io::Error {
+        let started = Instant::now();
+        loop {
+            assert!(started.elapsed() < PATIENCE, "the server never stopped reading");
+            if let Err(failure) = self.0.get_mut().write_all(requests.as_bytes()) {
+                return failure;
+            }
+        }
     }
 
     pub fn line(&mut self) -> String {
