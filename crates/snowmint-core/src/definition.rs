@@ -192,17 +192,17 @@ impl Definition {
         self.once
     }
 
-    /// The first ID of a segment or counter namespace.
+    /// Segment and counter: the first ID.
     pub fn start(&self) -> u64 {
         self.start.unwrap_or(1)
     }
 
-    /// The smallest range that a node reserves.
+    /// Segment: the smallest range that a node reserves.
     pub fn step(&self) -> u64 {
         self.step.unwrap_or(DEFAULT_STEP.min(self.max_step.unwrap_or(u64::MAX)))
     }
 
-    /// The largest range that a node reserves ahead of demand.
+    /// Segment: the largest range that a node reserves ahead of demand.
     pub fn max_step(&self) -> u64 {
         self.max_step.unwrap_or(DEFAULT_MAX_STEP.max(self.step.unwrap_or(0)))
     }
@@ -225,6 +225,7 @@ impl Definition {
     }
 
     /// Whether `id` was issued by the fallback, and so holds a count rather than a time.
+    #[doc(hidden)]
     pub fn is_fallback_id(&self, id: impl Into<u64>) -> bool {
         let is_highest = |layout: &Layout| layout.decode(id).worker() == layout.workers() - 1;
         self.fallback && self.layout.as_ref().is_some_and(is_highest)

@@ -25,7 +25,7 @@ pub enum ErrorKind {
     InvalidInput,
     /// No namespace has that name.
     UnknownNamespace,
-    /// The namespace exists with another definition.
+    /// The request clashes with what exists, such as a namespace with another definition.
     Conflict,
     /// The namespace was retired and issues nothing more.
     Retired,

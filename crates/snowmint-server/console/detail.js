@@ -32,7 +32,7 @@ export function detailOf(status) {
 }
 
 /** @param {Status} status */
-function slots({ namespace: { definition }, slots, workers, ends_ms }) {
+function slots({ namespace: { definition }, slots, workers, end_ms }) {
   const perCell = Math.ceil((workers ?? 1) / MAX_CELLS);
   const legend = [...STATES, { tone: "", name: "Never used" }].map(({ tone, name }) =>
     element("span", "", element("i", tone), name),
@@ -53,7 +53,7 @@ function slots({ namespace: { definition }, slots, workers, ends_ms }) {
     slotMap(slots, workers ?? 1, perCell),
     element("div", "legend", ...legend),
     ...table(["Worker", "Holder", "Granted until", "State"], rows, "No node holds a slot."),
-    element("p", "faint", `${ticks}, until ${time(ends_ms ?? 0)}.`),
+    element("p", "faint", `${ticks}, until ${time(end_ms ?? 0)}.`),
   ];
 }
 

@@ -31,7 +31,7 @@ export interface Status {
   slots: Slot[];
   workers: number | null;
   workers_used: number | null;
-  ends_ms: number | null;
+  end_ms: number | null;
   next_unreserved: string | null;
   ids_left: number | null;
   nodes: { node: string; ids_in_hand: number | null }[];

@@ -14,8 +14,18 @@
 //! No ID is issued unless the store has durably confirmed that its range belongs to this node.
 //! Ranges are reserved ahead, in the background, so a call does no I/O and reads no clock.
 //!
-//! Each store is a cargo feature, and none is on by default: `sqlite`, `postgres`, `mysql`,
-//! `zookeeper` and `remote`. Features `serde` and `sqlx` add glue for [`Id`].
+//! Start at [`Mint`], which opens a store and gives a [`Generator`] for each namespace.
+//!
+//! # Features
+//!
+//! None is on by default, and `memory:` needs none.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `sqlite`, `postgres`, `mysql`, `zookeeper` | That store. SQLite is bundled. |
+//! | `remote` | Snowmint servers as a store. |
+//! | `serde` | `as_string` and `as_number`, for `#[serde(with)]`. [`Id`] serialises without it. |
+//! | `sqlx` | [`Id`] as a `BIGINT` in sqlx 0.9; with `postgres`, also in arrays. |
 
 #![warn(missing_docs)]
 
@@ -37,8 +47,8 @@ pub mod store;
 pub use generator::{Generator, IdGenerator, Local, Routed};
 pub use mint::Mint;
 pub use report::{
-    Event, Holding, Namespace, NamespaceHealth, NodeStatus, SlotStatus, Snapshot, Status,
-    StoreHealth, StoreStatus,
+    Compliance, Event, Holding, Namespace, NamespaceHealth, NodeStatus, SlotStatus, Snapshot,
+    Status, StoreHealth, StoreStatus,
 };
 #[doc(hidden)]
 pub use settings::SettingInfo;

@@ -19,6 +19,16 @@ pub struct Namespace {
     pub floor: Option<Id>,
 }
 
+/// Whether the running nodes have obeyed [`advance`](crate::Mint::advance) or
+/// [`retire`](crate::Mint::retire). The store has the change in any case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[must_use = "a lagging node may still issue the IDs that it holds"]
+#[non_exhaustive]
+pub struct Compliance {
+    /// The labels of the live nodes that have not confirmed it. Stop them, or call again.
+    pub lagging_nodes: Vec<String>,
+}
+
 /// A namespace's state across all nodes.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -32,7 +42,7 @@ pub struct Status {
     /// Snowflake: how many have a live holder or, where each is used once, are spent.
     pub workers_used: Option<u64>,
     /// Snowflake: when the layout runs out, in Unix milliseconds.
-    pub ends_ms: Option<i64>,
+    pub end_ms: Option<i64>,
     /// Segment and counter: the lowest ID that no node has reserved, if any is left.
     pub next_unreserved: Option<Id>,
     /// Segment and counter: how many IDs no node has reserved.
@@ -168,7 +178,7 @@ pub struct NamespaceHealth {
     /// Snowflake: whether IDs come from the fallback counter.
     pub is_on_fallback: bool,
     /// Snowflake: when the layout runs out, in Unix milliseconds.
-    pub ends_ms: Option<i64>,
+    pub end_ms: Option<i64>,
 }
 
 /// Something that an operator should know of, such as a clock step and what was done about it.

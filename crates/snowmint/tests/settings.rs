@@ -19,12 +19,10 @@ fn pinned(worker: u64) -> Settings {
 }
 
 #[test]
-fn namespace_comes_before_node_and_a_higher_source_before_both() {
-    let file = || pinned(1).for_namespace("orders", pinned(2));
-    assert_eq!(worker_in("events", file()).unwrap(), 1);
-    assert_eq!(worker_in("orders", file()).unwrap(), 2);
-    assert_eq!(worker_in("orders", Settings::new().or(file())).unwrap(), 2);
-    assert_eq!(worker_in("orders", pinned(3).or(file())).unwrap(), 3);
+fn namespace_comes_before_node() {
+    let settings = || pinned(1).for_namespace("orders", pinned(2));
+    assert_eq!(worker_in("events", settings()).unwrap(), 1);
+    assert_eq!(worker_in("orders", settings()).unwrap(), 2);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use snowmint::{Format, Id};
+use snowmint::{Compliance, Format, Id};
 
 use crate::{
     config::Config,
@@ -21,20 +21,20 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let past = Id::try_from(self.format.parse(&self.past)?)?;
-        let laggards = config.with_mint(|mint| Ok(mint.advance(&self.name, past)?))?;
-        confirm(&format!("`{}` is advanced past {past}", self.name), &laggards)
+        let compliance = config.with_mint(|mint| Ok(mint.advance(&self.name, past)?))?;
+        confirm(&format!("`{}` is advanced past {past}", self.name), &compliance)
     }
 }
 
 /// Reports a change that running nodes must obey, and fails if some have not said that they do.
-pub fn confirm(change: &str, laggards: &[String]) -> Outcome {
-    if laggards.is_empty() {
+pub fn confirm(change: &str, compliance: &Compliance) -> Outcome {
+    if compliance.lagging_nodes.is_empty() {
         output::note(change);
         return Ok(());
     }
     Err(Failure::Failed(format!(
         "{change} in the store, but these live nodes have not confirmed it, and may still issue \
          what they hold: {}; stop them, or run this command again",
-        laggards.join(", ")
+        compliance.lagging_nodes.join(", ")
     )))
 }

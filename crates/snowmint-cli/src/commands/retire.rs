@@ -9,7 +9,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let laggards = config.with_mint(|mint| Ok(mint.retire(&self.name)?))?;
-        confirm(&format!("`{}` is retired", self.name), &laggards)
+        let compliance = config.with_mint(|mint| Ok(mint.retire(&self.name)?))?;
+        confirm(&format!("`{}` is retired", self.name), &compliance)
     }
 }

@@ -62,8 +62,8 @@ fn namespace_section(status: &Status, now_ms: i64) -> String {
     if let Some(floor) = status.namespace.floor {
         table.row(&[&"floor", &floor]);
     }
-    if let Some(ends_ms) = status.ends_ms {
-        table.row(&[&"runs out", &show_time(ends_ms)]);
+    if let Some(end_ms) = status.end_ms {
+        table.row(&[&"runs out", &show_time(end_ms)]);
     }
     if let Some(next) = status.next_unreserved {
         table.row(&[&"next unreserved", &next]);

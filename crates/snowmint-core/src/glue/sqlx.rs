@@ -35,3 +35,11 @@ where
         Ok(i64::decode(value)?.try_into()?)
     }
 }
+
+/// So that a `Vec<Id>` binds, as in `WHERE id = ANY($1)`.
+#[cfg(feature = "postgres")]
+impl sqlx::postgres::PgHasArrayType for Id {
+    fn array_type_info() -> sqlx::postgres::PgTypeInfo {
+        i64::array_type_info()
+    }
+}

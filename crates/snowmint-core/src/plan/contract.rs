@@ -27,7 +27,7 @@ pub struct Contract {
     /// How many IDs a second one worker can keep up, if that is limited.
     pub max_rate: Option<u64>,
     /// When the layout runs out, in Unix milliseconds.
-    pub ends_ms: Option<i64>,
+    pub end_ms: Option<i64>,
     /// The whole years until then.
     pub years_left: Option<u64>,
     /// The highest ID that can be issued.
@@ -94,7 +94,7 @@ fn snowflake(definition: &Definition, layout: &Layout, now_ms: i64) -> Contract 
         ),
         max_nodes: Some(nodes),
         max_rate: Some(ids_per_second(layout)),
-        ends_ms: Some(layout.end_ms()),
+        end_ms: Some(layout.end_ms()),
         years_left: Some(years_left),
         last_id: definition.last_id(),
     }
@@ -135,7 +135,7 @@ fn numbers(definition: &Definition) -> Contract {
         ),
         max_nodes: None,
         max_rate: None,
-        ends_ms: None,
+        end_ms: None,
         years_left: None,
         last_id,
     }

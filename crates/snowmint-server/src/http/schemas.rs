@@ -113,7 +113,7 @@ described! {
         pub max_nodes: Option<u64>,
         /// IDs a second, for one worker.
         pub max_rate: Option<u64>,
-        pub ends_ms: Option<i64>,
+        pub end_ms: Option<i64>,
         pub years_left: Option<u64>,
         pub last_id: String,
     }
@@ -154,7 +154,7 @@ described! {
         pub workers: Option<u64>,
         pub workers_used: Option<u64>,
         /// Snowflake: when the layout runs out.
-        pub ends_ms: Option<i64>,
+        pub end_ms: Option<i64>,
         /// Segment and counter: the lowest number that no node has reserved.
         pub next_unreserved: Option<String>,
         pub ids_left: Option<u64>,
@@ -245,6 +245,6 @@ described! {
         pub time_in_hand_ms: Option<i64>,
         pub ids_in_hand: Option<u64>,
         pub is_on_fallback: bool,
-        pub ends_ms: Option<i64>,
+        pub end_ms: Option<i64>,
     }
 }

@@ -43,10 +43,10 @@ pub(crate) async fn render(service: &Arc<Service>, caller: &Caller) -> String {
         n.ids_in_hand.map(|ids| ids as f64)
     });
     gauge("on_fallback", "Whether IDs come from the fallback counter.", &|n| {
-        n.ends_ms.map(|_| n.is_on_fallback.into())
+        n.end_ms.map(|_| n.is_on_fallback.into())
     });
     gauge("layout_remaining_seconds", "Time until the layout's last tick.", &|n| {
-        n.ends_ms.map(|ends_ms| seconds(ends_ms - now_ms).round())
+        n.end_ms.map(|end_ms| seconds(end_ms - now_ms).round())
     });
     gauge("slots", "Worker identities that the layout has.", &|n| {
         Some(usage.get(&n.name)?.slots? as f64)

@@ -53,7 +53,7 @@ pub(crate) struct Usage {
 /// Whether a namespace that fails while the store answers has simply run out, so that sending
 /// callers to another node cannot help. Only Snowflake IDs depend on this node's clock and slots.
 fn fails_on_every_node(namespace: &NamespaceHealth) -> bool {
-    namespace.ends_ms.is_none_or(|ends_ms| ends_ms <= now_ms() + namespace.lead_ms.unwrap_or(0))
+    namespace.end_ms.is_none_or(|end_ms| end_ms <= now_ms() + namespace.lead_ms.unwrap_or(0))
 }
 
 impl Service {

@@ -72,7 +72,7 @@ impl Service {
     /// Returns the live nodes that have not complied.
     pub async fn advance(&self, caller: &Caller, name: &str, past: Id) -> Answer<Vec<String>> {
         caller.check_may(Scope::Admin, name)?;
-        let lagging = self.mint.advance_async(name, past).await?;
+        let lagging = self.mint.advance_async(name, past).await?.lagging_nodes;
         tracing::info!(by = caller.name(), "advanced namespace `{name}` past {past}");
         Ok(lagging)
     }
@@ -80,7 +80,7 @@ impl Service {
     /// Returns the live nodes that have not complied.
     pub async fn retire(&self, caller: &Caller, name: &str) -> Answer<Vec<String>> {
         caller.check_may(Scope::Admin, name)?;
-        let lagging = self.mint.retire_async(name).await?;
+        let lagging = self.mint.retire_async(name).await?.lagging_nodes;
         tracing::info!(by = caller.name(), "retired namespace `{name}`");
         Ok(lagging)
     }

@@ -56,7 +56,7 @@ fn retired_and_exhausted_namespaces_do_not_pull_the_node() {
     node.mint.create("ending", Definition::segment().with_start(i64::MAX as u64)).unwrap();
     node.get("/v1/ids/ending").ids();
     node.get("/v1/ids/ending").refused(409, "exhausted", "");
-    node.mint.retire("default").unwrap();
+    _ = node.mint.retire("default").unwrap();
     assert_eq!(readiness(&node), (200, "degraded".into()));
 }
 

@@ -31,7 +31,10 @@ async fn advance_returns_once_running_nodes_issue_above_it() {
             local.try_next_id().ok();
         }
         let operator = world.start(Settings::new()).await;
-        assert_eq!(operator.mint.advance_async("orders", past).await.unwrap(), [""; 0]);
+        assert_eq!(
+            operator.mint.advance_async("orders", past).await.unwrap().lagging_nodes,
+            [""; 0]
+        );
         assert!(node.draw("orders").await.unwrap() > past);
         assert!(local.try_next_id().ok().is_none_or(|id| id > past));
         assert!(operator.draw("orders").await.unwrap() > past);
@@ -46,7 +49,7 @@ async fn advance_names_a_node_that_has_not_complied() {
     parted.draw("orders").await.unwrap();
     parted.link.set_weather(Weather::Silent);
     let (operator, past) = (world.start(Settings::new()).await, Id::new(50_000).unwrap());
-    let late = operator.mint.advance_async("orders", past).await.unwrap();
+    let late = operator.mint.advance_async("orders", past).await.unwrap().lagging_nodes;
     assert!(late.len() == 1 && late[0].starts_with("parted"), "{late:?}");
 
     parted.link.set_weather(Weather::Clear);
@@ -77,7 +80,7 @@ async fn retire_stops_running_nodes_and_keeps_the_name() {
     let mut local = generator.local();
     local.try_next_id().unwrap();
     let operator = world.start(Settings::new()).await;
-    assert_eq!(operator.mint.retire_async("orders").await.unwrap(), [""; 0]);
+    assert_eq!(operator.mint.retire_async("orders").await.unwrap().lagging_nodes, [""; 0]);
 
     assert_refused(generator.try_next_id(), ErrorKind::Retired, &[]);
     assert_refused(local.try_next_id(), ErrorKind::Retired, &[]);

@@ -132,7 +132,7 @@ async fn generator_refuses_while_its_namespace_is_unreadable_and_then_goes_on() 
     let (store, key) = (node.mint.store(), "namespaces/orders");
     let good = store.read(&[key.to_owned()]).await.unwrap().remove(0).unwrap();
     let spoilt = store.write(key, Some(good.version), "{}").await.unwrap();
-    world.start(Settings::new()).await.mint.retire_async(DEFAULT).await.unwrap();
+    _ = world.start(Settings::new()).await.mint.retire_async(DEFAULT).await.unwrap();
     assert_refused(orders.next_id_async().await, ErrorKind::StoreRefused, &["cannot be read"]);
 
     store.write(key, spoilt, &good.body).await.unwrap();

@@ -163,7 +163,7 @@ impl Source {
                 time_in_hand_ms: ticks.map(|ticks| ticks.time_in_hand_us(now) / 1000),
                 ids_in_hand,
                 is_on_fallback: ticks.is_some_and(|ticks| ticks.is_on_fallback()),
-                ends_ms: ticks.map(|ticks| ticks.layout().end_ms()),
+                end_ms: ticks.map(|ticks| ticks.layout().end_ms()),
             })
         })
     }

@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep};
 
 use super::Mint;
 use crate::{
+    Compliance,
     keeper::Keeper,
     ledger::{Counter, Entry},
 };
@@ -42,6 +43,8 @@ impl Mint {
     }
 
     /// Changes a segment namespace's step, its max-step or both. Running nodes follow in seconds.
+    ///
+    /// `None` leaves a value as it is. It returns the new definition.
     pub fn alter(
         &self,
         name: &str,
@@ -71,14 +74,14 @@ impl Mint {
 
     /// Makes every later ID of a namespace higher than `past`, as when rows exist already.
     ///
-    /// It waits until the live nodes have dropped what they hold below that, and returns the labels
-    /// of any that have not. A Snowflake ID more than `max-lead` in the future is refused.
-    pub fn advance(&self, name: &str, past: Id) -> Result<Vec<String>> {
+    /// It waits until the live nodes have dropped what they hold below that, and names any that
+    /// have not. A Snowflake ID more than `max-lead` in the future is refused.
+    pub fn advance(&self, name: &str, past: Id) -> Result<Compliance> {
         block_on(self.advance_async(name, past))
     }
 
     /// [`advance`](Self::advance), without blocking.
-    pub async fn advance_async(&self, name: &str, past: Id) -> Result<Vec<String>> {
+    pub async fn advance_async(&self, name: &str, past: Id) -> Result<Compliance> {
         let name = checked(name)?;
         self.run(|keeper| async move {
             let entry = keeper.ledger.namespace(&name).await?;
@@ -98,13 +101,13 @@ impl Mint {
 
     /// Stops a namespace for good. Its name stays taken, so that its IDs cannot come again.
     ///
-    /// It waits until the live nodes have stopped, and returns the labels of any that have not.
-    pub fn retire(&self, name: &str) -> Result<Vec<String>> {
+    /// It waits until the live nodes have stopped, and names any that have not.
+    pub fn retire(&self, name: &str) -> Result<Compliance> {
         block_on(self.retire_async(name))
     }
 
     /// [`retire`](Self::retire), without blocking.
-    pub async fn retire_async(&self, name: &str) -> Result<Vec<String>> {
+    pub async fn retire_async(&self, name: &str) -> Result<Compliance> {
         let name = checked(name)?;
         self.run(
             |keeper| async move { announce(&keeper, &keeper.ledger.retire(&name).await?).await },
@@ -164,8 +167,8 @@ fn check_snowflake_floor(keeper: &Keeper, name: &str, layout: &Layout, past: Id)
     Ok(())
 }
 
-/// Tells all nodes of a change, and returns the labels of the live ones that do not confirm it.
-async fn announce(keeper: &Keeper, entry: &Entry) -> Result<Vec<String>> {
+/// Tells all nodes of a change, and waits for the live ones to confirm it.
+async fn announce(keeper: &Keeper, entry: &Entry) -> Result<Compliance> {
     keeper.directory.learn(entry);
     let revision = keeper.ledger.announce_change().await?;
     let deadline = Instant::now() + COMPLIANCE_WAIT;
@@ -174,7 +177,8 @@ async fn announce(keeper: &Keeper, entry: &Entry) -> Result<Vec<String>> {
     loop {
         nodes.retain(|_, node| node.value.revision < revision);
         if nodes.is_empty() || Instant::now() >= deadline {
-            return Ok(nodes.into_values().map(|node| node.value.label).collect());
+            let lagging_nodes = nodes.into_values().map(|node| node.value.label).collect();
+            return Ok(Compliance { lagging_nodes });
         }
         sleep(COMPLIANCE_POLL).await;
         nodes = keeper.ledger.nodes(nodes.into_keys().collect()).await?;

@@ -98,11 +98,11 @@ fn room_left(status: &Status, now_ms: i64) -> Vec<Finding> {
             let repair = "run fewer nodes, or move to a namespace with more worker bits";
             share("workers", all.saturating_sub(used), all, repair)
         });
-    let time = status.ends_ms.map(|ends_ms| {
+    let time = status.end_ms.map(|end_ms| {
         let repair = "move to a namespace with a later epoch or more time bits";
-        Finding::ok(format!("{name}: time"), format!("the layout ends at {}", show_time(ends_ms)))
-            .flag_if(ends_ms - now_ms <= YEAR_MS, Warning, repair)
-            .flag_if(ends_ms <= now_ms, Failure, repair)
+        Finding::ok(format!("{name}: time"), format!("the layout ends at {}", show_time(end_ms)))
+            .flag_if(end_ms - now_ms <= YEAR_MS, Warning, repair)
+            .flag_if(end_ms <= now_ms, Failure, repair)
     });
     let ids = status.ids_left.map(|left| {
         let all = definition.last_id().as_u64() - definition.start() + 1;

@@ -97,7 +97,7 @@ pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Statu
         slots,
         workers: pool.map(|pool| pool.size()),
         workers_used,
-        ends_ms: layout.map(|layout| layout.end_ms()),
+        end_ms: layout.map(|layout| layout.end_ms()),
         next_unreserved: next.and_then(Id::new).filter(|&next| next <= last),
         ids_left: next.map(|next| (last.as_u64() + 1).saturating_sub(next)),
         nodes: Vec::new(),

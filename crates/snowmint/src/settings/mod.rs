@@ -176,16 +176,6 @@ impl Settings {
         self
     }
 
-    /// Takes what is not set here from `lower`, as when flags come before a file.
-    #[must_use]
-    pub fn or(self, lower: Self) -> Self {
-        let mut namespaces = self.namespaces.clone();
-        for (name, lower_own) in &lower.namespaces {
-            namespaces.insert(name.clone(), self.of_namespace(name).merged(lower_own));
-        }
-        Self { namespaces, ..self.merged(&lower) }
-    }
-
     fn of_namespace(&self, name: &str) -> Self {
         self.namespaces.get(name).unwrap_or(self).merged(self)
     }

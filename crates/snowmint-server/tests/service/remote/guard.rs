@@ -123,7 +123,7 @@ fn a_retired_namespace_takes_only_releases() {
     let raw = site.raw("shop");
     assert!(raw.hold(0, 1, 9).unwrap());
     block_on(raw.0.delete(&format!("nodes/{:032x}", 1))).unwrap();
-    site.mint.retire("shop.events").unwrap();
+    _ = site.mint.retire("shop.events").unwrap();
     refused(raw.hold(0, 1, 10), Retired, "was retired");
     refused(raw.add("ids/shop.events", 1), Retired, "was retired");
     assert!(raw.set_slot(0, None, 5).unwrap().is_some());

@@ -69,11 +69,11 @@ fn an_administrators_changes_reach_a_remote_node() {
     refused(admin.generator("shop.carts").map(drop), StoreRefused, "`reserve` scope");
 
     let past = Id::new(1 << 40).unwrap();
-    let lagging = admin.advance("shop.carts", past).unwrap();
+    let lagging = admin.advance("shop.carts", past).unwrap().lagging_nodes;
     assert!(carts.next_id().unwrap() > past || !lagging.is_empty());
     eventually(|| carts.next_id().unwrap() > past);
 
-    admin.retire("shop.carts").unwrap();
+    _ = admin.retire("shop.carts").unwrap();
     eventually(|| carts.next_id().is_err_and(|error| error.kind() == Retired));
 }
 
