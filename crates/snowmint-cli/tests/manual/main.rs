@@ -1,0 +1,78 @@
+//! Follows the manual as a new user would, and checks its links.
+//!
+//! Each section of each Markdown page is a test, in an empty home. A page's Rust blocks are one more.
+//! `steps` says what each kind of block means, `given` what a section takes for granted, and `unrun`
+//! which examples cannot run in a test.
+
+mod addresses;
+mod given;
+mod links;
+#[allow(dead_code, reason = "shared with the tests of Leaf and UidGenerator")]
+#[path = "../legacy/peers.rs"]
+mod peers;
+mod reader;
+mod servers;
+mod steps;
+mod unrun;
+
+use std::{collections::BTreeSet, env, process::ExitCode, sync::Arc};
+
+use reader::Reader;
+use servers::Servers;
+use snowmint_manual::{PROGRAMS, Page};
+use snowmint_rig::Suite;
+use steps::Step;
+
+/// Names a page, and makes this binary that page's Rust program.
+const AS_PROGRAM: &str = "MANUAL_PROGRAM";
+
+fn main() -> ExitCode {
+    if let Ok(page) = env::var(AS_PROGRAM) {
+        (PROGRAMS.iter().find(|program| program.page == page).unwrap().run)().unwrap();
+        return ExitCode::SUCCESS;
+    }
+
+    let (mut suite, servers) = (Suite::default(), Arc::new(Servers::new()));
+    let mut not_run = BTreeSet::new();
+    for page in Page::all() {
+        for section in &page.sections {
+            let mut steps: Vec<_> = section.blocks.iter().flat_map(steps::of).collect();
+            steps.retain(|step| unrun::find(step).map(|it| not_run.insert(it)).is_none());
+            add(&mut suite, &servers, format!("{}: {}", page.path, section.title), steps);
+        }
+        let mut blocks = page.sections.iter().flat_map(|section| &section.blocks);
+        if blocks.any(|block| block.kind == "rust") {
+            add(&mut suite, &servers, format!("{}: Rust", page.path), vec![Step::Rust(page.path)]);
+        }
+    }
+    // From here on only the tests hold the servers, so they end with the last of them.
+    drop(servers);
+
+    let listed = not_run.clone();
+    suite.test("every_excuse_is_still_needed", move || unrun::assert_all_are_in(&listed));
+    suite.test("commands_that_are_not_run_name_what_exists", unrun::targets_exist);
+    suite.test("links_and_anchors_resolve", links::all_resolve);
+    suite.test("broken_links_and_anchors_are_found", links::broken_ones_are_found);
+    suite.test("unknown_blocks_and_programs_are_refused", steps::unknown_ones_are_refused);
+    suite.test("addresses_never_stay_as_written", addresses::none_stays_as_written);
+    let exit_code = suite.run();
+    not_run.iter().for_each(|excuse| eprintln!("{excuse}"));
+    exit_code
+}
+
+fn add(suite: &mut Suite, servers: &Arc<Servers>, name: String, steps: Vec<Step>) {
+    if steps.is_empty() {
+        return;
+    }
+    let (given, servers) = (given::of(&name), Arc::clone(servers));
+    let needs = steps::needs(&steps, given.backends);
+    suite.test(&name, move || {
+        let mut reader = Reader::new(&servers);
+        (given.prepare)(&mut reader);
+        steps.iter().for_each(|step| reader.follow(step));
+        reader.stop_server();
+    });
+    for (package, is_installed) in needs {
+        suite.last_also_needs(package, is_installed);
+    }
+}
