@@ -24,6 +24,11 @@ pub struct LayoutArgs {
 }
 
 impl LayoutArgs {
+    /// Takes `layout` for the one that was named, if none was.
+    pub fn or(self, layout: Layout) -> Self {
+        Self { layout: self.layout.or(Some(layout)), ..self }
+    }
+
     /// The layout that the flags describe, if any of them was given.
     pub fn given(&self) -> Outcome<Option<Layout>> {
         let mut layout = self.layout.clone();

@@ -6,13 +6,14 @@ mod failure;
 mod input;
 mod layout_args;
 mod leaf;
+mod man_pages;
 mod output;
 mod signals;
 mod table;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 
 use crate::{commands::Command, config::Config, failure::Outcome};
 
@@ -31,9 +32,15 @@ fn command_line() -> clap::Command {
 }
 
 fn run() -> Outcome {
-    let matches = command_line().get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|misuse| misuse.exit());
-    cli.command.run(&Config::load(&matches)?)
+    let matches = command_line().subcommand(man_pages::Args::command()).get_matches();
+    match matches.subcommand_matches(man_pages::NAME) {
+        Some(own) => read::<man_pages::Args>(own).run(),
+        None => read::<Cli>(&matches).command.run(&Config::load(&matches)?),
+    }
+}
+
+fn read<T: FromArgMatches>(matches: &ArgMatches) -> T {
+    T::from_arg_matches(matches).unwrap_or_else(|misuse| misuse.exit())
 }
 
 fn main() -> ExitCode {

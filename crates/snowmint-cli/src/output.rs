@@ -1,6 +1,7 @@
 //! Reports for standard output, and remarks for standard error.
 
 use std::{
+    collections::BTreeMap,
     fmt::{Debug, Display},
     io::{self, Write},
     time::Duration,
@@ -28,6 +29,16 @@ impl Style {
         } else {
             print(&as_text(report))
         }
+    }
+
+    /// In JSON the list stands under `key`, so that a later release can put more beside it.
+    pub fn report_list<T: Serialize>(
+        &self,
+        key: &str,
+        list: &[T],
+        as_text: impl FnOnce(&[T]) -> String,
+    ) -> Outcome {
+        self.report(&BTreeMap::from([(key, list)]), |_| as_text(list))
     }
 }
 

@@ -1,8 +1,13 @@
 //! Snowmint's network service: HTTP, gRPC and the Redis protocol, with a console and metrics.
 //!
 //! Each protocol is a thin adapter over one service, which looks namespaces up, decides who may do
-//! what, and keeps count. The wire formats are stable; this crate's Rust API is not, and exists
-//! for `snowmint serve`.
+//! what, and keeps count.
+//!
+//! **This crate's Rust API is not promised.** It exists for `snowmint serve`, and may change in any
+//! release. Applications depend on the `snowmint` crate, whose API is stable, as the wire formats
+//! and the command are.
+
+#![warn(missing_docs)]
 
 mod access;
 mod grpc;
@@ -19,8 +24,6 @@ mod resp;
 mod server;
 mod service;
 
-#[doc(hidden)]
-pub use http::schemas;
 pub use leaf::LeafModes;
 pub use options::{Options, TlsFiles};
 pub use server::Server;

@@ -5,6 +5,9 @@ use std::time::Duration;
 use hyper::StatusCode;
 use snowmint::{Error, ErrorKind};
 
+/// Where a refusal's code goes if its body has no place for one: in gRPC, and on Leaf's routes.
+pub(crate) const CODE_HEADER: &str = "snowmint-code";
+
 /// What the service answers, or else why it does not.
 pub(crate) type Answer<T> = Result<T, Refusal>;
 
@@ -91,5 +94,48 @@ impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let refusal = Reason::Library(error.kind()).refusal(error.to_string());
         Self { retry_after: error.retry_after(), ..refusal }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect_file;
+
+    use super::{ErrorKind::*, Reason::*};
+    use crate::{grpc::status_code, resp::error_word};
+
+    #[test]
+    fn error_codes_match_their_snapshot() {
+        let of_library = [
+            InvalidInput,
+            UnknownNamespace,
+            Conflict,
+            Retired,
+            Exhausted,
+            WorkerUnavailable,
+            ClockBehind,
+            ClockSkew,
+            WouldBlock,
+            StoreUnavailable,
+            StoreRefused,
+            Closed,
+        ];
+        let of_server = [
+            Unauthenticated,
+            Forbidden,
+            RateLimited,
+            UnknownRoute,
+            WrongMethod,
+            TooLarge,
+            TooSlow,
+            TooManyConnections,
+        ];
+        let mut table = String::from("code                  HTTP  Redis     gRPC\n");
+        for reason in of_library.map(Library).into_iter().chain(of_server) {
+            let (code, http) = (reason.code(), reason.status().as_u16());
+            table +=
+                &format!("{code:22}{http:<6}{:10}{:?}\n", error_word(reason), status_code(reason));
+        }
+        expect_file!["../tests/snapshots/error-codes.txt"].assert_eq(&table);
     }
 }

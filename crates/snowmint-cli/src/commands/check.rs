@@ -20,7 +20,7 @@ impl Args {
             Err(Failure::Failed(reason)) => vec![unusable(reason)],
             findings => findings?,
         };
-        self.style.report(&findings, |findings| as_text(findings))?;
+        self.style.report_list("findings", &findings, as_text)?;
         match findings.iter().filter(|finding| finding.severity == Severity::Failure).count() {
             0 => Ok(()),
             count => Err(Failure::Failed(format!("{} failed", counted(count as u64, "check")))),

@@ -44,24 +44,24 @@ fn parse_number(text: &str) -> Result<u64, String> {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
+        let name = self.name.clone();
         let definition = self.definition()?;
-        let (is_new, definition) = config.with_mint(|mint| {
-            Ok((mint.create(&self.name, definition)?, mint.definition(&self.name)?))
-        })?;
+        let (is_new, definition) = config
+            .with_mint(|mint| Ok((mint.create(&name, definition)?, mint.definition(&name)?)))?;
         let verdict = if is_new { "was created" } else { "exists already" };
-        output::note(format_args!("`{}` {verdict}: {definition}", self.name));
+        output::note(format_args!("`{name}` {verdict}: {definition}"));
         Ok(())
     }
 
-    fn definition(&self) -> Outcome<Definition> {
+    fn definition(self) -> Outcome<Definition> {
         let mut definition = Definition::new(self.kind)
             .with_fallback(self.fallback)
             .with_once(self.once)
             .with_js_safe(self.js_safe);
-        if let Some(layout) = self.layout.given()? {
+        let means_js = self.js_safe && self.kind == Kind::Snowflake;
+        let layout = if means_js { self.layout.or("js".parse()?) } else { self.layout };
+        if let Some(layout) = layout.given()? {
             definition = definition.with_layout(layout);
-        } else if self.js_safe && self.kind == Kind::Snowflake {
-            definition = definition.with_layout("js".parse()?);
         }
         if let Some(start) = self.start {
             definition = definition.with_start(start);

@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long)]
     yes: bool,
     /// Raise the old table above the store's counters, for the way back
-    #[arg(long, conflicts_with_all = ["gone", "past", "workers"])]
+    #[arg(long, conflicts_with_all = ["gone", "past", "new_workers"])]
     back: bool,
     /// How far above the old counter the new one starts
     #[arg(long, value_name = "N", default_value_t = 100_000_000)]
@@ -31,9 +31,10 @@ pub struct Args {
     /// How many unused workers to set aside for the store's nodes
     #[arg(long, value_name = "N", default_value_t = 64)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=1024))]
-    workers: u64,
+    new_workers: u64,
     /// Use these old workers instead, whose nodes you declare gone for good
-    #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range, conflicts_with = "workers")]
+    #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range)]
+    #[arg(conflicts_with = "new_workers")]
     gone: Option<(u64, u64)>,
     /// The highest Snowflake ID in use
     #[arg(long, value_name = "ID")]
@@ -57,7 +58,7 @@ impl Args {
         let Some(store) = config.given_store() else {
             return Err(Failure::Misuse("give --store, which every node is to use".to_owned()));
         };
-        let Self { names, gap, workers, gone, past, back: is_back, .. } = self;
+        let Self { names, gap, new_workers: workers, gone, past, back: is_back, .. } = self;
         let layout = self.layout.given()?;
         if config.is_set(keys::WORKER_SOURCE) && names.len() != 1 {
             return Err(Failure::Misuse("name the one namespace that worker-source is for".into()));
@@ -78,7 +79,7 @@ impl Args {
             }
             steps = Import { is_confirmed: true, ..plan }.run(store, config.settings(0))?;
         }
-        self.style.report(&steps, |steps| as_text(steps))?;
+        self.style.report_list("steps", &steps, as_text)?;
         if is_planned && !self.yes {
             output::note("nothing was changed; add --yes to do this");
         }

@@ -11,7 +11,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let namespaces = config.with_mint(|mint| Ok(mint.list()?))?;
-        self.style.report(&namespaces, |namespaces| {
+        self.style.report_list("namespaces", &namespaces, |namespaces| {
             let mut table = Table::default();
             for namespace in namespaces {
                 table.row(&[&namespace.name, &describe(namespace)]);

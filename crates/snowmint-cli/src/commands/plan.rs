@@ -10,9 +10,6 @@ pub struct Args {
     /// Print the contract of this namespace, instead of a recommendation
     #[arg(conflicts_with = "Demands")]
     name: Option<String>,
-    /// The same, as the other commands spell it
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["Demands", "name"])]
-    namespace: Option<String>,
     #[command(flatten)]
     demands: Demands,
     #[command(flatten)]
@@ -35,7 +32,7 @@ struct Demands {
     shards: u64,
     /// IDs must fit a JavaScript number
     #[arg(long)]
-    js: bool,
+    js_safe: bool,
     /// How different nodes' IDs must be ordered: any, time or strict
     #[arg(long, default_value = "any")]
     order: Order,
@@ -49,7 +46,7 @@ struct Demands {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let Some(name) = &self.name.or(self.namespace) else {
+        let Some(name) = &self.name else {
             return self.style.report(&self.demands.needs().plan(now_ms())?, plan_as_text);
         };
         let definition = config.with_mint(|mint| Ok(mint.definition(name)?))?;
@@ -66,7 +63,7 @@ impl Demands {
         needs.rate = self.rate;
         needs.years = self.years;
         needs.shards = self.shards;
-        needs.js = self.js;
+        needs.js = self.js_safe;
         needs.order = self.order;
         needs.no_clock_risk = self.no_clock_risk;
         needs.churn = self.churn;

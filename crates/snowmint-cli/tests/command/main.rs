@@ -3,6 +3,7 @@
 
 mod audit;
 mod decode;
+mod help;
 mod input;
 mod namespaces;
 mod next;

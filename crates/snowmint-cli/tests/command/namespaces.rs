@@ -51,6 +51,7 @@ fn js_safe_alone_means_the_js_layout() {
     let user = User::new();
     user.run("create web --js-safe").ok().says("layout js");
     assert!(user.run("next web").ids()[0] <= Id::MAX_JS_SAFE.as_u64());
+    user.run("create older --js-safe --epoch 2020-01-01").ok().says("time:31");
 }
 
 #[test]
@@ -114,11 +115,14 @@ fn stored_text_cannot_steer_the_terminal() {
 #[test]
 fn check_passes_a_sound_store_and_reports_a_broken_one() {
     let user = User::new();
-    let findings = user.run("check --json").ok().json();
+    let findings = user.run("check --json").ok().json()["findings"].take();
     assert!(findings.as_array().unwrap().iter().any(|finding| finding["severity"] == "ok"));
     user.save("junk.db", "This is not a database. ".repeat(500));
     let broken = user.run("check --json --store sqlite://junk.db");
-    assert_eq!((broken.code, &broken.json()[0]["severity"]), (Some(1), &"failure".into()));
+    assert_eq!(
+        (broken.code, &broken.json()["findings"][0]["severity"]),
+        (Some(1), &"failure".into())
+    );
 }
 
 #[test]

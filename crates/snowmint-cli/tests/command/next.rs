@@ -112,7 +112,7 @@ fn bad_counts_and_shards_are_misuse() {
 fn an_unknown_namespace_is_not_created_by_accident() {
     let user = User::new();
     user.run("next ordres").refused(1, "ordres");
-    assert_eq!(user.run("list --json").json().as_array().unwrap().len(), 1);
+    assert_eq!(user.run("list --json").json()["namespaces"].as_array().unwrap().len(), 1);
 }
 
 #[test]

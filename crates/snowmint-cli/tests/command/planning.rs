@@ -35,17 +35,17 @@ fn bad_periods_are_misuse() {
 fn a_plans_command_creates_a_namespace_with_the_plans_contract() {
     for demands in [
         "",
-        "--js",
+        "--js-safe",
         "--churn",
         "--no-clock-risk",
-        "--order strict --js",
+        "--order strict --js-safe",
         "--nodes 5000 --years 100",
     ] {
         let user = User::new();
         let plan = user.run(&format!("plan {demands} --json")).ok().json();
         user.run(plan["command"].as_str().unwrap().strip_prefix("snowmint ").unwrap()).ok();
         assert_eq!(user.run("next NAME").ids().len(), 1);
-        assert_eq!(user.run("plan --namespace NAME --json").ok().json(), plan["contract"]);
+        assert_eq!(user.run("plan NAME --json").ok().json(), plan["contract"]);
     }
 }
 
@@ -53,5 +53,5 @@ fn a_plans_command_creates_a_namespace_with_the_plans_contract() {
 fn an_impossible_plan_says_what_to_relax() {
     let user = User::new();
     user.run("plan --nodes 100000 --rate 1000000 --years 100").refused(2, "lower nodes to");
-    user.run("plan --namespace default --nodes 5").refused(2, "cannot be used with");
+    user.run("plan default --nodes 5").refused(2, "cannot be used with");
 }

@@ -81,11 +81,11 @@ fn workers_are_set_aside_where_no_old_generator_gets_them(server: &Server) {
     run(&format!("create uid {LAYOUT}")).ok();
     let shared = run("next uid").ids()[0];
 
-    run("import uid --workers 8").ok().prints("workers 3 to 10");
+    run("import uid --new-workers 8").ok().prints("workers 3 to 10");
     assert_eq!(old.sql("SELECT count(*) FROM WORKER_NODE"), "2");
     // A cached generator that is an hour ahead, and then one that is a minute ahead.
     let [hour_ahead, minute_ahead] = [3600, 60].map(|seconds| shared + (seconds << 32));
-    run(&format!("import uid --workers 8 --yes --past {hour_ahead}"))
+    run(&format!("import uid --new-workers 8 --yes --past {hour_ahead}"))
         .ok()
         .prints("sort below some");
     run("import uid --yes").ok().prints("as it is  uid  imported with workers 3 to 10");

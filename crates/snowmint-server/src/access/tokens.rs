@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, num::NonZero, sync::Arc};
 
+use hex::FromHex;
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 use subtle::ConstantTimeEq;
@@ -16,15 +17,17 @@ pub(crate) struct Digest([u64; 4]);
 
 impl Digest {
     pub fn of(secret: &[u8]) -> Self {
-        let digest = digest(&SHA256, secret);
-        let (words, _) = digest.as_ref().as_chunks();
-        Self(std::array::from_fn(|index| u64::from_be_bytes(words[index])))
+        Self::from_bytes(digest(&SHA256, secret).as_ref())
     }
 
     fn from_hex(hex: &str) -> Option<Self> {
-        let word = |index: usize| u64::from_str_radix(&hex[index * 16..][..16], 16).ok();
-        let is_valid = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
-        is_valid.then(|| Some(Self([word(0)?, word(1)?, word(2)?, word(3)?])))?
+        <[u8; 32]>::from_hex(hex).ok().map(|bytes| Self::from_bytes(&bytes))
+    }
+
+    /// As words, since a comparison in constant time costs by the element.
+    fn from_bytes(bytes: &[u8]) -> Self {
+        let (words, _) = bytes.as_chunks();
+        Self(std::array::from_fn(|index| u64::from_be_bytes(words[index])))
     }
 
     /// Finds a token's place. The time that takes tells of the hash, and nothing of the secret.

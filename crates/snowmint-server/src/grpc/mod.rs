@@ -24,7 +24,7 @@ use crate::{
     http::{buffered, identify},
     limits::MAX_BODY_BYTES,
     metrics::Protocol,
-    refusal::{Answer, Reason, Refusal},
+    refusal::{Answer, CODE_HEADER, Reason, Refusal},
     service::{Count, Service, decode},
 };
 
@@ -141,23 +141,26 @@ impl Grpc {
     }
 
     fn status(&self, refusal: Refusal) -> Status {
-        use ErrorKind::{Conflict, Exhausted, InvalidInput, Retired, UnknownNamespace};
         self.service.metrics.count_refusal(Protocol::Grpc, refusal.reason);
-        let code = match refusal.reason {
-            Reason::Library(InvalidInput) => Code::InvalidArgument,
-            Reason::Library(UnknownNamespace) => Code::NotFound,
-            Reason::Library(Conflict | Retired | Exhausted) => Code::FailedPrecondition,
-            Reason::Library(_) | Reason::TooManyConnections => Code::Unavailable,
-            Reason::Unauthenticated => Code::Unauthenticated,
-            Reason::Forbidden => Code::PermissionDenied,
-            Reason::RateLimited | Reason::TooLarge => Code::ResourceExhausted,
-            Reason::UnknownRoute | Reason::WrongMethod => Code::Unimplemented,
-            Reason::TooSlow => Code::DeadlineExceeded,
-        };
-        let mut status = Status::new(code, refusal.message);
+        let mut status = Status::new(status_code(refusal.reason), refusal.message);
         let stable_code = MetadataValue::from_static(refusal.reason.code());
-        status.metadata_mut().insert("snowmint-code", stable_code);
+        status.metadata_mut().insert(CODE_HEADER, stable_code);
         status
+    }
+}
+
+pub(crate) fn status_code(reason: Reason) -> Code {
+    use ErrorKind::{Conflict, Exhausted, InvalidInput, Retired, UnknownNamespace};
+    match reason {
+        Reason::Library(InvalidInput) => Code::InvalidArgument,
+        Reason::Library(UnknownNamespace) => Code::NotFound,
+        Reason::Library(Conflict | Retired | Exhausted) => Code::FailedPrecondition,
+        Reason::Library(_) | Reason::TooManyConnections => Code::Unavailable,
+        Reason::Unauthenticated => Code::Unauthenticated,
+        Reason::Forbidden => Code::PermissionDenied,
+        Reason::RateLimited | Reason::TooLarge => Code::ResourceExhausted,
+        Reason::UnknownRoute | Reason::WrongMethod => Code::Unimplemented,
+        Reason::TooSlow => Code::DeadlineExceeded,
     }
 }
 

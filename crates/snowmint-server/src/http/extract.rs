@@ -47,7 +47,8 @@ pub(crate) async fn buffered(service: &Service, request: Request<Body>) -> Answe
 }
 
 pub(super) fn query<T: DeserializeOwned>(uri: &Uri) -> Answer<T> {
-    serde_urlencoded::from_str(uri.query().unwrap_or_default())
+    let pairs = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs))
         .map_err(|error| Refusal::invalid(format!("cannot read the query: {error}")))
 }
 

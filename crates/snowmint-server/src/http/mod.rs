@@ -9,7 +9,7 @@ mod origin;
 mod problem;
 mod remote;
 mod routes;
-pub mod schemas;
+mod schemas;
 mod tools;
 
 use std::{convert::Infallible, pin::pin, sync::Arc};

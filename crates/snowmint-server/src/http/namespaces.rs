@@ -6,7 +6,7 @@ use axum::{Json, extract::State};
 use hyper::StatusCode;
 use serde::{Deserialize, Serialize};
 use snowmint::{
-    Definition, Id, Kind, Layout, Namespace, Result, Status,
+    Compliance, Definition, Id, Kind, Layout, Namespace, Result, Status,
     time::{parse_duration, parse_time},
 };
 use utoipa::ToSchema;
@@ -167,16 +167,9 @@ pub(super) struct Advance {
     past: Id,
 }
 
-/// How far a change, which is now in the store, has spread.
-#[derive(Serialize, ToSchema)]
-pub(super) struct Compliance {
-    /// The live nodes that have not confirmed it, and may still issue what they hold.
-    lagging_nodes: Vec<String>,
-}
-
-fn compliance(lagging_nodes: Vec<String>) -> (StatusCode, Json<Compliance>) {
-    let code = if lagging_nodes.is_empty() { StatusCode::OK } else { StatusCode::ACCEPTED };
-    (code, Json(Compliance { lagging_nodes }))
+fn reply(compliance: Compliance) -> (StatusCode, Json<Compliance>) {
+    let is_complete = compliance.lagging_nodes.is_empty();
+    (if is_complete { StatusCode::OK } else { StatusCode::ACCEPTED }, Json(compliance))
 }
 
 /// Raise a namespace's floor
@@ -186,8 +179,8 @@ fn compliance(lagging_nodes: Vec<String>) -> (StatusCode, Json<Compliance>) {
     params(schemas::Name),
     request_body = Advance,
     responses(
-        (status = OK, description = "Every live node has complied", body = Compliance),
-        (status = ACCEPTED, description = "Some live nodes have not yet", body = Compliance),
+        (status = OK, description = "All live nodes obey", body = schemas::Compliance),
+        (status = ACCEPTED, description = "Some do not yet", body = schemas::Compliance),
     ))]
 pub(super) async fn advance(
     State(service): State<Arc<Service>>,
@@ -195,7 +188,7 @@ pub(super) async fn advance(
     Segments(name): Segments<String>,
     JsonBody(Advance { past }): JsonBody<Advance>,
 ) -> Answer<(StatusCode, Json<Compliance>)> {
-    Ok(compliance(service.advance(&caller, &name, past).await?))
+    Ok(reply(service.advance(&caller, &name, past).await?))
 }
 
 /// Retire a namespace for good
@@ -204,13 +197,13 @@ pub(super) async fn advance(
 #[utoipa::path(post, path = "/v1/namespaces/{name}/retire", tag = "Namespaces",
     params(schemas::Name),
     responses(
-        (status = OK, description = "Every live node has complied", body = Compliance),
-        (status = ACCEPTED, description = "Some live nodes have not yet", body = Compliance),
+        (status = OK, description = "All live nodes obey", body = schemas::Compliance),
+        (status = ACCEPTED, description = "Some do not yet", body = schemas::Compliance),
     ))]
 pub(super) async fn retire(
     State(service): State<Arc<Service>>,
     Operator(caller): Operator,
     Segments(name): Segments<String>,
 ) -> Answer<(StatusCode, Json<Compliance>)> {
-    Ok(compliance(service.retire(&caller, &name).await?))
+    Ok(reply(service.retire(&caller, &name).await?))
 }

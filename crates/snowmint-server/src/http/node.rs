@@ -11,6 +11,7 @@ use hyper::{
     HeaderMap, StatusCode,
     header::{CONTENT_TYPE, RETRY_AFTER},
 };
+use prometheus_client::encoding::prometheus_text;
 use serde::Serialize;
 use snowmint::{Event, Snapshot, StoreStatus};
 use utoipa::ToSchema;
@@ -97,5 +98,5 @@ pub(super) async fn store(
     responses((status = OK, description = "Prometheus's text format", body = String)))]
 pub(super) async fn metrics(State(service): State<Arc<Service>>, caller: Caller) -> Response {
     let text = crate::metrics::render(&service, &caller).await;
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response()
+    ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], text).into_response()
 }

@@ -1,16 +1,16 @@
 //! The OpenAPI description of what the library's own types put on the wire.
 //!
-//! The library knows nothing of OpenAPI. Tests read real replies into these types, which refuse
-//! both missing and unknown fields, so the two cannot drift apart.
+//! The library knows nothing of OpenAPI. e2e/test_openapi.py checks real replies against the
+//! document, and refuses both missing and unknown fields, so the two cannot drift apart.
+#![expect(dead_code, reason = "these types only describe")]
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 macro_rules! described {
     ($($item:item)*) => {
-        $(#[derive(Debug, Deserialize, ToSchema)] #[serde(deny_unknown_fields)] $item)*
+        $(#[derive(ToSchema)] $item)*
     };
 }
 
@@ -20,32 +20,6 @@ pub struct Name {
     /// The namespace.
     #[param(example = "default", pattern = "^[A-Za-z0-9][A-Za-z0-9._:-]{0,127}$")]
     pub name: String,
-}
-
-#[derive(IntoParams)]
-#[into_params(parameter_in = Query, rename_all = "kebab-case")]
-pub struct Needs {
-    /// How many processes issue IDs at once.
-    #[param(format = "uint64", minimum = 1, default = 1)]
-    pub nodes: Option<u64>,
-    /// The peak on one node, in IDs a second.
-    #[param(format = "uint64", minimum = 1, default = 1000)]
-    pub rate: Option<u64>,
-    /// How long the IDs must last.
-    #[param(minimum = 1, maximum = 1000, default = 10)]
-    pub years: Option<u64>,
-    /// How many shards `id % N` must fill evenly.
-    #[param(format = "uint64", minimum = 1, default = 1)]
-    pub shards: Option<u64>,
-    /// Whether IDs must fit a JavaScript number.
-    pub js: Option<bool>,
-    /// How the IDs of different nodes must be ordered.
-    #[param(inline)]
-    pub order: Option<Order>,
-    /// Whether a wrong clock may have no effect at all.
-    pub no_clock_risk: Option<bool>,
-    /// Whether nodes are short-lived containers that are often killed.
-    pub churn: Option<bool>,
 }
 
 described! {
@@ -144,6 +118,12 @@ described! {
         pub is_retired: bool,
         /// The ID that it was advanced past.
         pub floor: Option<String>,
+    }
+
+    /// How far a change, which is now in the store, has spread.
+    pub struct Compliance {
+        /// The live nodes that have not confirmed it, and may still issue what they hold.
+        pub lagging_nodes: Vec<String>,
     }
 
     pub struct Status {

@@ -80,15 +80,53 @@ pub(super) async fn bounds(
     Ok(Json(definition.layout_of(&name)?.bounds(from_ms, to_ms, slack)?))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Demands {
+    /// How many processes issue IDs at once.
+    #[param(format = "uint64", minimum = 1, default = 1)]
+    nodes: Option<u64>,
+    /// The peak on one node, in IDs a second.
+    #[param(format = "uint64", minimum = 1, default = 1000)]
+    rate: Option<u64>,
+    /// How long the IDs must last.
+    #[param(minimum = 1, maximum = 1000, default = 10)]
+    years: Option<u64>,
+    /// How many shards `id % N` must fill evenly.
+    #[param(format = "uint64", minimum = 1, default = 1)]
+    shards: Option<u64>,
+    /// Whether IDs must fit a JavaScript number.
+    js_safe: Option<bool>,
+    /// How the IDs of different nodes must be ordered.
+    #[param(value_type = Option<schemas::Order>, inline)]
+    order: Option<String>,
+    /// Whether a wrong clock may have no effect at all.
+    no_clock_risk: Option<bool>,
+    /// Whether nodes are short-lived containers that are often killed.
+    churn: Option<bool>,
+}
+
+impl Demands {
+    fn needs(self) -> Answer<Needs> {
+        let mut needs = Needs::default();
+        needs.nodes = self.nodes.unwrap_or(needs.nodes);
+        needs.rate = self.rate.unwrap_or(needs.rate);
+        needs.years = self.years.unwrap_or(needs.years);
+        needs.shards = self.shards.unwrap_or(needs.shards);
+        needs.js = self.js_safe.unwrap_or_default();
+        needs.order = self.order.map_or(Ok(needs.order), |order| order.parse())?;
+        needs.no_clock_risk = self.no_clock_risk.unwrap_or_default();
+        needs.churn = self.churn.unwrap_or_default();
+        Ok(needs)
+    }
+}
+
 /// Recommend a kind and a layout
-#[utoipa::path(get, path = "/v1/plan", tag = "Layouts", params(schemas::Needs),
+#[utoipa::path(get, path = "/v1/plan", tag = "Layouts", params(Demands),
     responses((status = OK, description = "The plan", body = schemas::Plan)))]
 pub(super) async fn plan(_: Caller, uri: Uri) -> Answer<Json<Plan>> {
-    let mut needs = Needs::default();
-    for (key, value) in query::<Vec<(String, String)>>(&uri)? {
-        needs.set(&key, &value)?;
-    }
-    Ok(Json(needs.plan(now_ms())?))
+    Ok(Json(query::<Demands>(&uri)?.needs()?.plan(now_ms())?))
 }
 
 #[derive(Serialize, ToSchema)]

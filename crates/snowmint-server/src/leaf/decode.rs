@@ -7,8 +7,7 @@ const NOT_A_NUMBER: &str = r#"{"errorMsg":"snowflake Id反解析发生异常!"}"
 
 /// `None` if neither the query nor the form has the parameter.
 pub(super) fn reply(query: &[u8], form: &[u8]) -> Option<Reply> {
-    let pairs = |bytes| serde_urlencoded::from_bytes::<Vec<(String, String)>>(bytes).ok();
-    let pairs = [query, form].into_iter().filter_map(pairs).flatten();
+    let pairs = [query, form].into_iter().flat_map(form_urlencoded::parse);
     let given: Vec<_> = pairs.filter(|(key, _)| key == "snowflakeId").map(|it| it.1).collect();
     let body = match &given[..] {
         [] => return None,

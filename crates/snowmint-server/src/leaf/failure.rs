@@ -6,11 +6,10 @@ use serde::Serialize;
 use super::{Reply, is_unknown, local_time, media, pages::escaped, typed};
 use crate::{
     metrics::Protocol,
-    refusal::{Reason, Refusal},
+    refusal::{CODE_HEADER, Reason, Refusal},
     service::{Service, now_ms},
 };
 
-const REASON: &str = "snowmint-error";
 const SERVER_EXCEPTION: &str = "com.sankuai.inf.leaf.server.exception.LeafServerException";
 
 pub(super) struct Failure {
@@ -100,7 +99,7 @@ impl Failure {
         *reply.status_mut() = self.status;
         if let Some(reason) = self.reason {
             service.metrics.count_refusal(Protocol::Http, reason);
-            reply.headers_mut().insert(REASON, HeaderValue::from_static(reason.code()));
+            reply.headers_mut().insert(CODE_HEADER, HeaderValue::from_static(reason.code()));
         }
         reply
     }

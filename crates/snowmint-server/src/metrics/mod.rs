@@ -1,6 +1,6 @@
 //! What the server counts. The library's own figures come from its snapshot, at each scrape.
 
-mod exposition;
+mod page;
 mod render;
 
 use std::{

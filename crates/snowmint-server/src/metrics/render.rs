@@ -1,116 +1,146 @@
 //! The page at `/metrics`. docs/monitoring.md lists what is on it.
 
-use std::sync::{Arc, atomic::Ordering::Relaxed};
-
-use snowmint::{EventKind, NamespaceHealth, Snapshot, StoreHealth};
-
-use super::{LATENCY_BOUNDS_US, Metrics, Protocol, exposition::Exposition};
-use crate::{
-    access::Caller,
-    service::{Service, now_ms},
+use std::{
+    collections::BTreeMap,
+    fmt,
+    sync::{Arc, atomic::Ordering::Relaxed},
 };
 
+use prometheus_client::{
+    collector::Collector,
+    encoding::{DescriptorEncoder, prometheus_text},
+    registry::Registry,
+};
+use snowmint::{EventKind, NamespaceHealth, Snapshot, StoreHealth};
+
+use super::{
+    LATENCY_BOUNDS_US, Metrics, Protocol,
+    page::{Durations, Page},
+};
+use crate::{
+    access::Caller,
+    service::{Service, Usage, now_ms},
+};
+
+/// Each scrape has a registry of its own, since a token sees only its namespaces.
 pub(crate) async fn render(service: &Arc<Service>, caller: &Caller) -> String {
     let usage = service.usage().await;
-    let snapshot = service.snapshot(caller);
-    let mut page = Exposition::default();
-    node(&mut page, service, &snapshot);
-    requests(&mut page, &service.metrics);
-    store(&mut page, &snapshot.store);
+    let scrape = Scrape { service: service.clone(), snapshot: service.snapshot(caller), usage };
+    let mut registry = Registry::with_prefix("snowmint");
+    registry.register_collector(Box::new(scrape));
+    let mut text = String::new();
+    // Writing to a string cannot fail.
+    _ = prometheus_text::encode(&mut text, &registry);
+    text
+}
 
-    let mut issued = page.counter("ids_issued_total", "IDs that this node has issued.");
-    for namespace in &snapshot.namespaces {
-        issued.sample(&[("name", &namespace.name)], namespace.issued);
+struct Scrape {
+    service: Arc<Service>,
+    snapshot: Snapshot,
+    usage: BTreeMap<String, Usage>,
+}
+
+impl fmt::Debug for Scrape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scrape").finish_non_exhaustive()
     }
-    // The label is not `namespace`, which Kubernetes' service discovery sets on every target.
+}
+
+impl Collector for Scrape {
+    fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
+        let page = &mut Page(encoder);
+        node(page, &self.service, &self.snapshot)?;
+        requests(page, &self.service.metrics)?;
+        store(page, &self.snapshot.store)?;
+        namespaces(page, &self.snapshot.namespaces, &self.usage)
+    }
+}
+
+fn node(page: &mut Page, service: &Service, snapshot: &Snapshot) -> fmt::Result {
+    let version = env!("CARGO_PKG_VERSION");
+    let info = [("version", version), ("holder", &snapshot.node), ("store", &snapshot.store.id)];
+    page.gauges("info", "The node's version and label, and its store's identity.", [(info, 1)])?;
+    let is_ready = service.readiness().is_ready();
+    page.gauge("ready", "Whether /readyz answers 200.", u32::from(is_ready))?;
+    page.gauge("connections", "Open connections.", service.connections())?;
+    page.gauge("max_connections", "The most that may be open.", service.max_connections)?;
+    let is_stale = u32::from(service.has_stale_files());
+    page.gauge("reload_failing", "Whether changed tokens or TLS files cannot be used.", is_stale)?;
+    let count = |kind| snapshot.event_counts.get(&kind).copied().unwrap_or(0);
+    let events = EventKind::ALL.map(|kind| ([("kind", kind.code())], count(kind)));
+    page.counters("events", "Clock events and other alarms.", events)
+}
+
+fn requests(page: &mut Page, metrics: &Metrics) -> fmt::Result {
+    let by_protocol = || Protocol::ALL.iter().map(|p| [("protocol", p.name())]).zip(&metrics.draws);
+    let latency = by_protocol().map(|(labels, draws)| {
+        let counts = draws.buckets.each_ref().map(|bucket| bucket.load(Relaxed));
+        let buckets = LATENCY_BOUNDS_US.into_iter().zip(counts).collect();
+        let sum_seconds = draws.total_ns.load(Relaxed) as f64 / 1e9;
+        (labels, Durations { buckets, count: counts.iter().sum(), sum_seconds })
+    });
+    page.histograms("draw_duration_seconds", "Time to get a request's IDs.", latency)?;
+    let failures = by_protocol().map(|(labels, draws)| (labels, draws.failures.load(Relaxed)));
+    page.counters("draw_failures", "Valid requests for IDs that failed.", failures)?;
+    let refusals =
+        metrics.refusals.lock().clone().into_iter().map(|((protocol, code), count)| {
+            ([("protocol", protocol.name()), ("code", code)], count)
+        });
+    page.counters("refusals", "Requests of any kind that were refused.", refusals)
+}
+
+fn store(page: &mut Page, store: &StoreHealth) -> fmt::Result {
+    page.gauge("store_up", "Whether the store answers.", u32::from(store.problem.is_none()))?;
+    let skew = seconds(store.skew_ms);
+    page.gauge("clock_skew_seconds", "How far this node's clock is ahead of the store's.", skew)?;
+    page.counters("store_failures", "Calls to the store that failed.", [([], store.failures)])?;
+    let calls = Durations {
+        buckets: store.latency_buckets.clone(),
+        count: store.calls,
+        sum_seconds: store.latency_sum_us as f64 / 1e6,
+    };
+    page.histograms("store_duration_seconds", "Time that calls to the store took.", [([], calls)])
+}
+
+/// The label is not `namespace`, which Kubernetes' service discovery sets on every target.
+fn namespaces(
+    page: &mut Page,
+    all: &[NamespaceHealth],
+    usage: &BTreeMap<String, Usage>,
+) -> fmt::Result {
+    let issued = all.iter().map(|n| ([("name", &*n.name)], n.issued));
+    page.counters("ids_issued", "IDs that this node has issued.", issued)?;
+
     let mut gauge = |name, help, value: &dyn Fn(&NamespaceHealth) -> Option<f64>| {
-        let mut family = page.gauge(name, help);
-        for namespace in snapshot.namespaces.iter().filter(|namespace| !namespace.is_retired) {
-            if let Some(value) = value(namespace) {
-                family.sample(&[("name", &namespace.name)], value);
-            }
-        }
+        let active = all.iter().filter(|namespace| !namespace.is_retired);
+        page.gauges(name, help, active.filter_map(|n| Some(([("name", &*n.name)], value(n)?))))
     };
     let now_ms = now_ms();
     gauge("namespace_ready", "Whether this node can issue the namespace's IDs now.", &|n| {
         Some(n.problem.is_none().into())
-    });
-    gauge("lead_seconds", "How far ID time is ahead of the clock.", &|n| n.lead_ms.map(seconds));
+    })?;
+    gauge("lead_seconds", "How far ID time is ahead of the clock.", &|n| n.lead_ms.map(seconds))?;
     gauge("time_in_hand_seconds", "How long the node's grant lasts without the store.", &|n| {
         n.time_in_hand_ms.map(seconds)
-    });
+    })?;
     gauge("ids_in_hand", "Numbers that the node has reserved and not yet issued.", &|n| {
         n.ids_in_hand.map(|ids| ids as f64)
-    });
+    })?;
     gauge("on_fallback", "Whether IDs come from the fallback counter.", &|n| {
         n.end_ms.map(|_| n.is_on_fallback.into())
-    });
+    })?;
     gauge("layout_remaining_seconds", "Time until the layout's last tick.", &|n| {
         n.end_ms.map(|end_ms| seconds(end_ms - now_ms).round())
-    });
+    })?;
     gauge("slots", "Worker identities that the layout has.", &|n| {
         Some(usage.get(&n.name)?.slots? as f64)
-    });
+    })?;
     gauge("slots_used", "Worker identities in use, over all nodes.", &|n| {
         Some(usage.get(&n.name)?.slots_used? as f64)
-    });
+    })?;
     gauge("ids_left", "Numbers that no node has reserved yet.", &|n| {
         Some(usage.get(&n.name)?.ids_left? as f64)
-    });
-    page.0
-}
-
-fn node(page: &mut Exposition, service: &Service, snapshot: &Snapshot) {
-    let version = env!("CARGO_PKG_VERSION");
-    page.gauge("info", "The node's version and label, and its store's identity.").sample(
-        &[("version", version), ("holder", &snapshot.node), ("store", &snapshot.store.id)],
-        1,
-    );
-    page.gauge("ready", "Whether /readyz answers 200.")
-        .sample(&[], u8::from(service.readiness().is_ready()));
-    page.gauge("connections", "Open connections.").sample(&[], service.connections());
-    page.gauge("max_connections", "The most that may be open.")
-        .sample(&[], service.max_connections);
-    page.gauge("reload_failing", "Whether changed tokens or TLS files could not be taken up.")
-        .sample(&[], u8::from(service.has_stale_files()));
-    let mut events = page.counter("events_total", "Clock events and other alarms.");
-    for kind in EventKind::ALL {
-        events.sample(&[("kind", kind.code())], snapshot.event_counts.get(&kind).unwrap_or(&0));
-    }
-}
-
-fn requests(page: &mut Exposition, metrics: &Metrics) {
-    let by_protocol = || Protocol::ALL.iter().map(|p| [("protocol", p.name())]).zip(&metrics.draws);
-    let mut latency = page.histogram("draw_duration_seconds", "Time to get a request's IDs.");
-    for (labels, draws) in by_protocol() {
-        let counts = draws.buckets.each_ref().map(|bucket| bucket.load(Relaxed));
-        let (count, sum) = (counts.iter().sum(), draws.total_ns.load(Relaxed) as f64 / 1e9);
-        latency.distribution(&labels, LATENCY_BOUNDS_US.into_iter().zip(counts), count, sum);
-    }
-    let mut failures = page.counter("draw_failures_total", "Valid requests for IDs that failed.");
-    for (labels, draws) in by_protocol() {
-        failures.sample(&labels, draws.failures.load(Relaxed));
-    }
-    let mut refusals = page.counter("refusals_total", "Requests of any kind that were refused.");
-    for (&(protocol, code), count) in &*metrics.refusals.lock() {
-        refusals.sample(&[("protocol", protocol.name()), ("code", code)], count);
-    }
-}
-
-fn store(page: &mut Exposition, store: &StoreHealth) {
-    page.gauge("store_up", "Whether the store answers.")
-        .sample(&[], u8::from(store.problem.is_none()));
-    page.gauge("clock_skew_seconds", "The distance between this node's clock and the store's.")
-        .sample(&[], seconds(store.skew_ms));
-    page.counter("store_failures_total", "Calls to the store that failed.")
-        .sample(&[], store.failures);
-    let (buckets, sum) = (store.latency_buckets.iter().copied(), store.latency_sum_us as f64 / 1e6);
-    page.histogram("store_duration_seconds", "Time that calls to the store took.").distribution(
-        &[],
-        buckets,
-        store.calls,
-        sum,
-    );
+    })
 }
 
 fn seconds(ms: i64) -> f64 {

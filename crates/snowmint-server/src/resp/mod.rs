@@ -13,7 +13,8 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use replies::{Replies, error_word};
+use replies::Replies;
+pub(crate) use replies::error_word;
 use session::Session;
 use tokio::{
     io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},

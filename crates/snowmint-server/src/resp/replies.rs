@@ -96,7 +96,7 @@ impl Replies {
     }
 }
 
-pub(super) fn error_word(reason: Reason) -> &'static str {
+pub(crate) fn error_word(reason: Reason) -> &'static str {
     match reason {
         Reason::Unauthenticated => "NOAUTH",
         Reason::Forbidden => "NOPERM",

@@ -8,8 +8,8 @@ mod remote;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub(crate) use draw::Count;
-pub(crate) use health::Readiness;
 use health::Survey;
+pub(crate) use health::{Readiness, Usage};
 pub(crate) use namespaces::decode;
 use parking_lot::{Mutex, RwLock};
 use snowmint::{

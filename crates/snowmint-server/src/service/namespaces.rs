@@ -1,6 +1,6 @@
 //! Reading about namespaces, and changing them.
 
-use snowmint::{Decoded, Definition, Id, Namespace, Status, StoreStatus};
+use snowmint::{Compliance, Decoded, Definition, Id, Namespace, Status, StoreStatus};
 
 use super::Service;
 use crate::{
@@ -69,19 +69,17 @@ impl Service {
         Ok(())
     }
 
-    /// Returns the live nodes that have not complied.
-    pub async fn advance(&self, caller: &Caller, name: &str, past: Id) -> Answer<Vec<String>> {
+    pub async fn advance(&self, caller: &Caller, name: &str, past: Id) -> Answer<Compliance> {
         caller.check_may(Scope::Admin, name)?;
-        let lagging = self.mint.advance_async(name, past).await?.lagging_nodes;
+        let compliance = self.mint.advance_async(name, past).await?;
         tracing::info!(by = caller.name(), "advanced namespace `{name}` past {past}");
-        Ok(lagging)
+        Ok(compliance)
     }
 
-    /// Returns the live nodes that have not complied.
-    pub async fn retire(&self, caller: &Caller, name: &str) -> Answer<Vec<String>> {
+    pub async fn retire(&self, caller: &Caller, name: &str) -> Answer<Compliance> {
         caller.check_may(Scope::Admin, name)?;
-        let lagging = self.mint.retire_async(name).await?.lagging_nodes;
+        let compliance = self.mint.retire_async(name).await?;
         tracing::info!(by = caller.name(), "retired namespace `{name}`");
-        Ok(lagging)
+        Ok(compliance)
     }
 }

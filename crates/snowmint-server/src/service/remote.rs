@@ -24,7 +24,7 @@ fn guest(caller: Caller) -> Guest {
     let hash = digest(&SHA256, caller.name().as_bytes());
     Guest {
         name: caller.name().to_owned(),
-        id: hash.as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect(),
+        id: hex::encode(&hash.as_ref()[..16]),
         may_reserve: caller.has(Scope::Reserve),
         may_administer: caller.has(Scope::Admin),
         max_slots: caller.token().and_then(|token| token.max_slots),

@@ -1,6 +1,5 @@
 use std::{fs, io::BufReader, sync::Arc};
 
-use serde_json::Value;
 use snowmint_server::TlsFiles;
 use tokio_rustls::rustls::{
     ClientConfig, ClientConnection, RootCertStore, StreamOwned, pki_types::CertificateDer,
@@ -11,7 +10,7 @@ use crate::support::{ADMIN, Client, Node, SHOP, SLOW};
 #[test]
 fn only_probes_and_the_console_are_open_without_a_token() {
     let node = Node::with_tokens();
-    let document: Value = node.get("/openapi.json").read(200);
+    let document = node.get("/openapi.json").json(200);
     for (path, item) in document["paths"].as_object().unwrap() {
         for method in item.as_object().unwrap().keys() {
             let path = path.replace("{name}", "orders").replace("{id}", "1");

@@ -28,7 +28,7 @@ impl Host for Clock {
     }
 
     fn name(&self) -> String {
-        "test".into()
+        "a\"} 1\nup{".into()
     }
 }
 

@@ -1,14 +1,12 @@
 use std::{net::TcpStream, sync::atomic::Ordering::SeqCst, thread};
 
-use serde_json::Value;
 use snowmint::Definition;
-use snowmint_server::schemas::Event;
 
 use crate::support::{Node, encode, eventually};
 
 fn readiness(node: &Node) -> (u16, String) {
     let reply = node.get("/readyz");
-    (reply.status, reply.read::<Value>(reply.status)["status"].as_str().unwrap().to_owned())
+    (reply.status, reply.json(reply.status)["status"].as_str().unwrap().to_owned())
 }
 
 #[test]
@@ -41,11 +39,11 @@ fn a_node_that_can_issue_nothing_is_not_ready_but_alive() {
         refusal.refused(503, "clock-behind", "").headers["retry-after"].parse().unwrap();
     assert!(wait > 3000, "{wait}");
 
-    let mut report: Value = node.get("/readyz").read(503);
+    let report = node.get("/readyz").json(503);
     assert_eq!(report["status"], "unavailable");
     assert!(report["problems"][0].as_str().unwrap().starts_with("default: "));
-    let events: Vec<Event> = serde_json::from_value(report["events"].take()).unwrap();
-    assert!(events.iter().any(|event| event.kind == "clock-stepped-back"), "{events:?}");
+    let events = report["events"].as_array().unwrap();
+    assert!(events.iter().any(|event| event["kind"] == "clock-stepped-back"), "{events:?}");
     assert_eq!(node.metric(r#"events_total{kind="clock-stepped-back"}"#), Some(1.0));
     assert_eq!(node.get("/healthz").status, 200);
 }
@@ -109,6 +107,12 @@ fn metrics_count_what_was_served_and_refused() {
     ] {
         eventually(|| node.metric(series) == Some(expected));
     }
+}
+
+#[test]
+fn a_nodes_label_cannot_break_out_of_its_quotes_in_the_metrics() {
+    let page = Node::start().get("/metrics").body;
+    assert!(page.contains(r#"holder="a\"} 1\nup{"#), "{page}");
 }
 
 #[test]

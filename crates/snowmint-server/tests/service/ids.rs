@@ -1,8 +1,7 @@
 use std::{collections::HashSet, thread};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use snowmint::Definition;
-use snowmint_server::schemas::{Bounds, Definition as Described, Plan};
 
 use crate::support::Node;
 
@@ -108,35 +107,36 @@ fn an_id_decodes_as_the_command_prints_it() {
         "unix_ms": 1_767_225_600_042_i64,
         "fields": {"worker": 5, "sequence": 2},
     });
-    assert_eq!(node.get("/v1/decode/default/176181250").read::<Value>(200), expected);
-    assert_eq!(node.get("/v1/decode/default/a805002?format=hex").read::<Value>(200), expected);
+    assert_eq!(node.get("/v1/decode/default/176181250").json(200), expected);
+    assert_eq!(node.get("/v1/decode/default/a805002?format=hex").json(200), expected);
     node.get("/v1/decode/default/1.2E+18").refused(400, "invalid-input", "rounded");
     node.get("/v1/decode/orders/1").refused(400, "invalid-input", "segment");
     node.get("/v1/decode/%FF/1").refused(400, "invalid-input", "UTF-8");
 }
 
 #[test]
-fn bounds_plans_and_presets_match_their_description() {
+fn bounds_plans_and_presets_are_served() {
     let node = Node::start();
-    let bounds: Bounds =
-        node.get("/v1/bounds/default?from=1767225600042&to=1767225600043").read(200);
-    assert_eq!((&*bounds.lowest, &*bounds.highest), ("176160768", "180355071"));
+    let bounds = node.get("/v1/bounds/default?from=1767225600042&to=1767225600043").json(200);
+    assert_eq!([&bounds["lowest"], &bounds["highest"]], ["176160768", "180355071"]);
     node.get("/v1/bounds/default?from=2026-03-01").refused(400, "invalid-input", "`to`");
 
-    let plan: Plan = node.get("/v1/plan?nodes=5000&years=5").read(200);
-    assert_eq!(plan.layout.as_deref(), Some("many-workers"));
+    let plan = node.get("/v1/plan?nodes=5000&years=5").json(200);
+    assert_eq!(plan["layout"], "many-workers");
+    let plan = node.get("/v1/plan?js_safe=true&no_clock_risk=true").json(200);
+    assert_eq!(plan["command"], "snowmint create NAME --kind segment --js-safe");
+    node.get("/v1/plan?years=many").refused(400, "invalid-input", "years: invalid digit");
     node.get("/v1/plan?nodse=5").refused(400, "invalid-input", "nodse");
 
-    let presets = node.get("/v1/layouts").read::<Value>(200)["layouts"].take();
-    let presets: Vec<Described> = serde_json::from_value(presets).unwrap();
-    assert_eq!(presets[0].layout.as_deref(), Some("time:41,worker:10,sequence:12"));
+    let presets = node.get("/v1/layouts").json(200)["layouts"].take();
+    assert_eq!(presets[0]["layout"], "time:41,worker:10,sequence:12");
 }
 
 #[test]
 fn every_operation_in_the_openapi_document_is_served() {
     let node = Node::start();
     let reply = node.get("/openapi.json");
-    let document: Value = reply.read(200);
+    let document = reply.json(200);
     let mut names = HashSet::new();
     for (path, item) in document["paths"].as_object().unwrap() {
         for (method, operation) in item.as_object().unwrap() {

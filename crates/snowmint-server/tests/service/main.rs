@@ -9,4 +9,5 @@ mod limits;
 mod namespaces;
 mod remote;
 mod resp;
+mod snapshots;
 mod support;

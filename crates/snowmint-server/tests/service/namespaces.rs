@@ -1,5 +1,4 @@
-use serde_json::{Value, json};
-use snowmint_server::schemas::{Decoded, Namespace, Snapshot, Status, StoreStatus};
+use serde_json::json;
 
 use crate::support::Node;
 
@@ -8,21 +7,20 @@ fn creating_twice_is_harmless_unless_the_definitions_differ() {
     let node = Node::start();
     let put = |body| node.call("PUT /v1/namespaces/events", &[], body);
     let body = r#"{"layout":"twitter","tick":"10ms","epoch":"2025-01-01","fallback":true}"#;
-    let definition = put(body).read::<Status>(201).namespace.definition;
-    assert_eq!((definition.tick_ms, definition.epoch_ms), (Some(10), Some(1_735_689_600_000)));
-    assert_eq!(definition.fallback, Some(true));
-    put(body).read::<Status>(200);
+    let definition = put(body).json(201)["namespace"]["definition"].take();
+    assert_eq!([&definition["tick_ms"], &definition["epoch_ms"]], [10_i64, 1_735_689_600_000]);
+    assert_eq!(definition["fallback"], true);
+    put(body).json(200);
     put("").refused(409, "conflict", "standard");
 
     let of_highest_worker = node.get(&format!("/v1/decode/events/{}", 1023 << 12));
-    assert_eq!(of_highest_worker.read::<Decoded>(200).fallback, Some(true));
+    assert_eq!(of_highest_worker.json(200)["fallback"], true);
 }
 
 #[test]
 fn js_safe_alone_chooses_the_js_layout() {
-    let status: Status =
-        Node::start().call("PUT /v1/namespaces/web", &[], r#"{"js_safe":true}"#).read(201);
-    assert_eq!(status.namespace.definition.preset.as_deref(), Some("js"));
+    let status = Node::start().call("PUT /v1/namespaces/web", &[], r#"{"js_safe":true}"#).json(201);
+    assert_eq!(status["namespace"]["definition"]["preset"], "js");
 }
 
 #[test]
@@ -45,30 +43,31 @@ fn a_bad_definition_is_refused_with_its_cause() {
 #[test]
 fn a_namespace_is_altered_advanced_and_retired() {
     let node = Node::start();
-    let status: Status = node.call("PATCH /v1/namespaces/orders", &[], r#"{"step":50}"#).read(200);
-    assert_eq!(status.namespace.definition.step, Some(50));
+    let status = node.call("PATCH /v1/namespaces/orders", &[], r#"{"step":50}"#).json(200);
+    assert_eq!(status["namespace"]["definition"]["step"], 50);
     assert_eq!(node.get("/v1/ids/orders").ids(), [1]);
 
     let advanced = node.call("POST /v1/namespaces/orders/advance", &[], r#"{"past":"5000000"}"#);
-    assert_eq!(advanced.read::<Value>(200), json!({"lagging_nodes": []}));
+    assert_eq!(advanced.json(200), json!({"lagging_nodes": []}));
     assert!(node.get("/v1/ids/orders").ids()[0] > 5_000_000);
 
-    node.call("POST /v1/namespaces/orders/retire", &[], "").read::<Value>(200);
+    node.call("POST /v1/namespaces/orders/retire", &[], "").json(200);
     node.get("/v1/ids/orders").refused(409, "retired", "orders");
-    let listed = node.get("/v1/namespaces").read::<Value>(200)["namespaces"].take();
-    let listed: Vec<Namespace> = serde_json::from_value(listed).unwrap();
-    let listed: Vec<_> = listed.iter().map(|it| (&*it.name, it.is_retired)).collect();
-    assert_eq!(listed, [("default", false), ("invoices", false), ("orders", true)]);
+    let listed = node.get("/v1/namespaces").json(200)["namespaces"].take();
+    let listed = listed.as_array().unwrap().iter().map(|it| [&it["name"], &it["is_retired"]]);
+    let expected = json!([["default", false], ["invoices", false], ["orders", true]]);
+    assert_eq!(json!(listed.collect::<Vec<_>>()), expected);
 }
 
 #[test]
 fn the_node_is_shown_as_the_holder_of_its_slot() {
     let node = Node::start();
     node.get("/v1/ids/default?count=7").ids();
-    let snapshot: Snapshot = node.get("/v1/node").read(200);
-    assert_eq!(snapshot.namespaces[0].issued, 7);
-    let status: Status = node.get("/v1/namespaces/default").read(200);
-    assert_eq!(status.slots[0].holder.as_ref(), Some(&snapshot.node));
-    let store: StoreStatus = node.get("/v1/store").read(200);
-    assert_eq!((&store.id, &store.nodes[0].label), (&snapshot.store.id, &snapshot.node));
+    let snapshot = node.get("/v1/node").json(200);
+    assert_eq!(snapshot["namespaces"][0]["issued"], 7);
+    let status = node.get("/v1/namespaces/default").json(200);
+    assert_eq!(status["slots"][0]["holder"], snapshot["node"].as_str().unwrap());
+    let store = node.get("/v1/store").json(200);
+    assert_eq!(store["id"], snapshot["store"]["id"].as_str().unwrap());
+    assert_eq!(store["nodes"][0]["label"], snapshot["node"]);
 }

@@ -8,7 +8,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 use snowmint::{Definition, Mint, Settings, store::Store};
 use snowmint_server::{Options, Server};
@@ -203,20 +202,20 @@ pub struct Reply {
 
 impl Reply {
     #[track_caller]
-    pub fn read<T: DeserializeOwned>(&self, status: u16) -> T {
+    pub fn json(&self, status: u16) -> Value {
         assert_eq!(self.status, status, "{}", self.body);
         serde_json::from_str(&self.body).unwrap()
     }
 
     #[track_caller]
     pub fn ids(&self) -> Vec<u64> {
-        let ids = self.read::<snowmint_server::schemas::Ids>(200).ids;
+        let ids: Vec<String> = serde_json::from_value(self.json(200)["ids"].take()).unwrap();
         ids.iter().map(|id| id.parse().unwrap()).collect()
     }
 
     #[track_caller]
     pub fn refused(&self, status: u16, code: &str, detail: &str) -> &Self {
-        let problem: Value = self.read(status);
+        let problem = self.json(status);
         assert_eq!(self.headers["content-type"], "application/problem+json");
         assert_eq!(self.headers["cache-control"], "no-store");
         assert_eq!(self.headers.contains_key("retry-after"), matches!(status, 429 | 503));
