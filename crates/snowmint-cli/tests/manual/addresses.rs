@@ -17,6 +17,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?<sql>postgres|mysql)://[^/\s]+/(?<database>\w+)",
         r#"(?<scheme>\w+://)(?<hosts>[^/?\s"']+)"#,
         r"(?:localhost|\d+\.\d+\.\d+\.\d+)(?::\d+)?",
+        r"[a-z][\w.-]*:\d{4,5}\b",
         r"\B/(?<folder>etc|run|usr|var)/",
     ];
     Regex::new(&forms.join("|")).unwrap()
@@ -27,13 +28,13 @@ pub struct Addresses<'a> {
     home: PathBuf,
     /// The URL that stands for each database of the manual.
     pub databases: HashMap<(Backend, String), String>,
-    /// The port on which the running `snowmint serve` would listen, and where it does.
-    pub snowmint: Option<(&'static str, String)>,
+    /// Each port on which the running `snowmint serve` would listen, and where it does.
+    pub snowmint: Vec<(&'static str, String)>,
 }
 
 impl<'a> Addresses<'a> {
     pub fn new(servers: &'a Servers, home: &Path) -> Self {
-        Self { servers, home: home.to_owned(), databases: HashMap::new(), snowmint: None }
+        Self { servers, home: home.to_owned(), databases: HashMap::new(), snowmint: Vec::new() }
     }
 
     /// Refuses an address that stands for nothing of the test's, so that it is never dialled.
@@ -77,9 +78,9 @@ impl<'a> Addresses<'a> {
     }
 
     fn snowmint_at(&self, host: &str) -> Result<&str, String> {
-        match &self.snowmint {
-            Some((port, address)) if host.ends_with(port) => Ok(address),
-            _ => Err(format!("the test runs no server that could stand for {host}")),
+        match self.snowmint.iter().find(|(port, _)| host.ends_with(port)) {
+            Some((_, address)) => Ok(address),
+            None => Err(format!("the test runs no server that could stand for {host}")),
         }
     }
 }
@@ -87,14 +88,16 @@ impl<'a> Addresses<'a> {
 pub fn none_stays_as_written() {
     let servers = Servers::new();
     let mut addresses = Addresses::new(&servers, Path::new("/home"));
-    addresses.snowmint = Some((":7669", "127.0.0.1:1".to_owned()));
+    addresses.snowmint = vec![(":7669", "127.0.0.1:1".to_owned())];
     assert_eq!(
         addresses
             .map("--listen 0.0.0.0:80 https://a:7669,b:7669?f=/run/x sqlite:///var/y")
             .unwrap(),
         "--listen 127.0.0.1:0 https://127.0.0.1:1,127.0.0.1:1?f=/home/run/x sqlite:///home/var/y"
     );
-    for text in ["localhost:8080", "10.0.0.1", "http://ids/", "zk://zk/ids", "postgres://db"] {
+    for text in
+        ["localhost:8080", "10.0.0.1", "http://ids/", "zk://zk/ids", "postgres://db", "zk1:2181"]
+    {
         assert!(addresses.map(text).is_err(), "{text}");
     }
 }

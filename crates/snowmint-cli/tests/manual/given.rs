@@ -21,11 +21,15 @@ pub struct Given {
 pub fn of(section: &str) -> Given {
     let (backends, prepare): (&[_], fn(&mut Reader)) = match section.trim_start_matches("docs/") {
         "deployment.md: Clients" => (&[], server_and_examples),
+        "deployment.md: Restoring the store" => {
+            (&[], |it| it.run("snowmint create orders --kind segment"))
+        }
         "deployment.md: systemd" => (&[], tokens),
         "from-leaf.md: Steps" => (&[Mariadb, Zookeeper], |it| drop(leaf(it))),
         "from-leaf.md: The way back" => (&[Mariadb, Zookeeper], imported_leaf),
         "from-leaf.md: An exhausted tree" => (&[Mariadb, Zookeeper], exhausted_tree),
         "from-leaf.md: A table without the server" | "from-leaf.md: Rust" => (&[Mariadb], table),
+        "from-others.md: From a database sequence" => (&[Postgres, Mariadb], numbered_table),
         "from-uidgenerator.md: Steps" => (&[Mariadb], |it| drop(uidgenerator(it))),
         "from-uidgenerator.md: A table that has run out"
         | "from-uidgenerator.md: A layout that has run out" => (&[Mariadb], spent_table),
@@ -81,6 +85,7 @@ fn server_with_tls(reader: &mut Reader) {
 fn prometheus(reader: &mut Reader) {
     reader.save("etc/prometheus/snowmint-token", SECRET);
     symlink(checkout().join("deploy/alerts.yml"), reader.path("alerts.yml")).unwrap();
+    reader.run("snowmint serve");
 }
 
 fn retirement(reader: &mut Reader) {
@@ -97,6 +102,12 @@ fn tables_and_account(reader: &mut Reader) {
         let schema = reader.type_in(&format!("snowmint schema {dialect}"), None);
         reader.administer(backend, &schema);
         reader.administer(backend, "CREATE USER app");
+    }
+}
+
+fn numbered_table(reader: &mut Reader) {
+    for backend in [Postgres, Mariadb] {
+        reader.administer(backend, "CREATE TABLE orders (id SERIAL)");
     }
 }
 

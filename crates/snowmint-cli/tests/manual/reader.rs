@@ -64,6 +64,8 @@ impl<'a> Reader<'a> {
                     "`{command}` is in neither steps.rs nor unrun.rs"
                 );
                 let command = self.addresses.map(command).unwrap();
+                let is_client = command.contains("curl ") || command.contains("redis-cli ");
+                assert!(!is_client || command.contains("127.0.0.1:"), "`{command}` names no port");
                 if steps::without_variables(&command).starts_with("snowmint serve") {
                     self.serve(&command);
                 } else {
@@ -123,15 +125,17 @@ impl<'a> Reader<'a> {
         let mut shell = self.shell(&format!("exec env {command} 2>~/.log"));
         shell.env("SNOWMINT_LISTEN", "127.0.0.1:0").stdout(Stdio::piped());
         let server = self.server.insert(shell.spawn().unwrap());
-        let line = BufReader::new(server.stdout.as_mut().unwrap()).lines().next();
-        let Some(Ok(line)) = line else { panic!("$ {command}\n{}", self.log()) };
-        let port = if command.contains("--leaf") { ":8080" } else { ":7669" };
-        self.addresses.snowmint = Some((port, line.rsplit('/').take(1).collect()));
+        let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
+        let http = if command.contains("--leaf") { ":8080" } else { ":7669" };
+        for port in [http].into_iter().chain(command.contains("--resp-listen").then_some(":7670")) {
+            let Some(Ok(line)) = lines.next() else { panic!("$ {command}\n{}", self.log()) };
+            self.addresses.snowmint.push((port, line.rsplit('/').take(1).collect()));
+        }
     }
 
     pub fn stop_server(&mut self) {
         let Some(mut server) = self.server.take() else { return };
-        self.addresses.snowmint = None;
+        self.addresses.snowmint.clear();
         kill_process(Pid::from_child(&server), Signal::TERM).unwrap();
         let (status, log) = (server.wait().unwrap(), self.log());
         // A server goes on without a mode that cannot start, and only logs it.

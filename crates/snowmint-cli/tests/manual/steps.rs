@@ -15,8 +15,10 @@ const PROGRAMS: &[&str] = &[
     "openssl",
     "printf",
     "promtool",
+    "redis-cli",
     "snowmint",
     "snowmint-sim",
+    "source",
     "unset",
 ];
 /// The programs that a machine may lack, and their Debian packages.
@@ -27,6 +29,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("openssl", "openssl"),
     ("promtool", "prometheus"),
     ("python3", "python3"),
+    ("redis-cli", "redis-tools"),
 ];
 
 #[derive(Debug)]

@@ -22,9 +22,9 @@ const EXCUSES: &[Excuse] = &[
         instead: ".ci/run runs them, but for `more` and the longer or other-server forms",
     },
     Excuse {
-        starts: &["cargo build", "cargo install"],
+        starts: &["cargo build", "cargo install", "packaging/", "sha256sum --check", "sudo tar"],
         reason: "a release build takes minutes",
-        instead: "the other examples run the same code, from the debug build",
+        instead: "packaging/try-install.sh installs a debug build in each way",
     },
     Excuse {
         starts: &["target/release/snowmint-bench", "bench/"],
