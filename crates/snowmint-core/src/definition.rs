@@ -29,6 +29,7 @@ pub fn check_name(name: &str) -> Result<()> {
 /// How a namespace makes its IDs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub enum Kind {
     /// Time, worker and sequence, packed by a [`Layout`].

@@ -1,4 +1,4 @@
-"""Real replies against the OpenAPI document, which describes the library's types by hand."""
+"""Real replies against the OpenAPI document, parts of which are written by hand."""
 
 import json
 import time

@@ -24,5 +24,7 @@ pub(crate) const MAX_STRANGER_ERRORS: u32 = 100;
 /// Reads that callers have the store make at once. Renewals share its connections, and must never
 /// queue behind a flood of requests for unknown names.
 pub(crate) const MAX_STORE_READS: usize = 4;
+/// How long a caller waits to be one of those.
+pub(crate) const MAX_TURN_WAIT: Duration = Duration::from_secs(5);
 /// How long requests in progress may take to finish once the listeners have closed.
 pub(crate) const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);

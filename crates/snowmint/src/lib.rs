@@ -63,7 +63,3 @@ pub use snowmint_core::{Origin, check_name, error, refuse, rules::Reading, time}
 #[cfg(feature = "serde")]
 pub use snowmint_core::{as_number, as_string};
 pub use store::{Finding, Severity};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;

@@ -1,4 +1,5 @@
-//! What the library tells of a store and of itself. Everything here serialises.
+//! What the library tells of a store and of itself. The server sends it as JSON, and these comments
+//! describe it in the OpenAPI document.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +8,7 @@ use snowmint_core::{Definition, Error, Id, Kind, rules::EventKind};
 
 /// A named source of IDs, as the store has it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Namespace {
     /// Its name.
@@ -19,10 +21,11 @@ pub struct Namespace {
     pub floor: Option<Id>,
 }
 
-/// Whether the running nodes have obeyed [`advance`](crate::Mint::advance) or
-/// [`retire`](crate::Mint::retire). The store has the change in any case.
+/// Whether the running nodes have obeyed `advance` or
+/// `retire`. The store has the change in any case.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[must_use = "a lagging node may still issue the IDs that it holds"]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Compliance {
     /// The labels of the live nodes that have not confirmed it. Stop them, or call again.
@@ -31,6 +34,7 @@ pub struct Compliance {
 
 /// A namespace's state across all nodes.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Status {
     /// The namespace.
@@ -53,6 +57,7 @@ pub struct Status {
 
 /// The store's record of one worker.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct SlotStatus {
     /// The worker's identity: all of its fields, packed.
@@ -69,6 +74,7 @@ pub struct SlotStatus {
 
 /// What one node could issue without the store.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Holding {
     /// The node's label.
@@ -81,6 +87,7 @@ pub struct Holding {
 
 /// A store and the nodes that use it.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct StoreStatus {
     /// Where it is, without any password.
@@ -97,6 +104,7 @@ pub struct StoreStatus {
 
 /// A live node, as it last described itself to the store.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct NodeStatus {
     /// Its host, process and start.
@@ -107,8 +115,9 @@ pub struct NodeStatus {
     pub events: Vec<Event>,
 }
 
-/// One [`Mint`](crate::Mint)'s health at one moment.
+/// One node's health at one moment.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Snapshot {
     /// The label that this node has in the store.
@@ -120,6 +129,7 @@ pub struct Snapshot {
     /// The latest events, the oldest first.
     pub events: Vec<Event>,
     /// How many events of each kind there have been.
+    #[cfg_attr(feature = "__openapi", schema(value_type = BTreeMap<String, u64>))]
     pub event_counts: BTreeMap<EventKind, u64>,
 }
 
@@ -133,6 +143,7 @@ impl Snapshot {
 
 /// How the store has been answering one node.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct StoreHealth {
     /// Where it is, without any password.
@@ -150,11 +161,13 @@ pub struct StoreHealth {
     /// How long they took together.
     pub latency_sum_us: u64,
     /// Bounds in microseconds, each with the calls that took longer than the last, up to it.
+    #[cfg_attr(feature = "__openapi", schema(value_type = Vec<Vec<u64>>))]
     pub latency_buckets: Vec<(u64, u64)>,
 }
 
 /// One namespace on one node.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct NamespaceHealth {
     /// Its name.
@@ -183,11 +196,13 @@ pub struct NamespaceHealth {
 
 /// Something that an operator should know of, such as a clock step and what was done about it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Event {
     /// When it happened, by the node's clock.
     pub unix_ms: i64,
-    /// What sort of thing it was.
+    /// What sort of thing it was, such as `clock-stepped-back`.
+    #[cfg_attr(feature = "__openapi", schema(value_type = String))]
     pub kind: EventKind,
     /// The namespace, unless it concerns the whole node.
     pub namespace: Option<String>,

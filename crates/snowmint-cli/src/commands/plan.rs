@@ -63,7 +63,7 @@ impl Demands {
         needs.rate = self.rate;
         needs.years = self.years;
         needs.shards = self.shards;
-        needs.js = self.js_safe;
+        needs.js_safe = self.js_safe;
         needs.order = self.order;
         needs.no_clock_risk = self.no_clock_risk;
         needs.churn = self.churn;

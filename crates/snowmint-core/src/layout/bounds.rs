@@ -14,6 +14,7 @@ const FIRST_PLAUSIBLE_MS: i64 = 1_262_304_000_000;
 
 /// The lowest and the highest ID of a period. Both are included, as in SQL's `BETWEEN`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Bounds {
     /// The first ID of the first tick.

@@ -48,12 +48,12 @@ fn choose(needs: &Needs, now_ms: i64) -> Option<Choice> {
 fn numbers(needs: &Needs, definition: Definition) -> Option<Choice> {
     let seconds = needs.years * (YEAR_MS as u64 / 1000);
     let total = needs.nodes.checked_mul(needs.rate)?.checked_mul(seconds)?;
-    let definition = definition.with_js_safe(needs.js);
+    let definition = definition.with_js_safe(needs.js_safe);
     (total <= definition.last_id().as_u64()).then_some(Choice { definition, worker_count: 1 })
 }
 
 fn preset(needs: &Needs, now_ms: i64) -> Option<Choice> {
-    let names: &[&str] = match (needs.js, needs.churn) {
+    let names: &[&str] = match (needs.js_safe, needs.churn) {
         (true, _) => &["js"],
         (false, true) => &["containers", "many-workers"],
         (false, false) => &["standard", "high-throughput", "many-workers"],
@@ -113,7 +113,7 @@ fn ways_to_relax(needs: &Needs, now_ms: i64) -> Vec<String> {
         ("shards", highest_below(needs.shards, |shards| works(Needs { shards, ..*needs }))),
     ];
     let dropped = [
-        ("send IDs to JavaScript as strings", Needs { js: false, ..*needs }),
+        ("send IDs to JavaScript as strings", Needs { js_safe: false, ..*needs }),
         ("do without order across nodes", Needs { order: Order::Any, ..*needs }),
         ("leave no room for churn", Needs { churn: false, ..*needs }),
     ];

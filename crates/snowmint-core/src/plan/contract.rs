@@ -8,6 +8,7 @@ use crate::{
 
 /// What a namespace promises, in words and figures. The words assume default settings.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Contract {
     /// What an ID's time measures, and how finely.

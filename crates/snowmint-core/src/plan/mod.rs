@@ -17,8 +17,9 @@ use crate::{
 /// A mean Gregorian year.
 const YEAR_MS: i64 = 31_556_952_000;
 
-/// A recommended namespace, with the reasons for it. [`Needs::plan`] makes one.
+/// A recommended namespace, with the reasons for it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Plan {
     /// The recommended kind.
@@ -120,7 +121,7 @@ impl Needs {
                  ask for IDs in batches.",
             );
         }
-        if self.js {
+        if self.js_safe {
             reasons.push("With --js-safe it stops at 2^53 - 1, so JavaScript never rounds an ID.");
         }
         if self.shards > 1 {
@@ -140,7 +141,7 @@ impl Needs {
                  an ID is not needed before the insert."
             });
         }
-        if self.order != Order::Strict && !self.js {
+        if self.order != Order::Strict && !self.js_safe {
             alternatives.push(
                 "UUIDv7 is the better choice if keys may take 128 bits, and either the nodes \
                  cannot share a store or IDs must be hard to guess.",
@@ -149,7 +150,7 @@ impl Needs {
         if kind == Kind::Counter {
             alternatives.push("A segment namespace is far faster, if order within a node will do.");
         }
-        if self.js && kind == Kind::Snowflake {
+        if self.js_safe && kind == Kind::Snowflake {
             alternatives.push("Any layout suits JavaScript if IDs travel as strings.");
         }
         alternatives.into_iter().map(str::to_owned).collect()

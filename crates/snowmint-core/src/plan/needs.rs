@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use crate::{Error, Result, error, format::quote, refuse};
+use crate::{Error, Result, format::quote, refuse};
 
 /// Keeps every layout's end within the calendar.
 const MAX_YEARS: u64 = 1000;
@@ -29,7 +29,7 @@ pub struct Needs {
     /// How many shards `id % N` must fill evenly. The default is 1.
     pub shards: u64,
     /// Whether IDs must fit a JavaScript number.
-    pub js: bool,
+    pub js_safe: bool,
     /// How the IDs of different nodes must be ordered.
     pub order: Order,
     /// Whether a wrong clock may not cost even a pause, or an ID that shows the wrong time.
@@ -58,7 +58,7 @@ impl Default for Needs {
             rate: 1000,
             years: 10,
             shards: 1,
-            js: false,
+            js_safe: false,
             order: Order::Any,
             no_clock_risk: false,
             churn: false,
@@ -67,28 +67,6 @@ impl Default for Needs {
 }
 
 impl Needs {
-    /// Sets one need from text, under its name in the command and over HTTP.
-    #[doc(hidden)]
-    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        match key {
-            "nodes" => self.nodes = parse_count(key, value)?,
-            "rate" => self.rate = parse_count(key, value)?,
-            "years" => self.years = parse_count(key, value)?,
-            "shards" => self.shards = parse_count(key, value)?,
-            "js" => self.js = parse_switch(key, value)?,
-            "order" => self.order = value.parse()?,
-            "no-clock-risk" => self.no_clock_risk = parse_switch(key, value)?,
-            "churn" => self.churn = parse_switch(key, value)?,
-            _ => refuse!(
-                InvalidInput,
-                "{} is not something that a plan takes; give nodes, rate, years, shards, js, \
-                 order, no-clock-risk or churn",
-                quote(key)
-            ),
-        }
-        Ok(())
-    }
-
     pub(super) fn check(&self) -> Result<()> {
         let counts = [("nodes", self.nodes), ("rate", self.rate), ("shards", self.shards)];
         if let Some((key, _)) = counts.iter().find(|(_, count)| *count == 0) {
@@ -106,21 +84,7 @@ impl Needs {
     }
 
     pub(super) fn bits(&self) -> u32 {
-        if self.js { 53 } else { 63 }
-    }
-}
-
-fn parse_count(key: &str, text: &str) -> Result<u64> {
-    text.trim().parse().map_err(|_| {
-        error!(InvalidInput, "{key} cannot be {}; give a whole number, in digits", quote(text))
-    })
-}
-
-fn parse_switch(key: &str, text: &str) -> Result<bool> {
-    match text.trim().to_ascii_lowercase().as_str() {
-        "" | "true" | "yes" | "on" | "1" => Ok(true),
-        "false" | "no" | "off" | "0" => Ok(false),
-        _ => refuse!(InvalidInput, "{key} cannot be {}; give true or false", quote(text)),
+        if self.js_safe { 53 } else { 63 }
     }
 }
 

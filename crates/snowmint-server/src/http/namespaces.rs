@@ -23,7 +23,6 @@ use crate::{
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Namespaces {
-    #[schema(value_type = Vec<schemas::Namespace>)]
     namespaces: Vec<Namespace>,
 }
 
@@ -41,7 +40,7 @@ pub(super) async fn list(
 
 /// Read a namespace's status from the store
 #[utoipa::path(get, path = "/v1/namespaces/{name}", tag = "Namespaces", params(schemas::Name),
-    responses((status = OK, description = "Its status", body = schemas::Status)))]
+    responses((status = OK, description = "Its status", body = Status)))]
 pub(super) async fn status(
     State(service): State<Arc<Service>>,
     Operator(caller): Operator,
@@ -55,7 +54,7 @@ pub(super) async fn status(
 #[serde(deny_unknown_fields)]
 pub(super) struct Creation {
     /// `snowflake` unless given.
-    #[schema(value_type = Option<schemas::Kind>)]
+    #[schema(value_type = Option<Kind>)]
     kind: Option<String>,
     /// Snowflake: a preset's name, or fields such as `time:41,worker:10,sequence:12`.
     layout: Option<String>,
@@ -116,8 +115,8 @@ impl Creation {
 #[utoipa::path(put, path = "/v1/namespaces/{name}", tag = "Namespaces", params(schemas::Name),
     request_body = Creation,
     responses(
-        (status = CREATED, description = "It was created", body = schemas::Status),
-        (status = OK, description = "It existed, defined the same", body = schemas::Status),
+        (status = CREATED, description = "It was created", body = Status),
+        (status = OK, description = "It existed, defined the same", body = Status),
     ))]
 pub(super) async fn create(
     State(service): State<Arc<Service>>,
@@ -145,7 +144,7 @@ pub(super) struct Alteration {
 /// It needs the `admin` scope.
 #[utoipa::path(patch, path = "/v1/namespaces/{name}", tag = "Namespaces", params(schemas::Name),
     request_body = Alteration,
-    responses((status = OK, description = "It was altered", body = schemas::Status)))]
+    responses((status = OK, description = "It was altered", body = Status)))]
 pub(super) async fn alter(
     State(service): State<Arc<Service>>,
     Operator(caller): Operator,
@@ -179,8 +178,8 @@ fn reply(compliance: Compliance) -> (StatusCode, Json<Compliance>) {
     params(schemas::Name),
     request_body = Advance,
     responses(
-        (status = OK, description = "All live nodes obey", body = schemas::Compliance),
-        (status = ACCEPTED, description = "Some do not yet", body = schemas::Compliance),
+        (status = OK, description = "All live nodes obey", body = Compliance),
+        (status = ACCEPTED, description = "Some do not yet", body = Compliance),
     ))]
 pub(super) async fn advance(
     State(service): State<Arc<Service>>,
@@ -197,8 +196,8 @@ pub(super) async fn advance(
 #[utoipa::path(post, path = "/v1/namespaces/{name}/retire", tag = "Namespaces",
     params(schemas::Name),
     responses(
-        (status = OK, description = "All live nodes obey", body = schemas::Compliance),
-        (status = ACCEPTED, description = "Some do not yet", body = schemas::Compliance),
+        (status = OK, description = "All live nodes obey", body = Compliance),
+        (status = ACCEPTED, description = "Some do not yet", body = Compliance),
     ))]
 pub(super) async fn retire(
     State(service): State<Arc<Service>>,

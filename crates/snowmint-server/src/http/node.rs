@@ -16,7 +16,7 @@ use serde::Serialize;
 use snowmint::{Event, Snapshot, StoreStatus};
 use utoipa::ToSchema;
 
-use super::{identify, origin::Operator, schemas};
+use super::{identify, origin::Operator};
 use crate::{
     access::Caller,
     refusal::Answer,
@@ -34,12 +34,11 @@ pub(super) async fn health() -> &'static str {
 
 /// A node's readiness. If the server has tokens, the lists are empty for a caller without one.
 #[derive(Serialize, ToSchema)]
-pub(super) struct Report {
+pub(super) struct ReadinessReport {
     status: Readiness,
     /// What is wrong with the store or with a namespace.
     problems: Vec<String>,
     /// Recent clock events and other alarms.
-    #[schema(value_type = Vec<schemas::Event>)]
     events: Vec<Event>,
 }
 
@@ -49,11 +48,13 @@ pub(super) struct Report {
 /// only some namespaces fail.
 #[utoipa::path(get, path = "/readyz", tag = "Node",
     responses(
-        (status = OK, description = "It can", body = Report),
-        (status = SERVICE_UNAVAILABLE, description = "It cannot, or is stopping", body = Report),
+        (status = OK, description = "It can", body = ReadinessReport),
+        (status = SERVICE_UNAVAILABLE, description = "It cannot, or is stopping",
+            body = ReadinessReport),
     ))]
 pub(super) async fn readiness(State(service): State<Arc<Service>>, headers: HeaderMap) -> Response {
-    let mut report = Report { status: service.readiness(), problems: vec![], events: vec![] };
+    let mut report =
+        ReadinessReport { status: service.readiness(), problems: vec![], events: vec![] };
     if let Ok(caller) = identify(&service, &headers) {
         let Snapshot { store, namespaces, events, .. } = service.snapshot(&caller);
         let of_namespaces = namespaces
@@ -75,7 +76,7 @@ pub(super) async fn readiness(State(service): State<Arc<Service>>, headers: Head
 /// The namespaces that it has drawn from, its view of the store, and its recent events. The store
 /// is not asked.
 #[utoipa::path(get, path = "/v1/node", tag = "Node",
-    responses((status = OK, description = "This node", body = schemas::Snapshot)))]
+    responses((status = OK, description = "This node", body = Snapshot)))]
 pub(super) async fn node(
     State(service): State<Arc<Service>>,
     Operator(caller): Operator,
@@ -85,7 +86,7 @@ pub(super) async fn node(
 
 /// The store's identity and its nodes
 #[utoipa::path(get, path = "/v1/store", tag = "Node",
-    responses((status = OK, description = "The store", body = schemas::StoreStatus)))]
+    responses((status = OK, description = "The store", body = StoreStatus)))]
 pub(super) async fn store(
     State(service): State<Arc<Service>>,
     Operator(caller): Operator,

@@ -10,7 +10,7 @@ use axum::{
 use hyper::Uri;
 use serde::{Deserialize, Serialize};
 use snowmint::{
-    Bounds, Definition, Format, Layout, Needs, Plan,
+    Bounds, Decoded, Definition, Format, Layout, Needs, Plan,
     time::{parse_duration, parse_time_at},
 };
 use utoipa::{IntoParams, ToSchema};
@@ -37,7 +37,7 @@ struct Spelling {
 /// Split a Snowflake ID into its time and fields
 #[utoipa::path(get, path = "/v1/decode/{name}/{id}", tag = "IDs",
     params(schemas::Name, ("id" = String, Path, example = "176181250"), Spelling),
-    responses((status = OK, description = "Its parts", body = schemas::Decoded)))]
+    responses((status = OK, description = "Its parts", body = Decoded)))]
 pub(super) async fn decode(
     State(service): State<Arc<Service>>,
     caller: Caller,
@@ -66,7 +66,7 @@ struct Period {
 
 /// The lowest and highest ID of a period
 #[utoipa::path(get, path = "/v1/bounds/{name}", tag = "IDs", params(schemas::Name, Period),
-    responses((status = OK, description = "Both are included", body = schemas::Bounds)))]
+    responses((status = OK, description = "Both are included", body = Bounds)))]
 pub(super) async fn bounds(
     State(service): State<Arc<Service>>,
     caller: Caller,
@@ -114,7 +114,7 @@ impl Demands {
         needs.rate = self.rate.unwrap_or(needs.rate);
         needs.years = self.years.unwrap_or(needs.years);
         needs.shards = self.shards.unwrap_or(needs.shards);
-        needs.js = self.js_safe.unwrap_or_default();
+        needs.js_safe = self.js_safe.unwrap_or_default();
         needs.order = self.order.map_or(Ok(needs.order), |order| order.parse())?;
         needs.no_clock_risk = self.no_clock_risk.unwrap_or_default();
         needs.churn = self.churn.unwrap_or_default();
@@ -124,14 +124,13 @@ impl Demands {
 
 /// Recommend a kind and a layout
 #[utoipa::path(get, path = "/v1/plan", tag = "Layouts", params(Demands),
-    responses((status = OK, description = "The plan", body = schemas::Plan)))]
+    responses((status = OK, description = "The plan", body = Plan)))]
 pub(super) async fn plan(_: Caller, uri: Uri) -> Answer<Json<Plan>> {
     Ok(Json(query::<Demands>(&uri)?.needs()?.plan(now_ms())?))
 }
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Presets {
-    #[schema(value_type = Vec<schemas::Definition>)]
     layouts: Vec<Definition>,
 }
 

@@ -5,7 +5,7 @@ mod health;
 mod namespaces;
 mod remote;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc};
 
 pub(crate) use draw::Count;
 use health::Survey;
@@ -18,14 +18,14 @@ use snowmint::{
     time::show_duration,
 };
 use tokio::{
-    sync::{Semaphore, watch},
+    sync::{OwnedSemaphorePermit, Semaphore, watch},
     time::timeout,
 };
 
 use crate::{
     LeafModes, Options,
     access::{Caller, Digest, Tokens},
-    limits::MAX_STORE_READS,
+    limits::{MAX_STORE_READS, MAX_TURN_WAIT},
     metrics::Metrics,
     net::{
         Timeouts,
@@ -34,9 +34,6 @@ use crate::{
     refusal::{Answer, Reason},
     reloading::Reloading,
 };
-
-/// The longest that a caller waits for a turn at the store, or for a namespace's first grant.
-const STORE_WAIT: Duration = Duration::from_secs(5);
 
 /// The stages of a server's life, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +54,7 @@ pub(crate) struct Service {
     pub mint: Mint,
     generators: RwLock<HashMap<String, Generator>>,
     survey: Mutex<Survey>,
-    store_reads: Semaphore,
+    store_reads: Arc<Semaphore>,
     tokens: Option<Reloading<Tokens>>,
     /// Who a caller is if there are no tokens.
     tokenless: Caller,
@@ -80,7 +77,7 @@ impl Service {
             mint,
             generators: RwLock::default(),
             survey: Mutex::default(),
-            store_reads: Semaphore::new(MAX_STORE_READS),
+            store_reads: Arc::new(Semaphore::new(MAX_STORE_READS)),
             tokens: options.tokens.clone().map(open_tokens).transpose()?,
             tokenless: if is_guarded { Caller::Stranger } else { Caller::Anonymous },
             leaf: options.leaf,
@@ -138,10 +135,15 @@ impl Service {
 
     /// Runs a read of the store for a caller, in its turn.
     pub async fn read_store<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
-        let _turn = timeout(STORE_WAIT, self.store_reads.acquire()).await.map_err(|_| {
-            let wait = show_duration(STORE_WAIT);
-            error!(StoreUnavailable, "the store was busy with other requests for {wait}; try again")
-        })?;
+        let _turn = self.turn_at_store().await?;
         read.await
+    }
+
+    async fn turn_at_store(&self) -> Result<OwnedSemaphorePermit> {
+        let turn = timeout(MAX_TURN_WAIT, self.store_reads.clone().acquire_owned()).await;
+        turn.ok().and_then(Result::ok).ok_or_else(|| {
+            let wait = show_duration(MAX_TURN_WAIT);
+            error!(StoreUnavailable, "the store was busy with other requests for {wait}; try again")
+        })
     }
 }

@@ -12,7 +12,11 @@ fn readiness(node: &Node) -> (u16, String) {
 #[test]
 fn a_store_outage_that_is_ridden_out_stays_ready() {
     let node = Node::build(&[("max-wait", "200ms")], |_, _| {});
-    node.mint.generator("invoices").unwrap();
+    for name in ["default", "invoices"] {
+        eventually(|| node.get(&format!("/v1/ids/{name}")).status == 200);
+    }
+    let failures = || node.metric(r#"draw_failures_total{protocol="http"}"#).unwrap();
+    let failures_before = failures();
     assert_eq!(readiness(&node), (200, "ready".into()));
     node.store.is_down.store(true, SeqCst);
 
@@ -22,7 +26,7 @@ fn a_store_outage_that_is_ridden_out_stays_ready() {
     eventually(|| readiness(&node) == (200, "degraded".into()));
     assert_eq!(node.get("/v1/ids/default").ids().len(), 1);
     assert_eq!(node.get("/v1/decode/default/1").status, 200);
-    assert_eq!(node.metric(r#"draw_failures_total{protocol="http"}"#), Some(1.0));
+    assert_eq!(failures(), failures_before + 1.0);
 
     node.store.is_down.store(false, SeqCst);
     eventually(|| readiness(&node) == (200, "ready".into()));

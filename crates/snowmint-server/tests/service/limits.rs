@@ -10,7 +10,8 @@ use std::{
 
 use crate::support::{Node, block_on, encode, eventually};
 
-const BRIEF: Duration = Duration::from_millis(400);
+/// Soon over, yet far longer than a loaded machine keeps a test between connecting and sending.
+const BRIEF: Duration = Duration::from_secs(2);
 
 #[test]
 fn oversized_and_malformed_requests_get_the_protocols_error() {
@@ -35,7 +36,7 @@ fn a_request_that_stops_halfway_times_out() {
     let node = Node::with(|options| options.client_timeout = BRIEF);
     let half_a_body = "PUT /v1/namespaces/new HTTP/1.1\r\nContent-Length: 9\r\n\r\n{";
     for start in ["GET /v1/ids/ord", half_a_body] {
-        node.http().send(start).reply().refused(408, "too-slow", "400ms");
+        node.http().send(start).reply().refused(408, "too-slow", "2s");
     }
     assert!(node.resp().send("*2\r\n$4\r\nIN").rest().ends_with("[too-slow]\r\n"));
     assert_eq!(node.http().rest(), "");
@@ -98,7 +99,7 @@ fn waiting_for_the_store_is_not_held_against_the_client() {
     let (mut http, mut resp) = (node.http(), node.resp());
     http.request("GET /v1/ids/invoices", &[], "");
     resp.send(encode("INCR invoices"));
-    thread::sleep(BRIEF * 3);
+    thread::sleep(BRIEF * 2);
     node.store.is_stalling.store(false, SeqCst);
     assert_eq!(http.reply().ids().len(), 1);
     assert!(resp.line().starts_with(':'));
@@ -130,4 +131,16 @@ fn a_stalled_namespace_does_not_hold_up_another() {
     assert_eq!(node.get("/v1/ids/default?count=5").ids().len(), 5);
     node.store.is_stalling.store(false, SeqCst);
     assert!(waiting.iter_mut().all(|client| client.reply().ids()[0] > 1));
+}
+
+#[test]
+fn a_first_request_waits_only_max_wait_and_a_retry_finds_the_work_done() {
+    let node = Node::build(&[("max-wait", "0")], |_, _| {});
+    node.store.is_stalling.store(true, SeqCst);
+    node.get("/v1/ids/orders").refused(503, "would-block", "within max-wait, 0");
+    node.store.is_stalling.store(false, SeqCst);
+    node.mint.create("events", snowmint::Definition::snowflake()).unwrap();
+    for name in ["orders", "events"] {
+        eventually(|| node.get(&format!("/v1/ids/{name}")).status == 200);
+    }
 }

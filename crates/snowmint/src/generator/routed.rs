@@ -27,6 +27,16 @@ pub struct Routed {
 impl Routed {
     pub(super) fn new(generator: Generator, shards: Shards) -> Result<Self> {
         fork::check(generator.source.fork_generation)?;
+        Self::check_count(&shards)?;
+        generator.definition().layout().map_or(Ok(()), |layout| check_reach(layout, &shards))?;
+        // Views that issue one ID each must not all start with the same shard.
+        let place = generator.source.node.rng.lock().u64(..shards.chosen());
+        Ok(Self { generator, shards, cycle: AtomicU64::new(0), place: AtomicU64::new(place) })
+    }
+
+    /// Refuses more shards than any namespace is routed over.
+    #[doc(hidden)]
+    pub fn check_count(shards: &Shards) -> Result<()> {
         if shards.count() > MAX_SPAN {
             refuse!(
                 InvalidInput,
@@ -34,10 +44,7 @@ impl Routed {
                 shards.count()
             );
         }
-        generator.definition().layout().map_or(Ok(()), |layout| check_reach(layout, &shards))?;
-        // Views that issue one ID each must not all start with the same shard.
-        let place = generator.source.node.rng.lock().u64(..shards.chosen());
-        Ok(Self { generator, shards, cycle: AtomicU64::new(0), place: AtomicU64::new(place) })
+        Ok(())
     }
 
     /// The next ID in a chosen shard. It blocks for no longer than `max-wait`.

@@ -7,7 +7,7 @@ mod guests;
 mod status;
 mod threads;
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use pollster::block_on;
 use snowmint_core::{Definition, ErrorKind, Result};
@@ -168,6 +168,12 @@ impl Mint {
     pub async fn close_async(&self) -> Result<()> {
         self.keeper()?;
         self.0.close().await
+    }
+
+    /// The `max-wait` setting of a namespace.
+    #[doc(hidden)]
+    pub fn max_wait(&self, name: &str) -> Duration {
+        Duration::from_micros(self.0.keeper.node.settings.max_wait_us(name).unsigned_abs())
     }
 
     #[doc(hidden)]

@@ -1,20 +1,14 @@
 mod printer;
 
 use printer::Printer;
-use snowmint::{Format, Id, Kind, Mint, Shards};
+use snowmint::{Format, Id, Kind, Mint, Routed, Shards};
 
-use crate::{
-    config::Config,
-    failure::{Failure, Outcome},
-    signals,
-};
+use crate::{config::Config, failure::Outcome, signals};
 
 /// The most Snowflake IDs drawn at a time. Few enough to stay in the processor's cache.
 const MAX_BATCH: u64 = 8192;
 /// The most numbers reserved at a time, so that `| head` cannot burn a whole namespace.
 const MAX_RESERVED: u64 = 10_000_000;
-/// The most shards that a segment's or counter's numbers are routed over, as in the library.
-const MAX_SHARDS: u64 = 100_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,12 +73,7 @@ impl Args {
     /// Reserves no more than is needed, so that successive commands print 1, 2, 3.
     fn reserve(&self, mint: &Mint, shards: Option<Shards>, printer: &mut Printer) -> Outcome {
         let shards = shards.map_or_else(|| Shards::from_numbers(1, [0]), Ok)?;
-        if shards.count() > MAX_SHARDS {
-            return Err(Failure::Misuse(format!(
-                "routing over {} shards would skip too many IDs; use at most {MAX_SHARDS}",
-                shards.count()
-            )));
-        }
+        Routed::check_count(&shards)?;
         let mut left = self.count;
         let mut size = left.min(MAX_RESERVED);
         while left > 0 {
