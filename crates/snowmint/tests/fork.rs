@@ -2,11 +2,17 @@
 
 #![cfg(all(unix, feature = "sqlite"))]
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    thread::sleep,
+    time::Duration,
+};
 
-use snowmint::{Definition, ErrorKind, Id, Mint, Shards};
+use snowmint::{Definition, ErrorKind, Id, Mint, Settings, Shards};
 
-/// Runs `child` in a forked process, and returns whether it ended without a panic.
+const HUNG_AFTER_SECONDS: u32 = 120;
+
+/// Runs `child` in a forked process, and returns whether it ended without a panic or a crash.
 #[allow(unsafe_code)]
 fn passes_in_a_child(child: impl FnOnce()) -> bool {
     let mut status = -1;
@@ -14,17 +20,33 @@ fn passes_in_a_child(child: impl FnOnce()) -> bool {
     // through `_exit`, and `status` outlives the call that writes it.
     unsafe {
         match libc::fork() {
-            0 => libc::_exit(catch_unwind(AssertUnwindSafe(child)).is_err().into()),
+            0 => {
+                libc::alarm(HUNG_AFTER_SECONDS);
+                libc::_exit(catch_unwind(AssertUnwindSafe(child)).is_err().into())
+            }
             pid => libc::waitpid(pid, &mut status, 0),
         };
     }
     status == 0
 }
 
+/// Mints that have issued, and whose threads have had time to fall asleep.
+fn sleeping_mints() -> [Mint; 16] {
+    let mints = [(); 16].map(|()| Mint::open("memory:").unwrap());
+    for mint in &mints {
+        mint.generator("default").unwrap().next_id().unwrap();
+    }
+    sleep(Duration::from_millis(20));
+    mints
+}
+
 #[test]
-fn child_is_refused_and_its_exit_leaves_the_parents_grant_alone() {
+fn child_is_refused_can_open_its_own_and_leaves_the_parents_grant_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let mint = Mint::open(&format!("sqlite://{}/ids.db", folder.path().display())).unwrap();
+    let url = format!("sqlite://{}/ids.db", folder.path().display());
+    let minute = Duration::from_secs(60);
+    let mint =
+        Mint::open_with(&url, Settings::new().store_timeout(minute).max_wait(minute)).unwrap();
     mint.create("orders", Definition::segment()).unwrap();
     let (events, orders) = (mint.generator("default").unwrap(), mint.generator("orders").unwrap());
     let before = events.next_id().unwrap();
@@ -33,6 +55,7 @@ fn child_is_refused_and_its_exit_leaves_the_parents_grant_alone() {
     assert_eq!([local.next_id(), local.next_id()].map(|id| id.unwrap().as_u64()), [1, 2]);
     let routed = orders.routed(Shards::new(2, "0").unwrap()).unwrap();
 
+    let _others = sleeping_mints();
     let mut inherited = Some((mint, events, orders, local, routed));
     assert!(passes_in_a_child(|| {
         let (mint, events, orders, mut local, routed) = inherited.take().unwrap();
@@ -48,7 +71,8 @@ fn child_is_refused_and_its_exit_leaves_the_parents_grant_alone() {
         ];
         assert!(refusals.iter().all(|e| e.as_ref().is_some_and(|e| e.kind() == ErrorKind::Forked)));
         drop((mint, events, orders, local, routed));
-        Mint::open("memory:").unwrap().generator("default").unwrap().next_id().unwrap();
+        // These threads are given the stacks of the parent's, which were asleep at the fork.
+        (0..10).for_each(|_| drop(sleeping_mints()));
     }));
 
     let (mint, events, _, mut local, _) = inherited.unwrap();

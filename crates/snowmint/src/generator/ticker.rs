@@ -5,7 +5,8 @@
 
 use std::{collections::BTreeMap, sync::Weak};
 
-use parking_lot::{Condvar, Mutex};
+use event_listener::{Event, Listener};
+use parking_lot::Mutex;
 use snowmint_core::time::from_micros;
 
 use super::Source;
@@ -18,7 +19,9 @@ const LINGER_US: i64 = 10 * MILLISECOND_US;
 #[derive(Default)]
 pub(crate) struct Ticker {
     agenda: Mutex<Agenda>,
-    alarm: Condvar,
+    /// Not parking_lot's `Condvar`, whose sleepers wait in one table for the whole process. A
+    /// forked child inherits that table without the threads, and crashes when its own use it.
+    alarm: Event,
 }
 
 #[derive(Default)]
@@ -27,7 +30,7 @@ struct Agenda {
     jobs: BTreeMap<(i64, u64), Weak<Source>>,
     arrivals: u64,
     last_job_us: i64,
-    /// When the thread will wake unprompted. Zero while it is awake.
+    /// When the thread will wake unprompted. Zero once it has been woken.
     wakes_at_us: i64,
     is_stopped: bool,
 }
@@ -39,7 +42,7 @@ impl Ticker {
         agenda.jobs.insert((at_us, agenda.arrivals), source);
         if at_us < agenda.wakes_at_us {
             agenda.wakes_at_us = 0;
-            self.alarm.notify_one();
+            self.alarm.notify(1);
         }
     }
 
@@ -71,22 +74,19 @@ impl Ticker {
             let idle_us = (now_us - agenda.last_job_us).max(0);
             let next_beat_us = now_us - idle_us % MILLISECOND_US + MILLISECOND_US;
             let next_job_us = agenda.jobs.first_key_value().map(|(key, _)| key.0);
-            match next_job_us.or((idle_us < LINGER_US).then_some(next_beat_us)) {
-                Some(at_us) => {
-                    agenda.wakes_at_us = at_us;
-                    self.alarm.wait_for(&mut agenda, from_micros(at_us - now_us));
-                }
-                None => {
-                    agenda.wakes_at_us = i64::MAX;
-                    self.alarm.wait(&mut agenda);
-                }
+            let wakes_at_us = next_job_us.or((idle_us < LINGER_US).then_some(next_beat_us));
+            agenda.wakes_at_us = wakes_at_us.unwrap_or(i64::MAX);
+            let alarm = self.alarm.listen();
+            drop(agenda);
+            match wakes_at_us {
+                Some(at_us) => _ = alarm.wait_timeout(from_micros(at_us - now_us)),
+                None => alarm.wait(),
             }
-            agenda.wakes_at_us = 0;
         }
     }
 
     pub fn stop(&self) {
         self.agenda.lock().is_stopped = true;
-        self.alarm.notify_one();
+        self.alarm.notify(1);
     }
 }
