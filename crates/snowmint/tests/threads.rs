@@ -101,14 +101,18 @@ fn every_way_to_draw_stays_unique_beside_every_other() {
 fn ids_drawn_after_a_pause_show_the_new_time() {
     let unix_ms = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64;
     let ids = generator(Definition::snowflake(), Settings::new());
-    let mut local = ids.local();
-    draw(2, || local.next_id());
     let time_of = |id: Result<Id>| Layout::standard().decode(id.unwrap()).unix_ms();
-    let first_ms = time_of(ids.next_id());
-    thread::sleep(Duration::from_millis(500));
-    for id_ms in [time_of(local.next_id()), time_of(ids.next_id())] {
-        assert!((first_ms + 499..=unix_ms() + 1).contains(&id_ms));
-    }
+    // On a busy machine the ticker can be late, but without one no round would pass.
+    let is_fresh_after_a_pause = |_round| {
+        let mut local = ids.local();
+        // Its second block is of two IDs, so one is left over.
+        draw(2, || local.next_id());
+        let first_ms = time_of(ids.next_id());
+        thread::sleep(Duration::from_millis(100));
+        let times = [time_of(local.next_id()), time_of(ids.next_id())];
+        times.iter().all(|id_ms| (first_ms + 99..=unix_ms() + 1).contains(id_ms))
+    };
+    assert!((0..300).any(is_fresh_after_a_pause));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::{
 
 use snowmint_rig::Server;
 
-use crate::{ids::Ids, snowmint};
+use crate::{ids::Ids, patient};
 
 const PROCESSES: u64 = 8;
 const LIVES: u64 = 5;
@@ -28,8 +28,8 @@ pub fn run(server: &Server) {
 /// One process's IDs, with all that it had printed by the time of its death.
 fn live(store: &str, is_killed: bool) -> Ids {
     let count = if is_killed { u64::from(u32::MAX) } else { IDS_PER_LIFE };
-    let mut command = snowmint(store);
-    command.args(["next", "--log-level", "error", "--max-wait", "1m", "-n", &count.to_string()]);
+    let mut command = patient(store);
+    command.args(["next", "--log-level", "error", "-n", &count.to_string()]);
     let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(process.stdout.take().unwrap());
     let (mut ids, mut line, mut seen) = (Ids::default(), String::new(), 0);

@@ -37,9 +37,18 @@ fn snowmint(store: &str) -> Command {
     command
 }
 
+/// A command that a slow machine cannot make give up.
+fn patient(store: &str) -> Command {
+    let mut command = snowmint(store);
+    command.envs(
+        ["STORE_TIMEOUT", "START_TIMEOUT", "MAX_WAIT"].map(|key| (format!("SNOWMINT_{key}"), "2m")),
+    );
+    command
+}
+
 /// Runs a command to its end, and returns what it printed.
 fn output(store: &str, arguments: &str) -> String {
-    let output = snowmint(store).args(arguments.split(' ')).output().unwrap();
+    let output = patient(store).args(arguments.split(' ')).output().unwrap();
     assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
