@@ -6,7 +6,7 @@
 
 use super::{EventKind, Notice, SECOND_US};
 use crate::{
-    Result, refuse,
+    Error, ErrorKind,
     time::{show_micros, show_time},
 };
 
@@ -160,16 +160,17 @@ impl ClockWatch {
         if self.has_second_opinion { offset_us - self.store_offset_us } else { 0 }
     }
 
-    /// Refuses a node whose clock has never been within `max-skew` of the store's.
-    pub fn check_start(&self, elapsed_us: i64) -> Result<()> {
-        if !self.has_ever_agreed {
-            refuse!(ClockSkew, "{}", self.describe_skew(elapsed_us));
-        }
-        Ok(())
+    /// Whether the clock was ever within `max-skew` of the store's. No slot is claimed before.
+    pub fn has_ever_agreed(&self) -> bool {
+        self.has_ever_agreed
     }
 
-    /// Both clocks, their distance and the limit.
-    pub fn describe_skew(&self, elapsed_us: i64) -> String {
+    /// The refusal for a clock that is too far from the store's.
+    pub fn skew_refusal(&self, elapsed_us: i64) -> Error {
+        Error::new(ErrorKind::ClockSkew, self.describe_skew(elapsed_us))
+    }
+
+    fn describe_skew(&self, elapsed_us: i64) -> String {
         let store_us = elapsed_us + self.store_offset_us;
         format!(
             "this host's clock reads {} and the store's {}: {} apart, and max-skew is {}; \

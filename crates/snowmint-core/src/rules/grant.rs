@@ -54,7 +54,7 @@ impl Grant {
         self.drawn_until
     }
 
-    pub fn is_confirmed(&self) -> bool {
+    pub(super) fn is_confirmed(&self) -> bool {
         self.until > self.start
     }
 

@@ -103,7 +103,7 @@ impl Notice {
         Self { kind, size_us: None, message: message.into() }
     }
 
-    pub fn sized(kind: EventKind, size_us: i64, message: String) -> Self {
+    pub(super) fn sized(kind: EventKind, size_us: i64, message: String) -> Self {
         Self { kind, size_us: Some(size_us), message }
     }
 }

@@ -120,6 +120,11 @@ impl Policy {
         wanted_us.max(layout.tick_us())
     }
 
+    /// Whether a call may wait for the next tick when this one has no ID left.
+    pub fn waits_when_full(&self) -> bool {
+        self.on_exhaustion != OnExhaustion::Error || self.cache > 0
+    }
+
     /// How many IDs the ticks that start within `span_us` hold.
     pub fn ids_within(&self, layout: &Layout, span_us: i64) -> u64 {
         let ticks = (span_us / layout.tick_us()) as u64;

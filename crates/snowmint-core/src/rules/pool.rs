@@ -88,6 +88,13 @@ pub struct Vacancy {
     pub was_pinned: bool,
 }
 
+impl Vacancy {
+    /// A slot that was never written. If it exists after all, the claim's compare-and-set fails.
+    pub fn unused(worker: u64) -> Self {
+        Self { worker, version: None, until: 0, was_pinned: false }
+    }
+}
+
 /// What a node wants of its next slot.
 #[derive(Clone, Debug)]
 pub struct Wish {

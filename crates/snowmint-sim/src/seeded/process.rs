@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use snowmint::{Definition, Error, EventKind, Generator, Id, Kind, Local, Result, Shards};
 
 use super::{NAME, Outcome, plan::Role};
-use crate::{Link, Machine, Node, Promise, Violation, Weather, World};
+use crate::{Node, Promise, Violation, Weather, World};
 
 /// IDs in hand are called back this often, and only then is a clock that fell noticed.
 const LONGEST_UNWATCHED: Duration = Duration::from_secs(1);
@@ -64,7 +64,7 @@ struct Order {
 }
 
 pub struct Process {
-    pub node: Node,
+    pub node: Arc<Node>,
     pub generator: Generator,
     stage: Arc<Stage>,
     index: usize,
@@ -81,11 +81,9 @@ impl Process {
         stage: Arc<Stage>,
         index: usize,
         role: Role,
-        machine: &Arc<Machine>,
-        link: Arc<Link>,
+        node: Arc<Node>,
     ) -> Result<Self> {
         let floor = stage.floors.lock().1;
-        let node = stage.world.open(machine, link, role.settings.clone()).await?;
         let generator = match node.generator(NAME).await {
             Ok(generator) => generator,
             Err(refusal) => {

@@ -26,7 +26,7 @@ const LIMIT: Duration = Duration::from_secs(2);
 /// How long a jump forward must last, at the most, before IDs follow it.
 const JUMP: Duration = Duration::from_secs(5);
 const RETRY_DELAY: Duration = Duration::from_millis(50);
-/// Every late request has arrived by then, and every dead node is known to be dead.
+/// This long after its last heartbeat, a dead node is known to be dead.
 const SETTLING: Duration = Duration::from_secs(30);
 
 pub async fn check(stage: &Stage, fleet: &[Member]) {
@@ -39,7 +39,11 @@ pub async fn check(stage: &Stage, fleet: &[Member]) {
     let curable: Vec<_> = waiting.into_iter().filter(is_curable).collect();
     if let (Some(layout), false) = (stage.definition.layout(), curable.is_empty()) {
         stage.reach("recovery-waited-for-a-stated-reason");
-        let ahead_ms = history_ms(stage, layout) - stage.world.now_ms();
+        let database = &stage.world.database;
+        database.late_requests_landed().await;
+        // A heartbeat that a fast clock stamped looks fresh when its time comes.
+        let ahead_ms =
+            history_ms(stage, layout).max(database.last_heartbeat_ms()) - stage.world.now_ms();
         stage.world.suspend_for(Duration::from_millis(ahead_ms.max(0) as u64) + SETTLING);
         stage.tell(format_args!("all history has passed"));
         let reasons = |member| move || lasting_reasons(stage, fleet, member);
@@ -74,7 +78,7 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
         _ if has_run_out(stage) => true,
         // A node for which no slot is left may meet a stale word on the clock before it learns that.
         Some(refusal)
-            if matches!(refusal.kind(), ErrorKind::ClockBehind | ErrorKind::ClockSkew)
+            if refusal.kind() == ErrorKind::ClockBehind
                 && true_reasons.contains(&ErrorKind::WorkerUnavailable)
                 && member.process().is_some_and(|it| it.node.health(NAME).workers.is_empty()) =>
         {
@@ -96,8 +100,8 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
 
 /// To a node that never had the right time, a correction is a jump forward like any other.
 fn is_confirming_a_jump(member: &Member) -> bool {
-    member.process().is_some_and(|process| {
-        let mut kinds = process.node.events().into_iter().map(|(kind, _)| kind);
+    member.node().is_some_and(|node| {
+        let mut kinds = node.events().into_iter().map(|(kind, _)| kind);
         kinds.rfind(|kind| [ClockJumpHeld, ClockJumpFollowed].contains(kind)) == Some(ClockJumpHeld)
     })
 }

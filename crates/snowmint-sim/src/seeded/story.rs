@@ -1,6 +1,9 @@
 //! The faults and calls of one seed, in order.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use fastrand::Rng;
 use futures_util::FutureExt;
@@ -17,7 +20,7 @@ use super::{
     process::{Call, Process, Stage},
     recovery,
 };
-use crate::{Link, Machine, Weather, World};
+use crate::{Link, Machine, Node, Weather, World};
 
 const STEPS: u32 = 60;
 /// How soon a process that could not start is started again.
@@ -37,6 +40,8 @@ struct Life {
     link: Arc<Link>,
     weather: Weather,
     round_trip: Duration,
+    /// The process from the moment that it has opened the store, before it has any ID.
+    node: Weak<Node>,
     process: Option<Arc<Process>>,
     /// The connections of earlier processes, which may still be releasing their slots.
     stopping: Vec<Arc<Link>>,
@@ -48,6 +53,7 @@ impl Member {
             link: stage.world.link(),
             weather: Weather::Clear,
             round_trip: Duration::from_millis(pick(rng, &[0, 0, 1, 5])),
+            node: Weak::new(),
             process: None,
             stopping: Vec::new(),
         };
@@ -60,6 +66,10 @@ impl Member {
 
     pub fn process(&self) -> Option<Arc<Process>> {
         self.life.lock().process.clone()
+    }
+
+    pub fn node(&self) -> Option<Arc<Node>> {
+        self.life.lock().node.upgrade()
     }
 
     fn set_weather(&self, weather: Weather) {
@@ -80,7 +90,13 @@ impl Member {
                     link.set_round_trip(life.round_trip);
                     life.link = link.clone();
                 }
-                match Process::start(stage.clone(), index, role.clone(), &machine, link).await {
+                let start = async {
+                    let node = stage.world.open(&machine, link, role.settings.clone()).await?;
+                    let node = Arc::new(node);
+                    life.lock().node = Arc::downgrade(&node);
+                    Process::start(stage.clone(), index, role.clone(), node).await
+                };
+                match start.await {
                     Ok(process) => break life.lock().process = Some(Arc::new(process)),
                     Err(refusal) => stage.note_refusal(index, &refusal),
                 }
@@ -101,7 +117,7 @@ impl Member {
         let Some(process) = self.process() else { return self.crash() };
         {
             let mut life = self.life.lock();
-            (life.process, life.link) = (None, stage.world.link());
+            (life.node, life.process, life.link) = (Weak::new(), None, stage.world.link());
             life.stopping.push(process.node.link.clone());
         }
         let callers = std::mem::take(&mut self.tasks);

@@ -9,6 +9,7 @@ use snowmint::{
     Result,
     store::{MemoryStore, Store},
 };
+use tokio::time::{Instant, sleep_until};
 
 use super::{Branches, Machine};
 
@@ -46,12 +47,15 @@ pub struct Database {
     /// Every change so far, if a backup may be restored.
     log: Mutex<Option<Vec<Change>>>,
     branches: Mutex<Branches>,
+    /// When the last of the late requests arrives.
+    pub(super) last_arrival: Mutex<Instant>,
 }
 
 impl Database {
     pub(super) fn on(machine: Arc<Machine>, is_local: bool) -> Self {
         let primary = Mutex::new(Arc::new(MemoryStore::on(machine.clone())));
-        Self { machine, is_local, primary, log: Mutex::default(), branches: Mutex::default() }
+        let (log, branches) = Default::default();
+        Self { machine, is_local, primary, log, branches, last_arrival: Mutex::new(Instant::now()) }
     }
 
     pub(super) fn is_local(&self) -> bool {
@@ -87,6 +91,21 @@ impl Database {
     pub fn slots(&self, name: &str) -> Vec<Slot> {
         let workers = at_once(self.store().list(&format!("slots/{name}")));
         workers.iter().map(|worker| self.slot(format!("slots/{name}/{worker}"))).collect()
+    }
+
+    /// The latest time that any heartbeat is stamped with.
+    pub(crate) fn last_heartbeat_ms(&self) -> i64 {
+        let nodes = at_once(self.store().list("nodes"));
+        let keys: Vec<_> = nodes.iter().map(|node| format!("nodes/{node}")).collect();
+        let records = at_once(self.store().read(&keys));
+        records.into_iter().flatten().map(|record| record.written_ms).max().unwrap_or(0)
+    }
+
+    /// Waits for every late request that is on its way.
+    pub(crate) async fn late_requests_landed(&self) {
+        let last_arrival = *self.last_arrival.lock();
+        sleep_until(last_arrival).await;
+        tokio::task::yield_now().await;
     }
 
     /// A counter's value, such as that of `ids/orders`.

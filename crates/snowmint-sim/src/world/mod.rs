@@ -7,7 +7,13 @@ mod machine;
 mod node;
 mod witness;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    cell::Cell,
+    collections::BTreeMap,
+    panic,
+    sync::{Arc, Once},
+    time::Duration,
+};
 
 use audit::Audit;
 pub use audit::{Promise, Violation};
@@ -23,10 +29,23 @@ use snowmint::{Definition, Mint, Result, Settings, time::to_micros};
 /// How often each rare branch was reached, by name.
 pub type Branches = BTreeMap<&'static str, u64>;
 
-/// Runs `story` on a runtime of its own, with paused time.
+/// Runs `story` on a runtime of its own, with paused time. It panics if any of its tasks does.
 pub fn simulate<T>(story: impl Future<Output = T>) -> T {
+    // The runtime swallows a task's panic, so only a hook can see it.
+    thread_local!(static HAS_PANICKED: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            HAS_PANICKED.set(true);
+            report(info);
+        }));
+    });
+    HAS_PANICKED.set(false);
     let mut runtime = tokio::runtime::Builder::new_current_thread();
-    runtime.enable_time().start_paused(true).build().expect("a runtime").block_on(story)
+    let end = runtime.enable_time().start_paused(true).build().expect("a runtime").block_on(story);
+    assert!(!HAS_PANICKED.get(), "a task panicked");
+    end
 }
 
 /// Clones are the same world. It must be made on a runtime with paused time.

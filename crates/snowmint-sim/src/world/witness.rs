@@ -11,7 +11,10 @@ use std::{
 
 use parking_lot::Mutex;
 use snowmint::{Definition, Id};
-use tokio::{task::JoinHandle, time::sleep};
+use tokio::{
+    task::JoinHandle,
+    time::{Instant, sleep_until},
+};
 
 use super::database::{Change, Database, Slot};
 
@@ -82,8 +85,11 @@ impl Witness {
     ) -> JoinHandle<Option<i64>> {
         let (witness, change) = (self.clone(), change.clone());
         let heartbeats_before = self.heartbeats_landed.load(Relaxed);
+        let arrival = Instant::now() + delay;
+        let mut last_arrival = self.database.last_arrival.lock();
+        *last_arrival = arrival.max(*last_arrival);
         tokio::spawn(async move {
-            sleep(delay).await;
+            sleep_until(arrival).await;
             let is_overtaken = witness.heartbeats_landed.load(Relaxed) > heartbeats_before;
             let reply = witness.arrive(&change);
             let Change::Write { key, .. } = &change else { return reply };

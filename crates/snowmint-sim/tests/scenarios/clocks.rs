@@ -139,6 +139,31 @@ async fn start_beyond_max_skew_is_refused_with_both_times() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn start_need_not_wait_for_a_heartbeat_once_the_stores_clock_is_corrected() {
+    let world = World::new(0);
+    world.database.machine.step_back(HOUR);
+    let node = world.start(Settings::new()).await;
+    assert_refused(node.draw(DEFAULT).await, ErrorKind::ClockSkew, &[]);
+    world.database.machine.correct_clock();
+    node.draw(DEFAULT).await.unwrap();
+    assert!(world.elapsed() < ms(100));
+}
+
+#[tokio::test(start_paused = true)]
+async fn clock_that_drifts_past_all_that_can_be_granted_is_named_as_the_cause() {
+    let (_world, node, _) = issuing("max-skew=1s max-lead=1s reserve=1s").await;
+    node.machine.run_at(1500);
+    let refusal = loop {
+        sleep(ms(100)).await;
+        if let Err(refusal) = node.draw(DEFAULT).await {
+            break refusal;
+        }
+    };
+    assert_refused::<()>(Err(refusal), ErrorKind::ClockSkew, &["max-skew is 1s"]);
+    assert!(node.health(DEFAULT).problem.unwrap().contains("max-skew is 1s"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn skew_does_not_stop_a_segment() {
     let world = World::new(0);
     world.create("orders", Definition::segment()).await;

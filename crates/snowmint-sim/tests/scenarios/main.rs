@@ -4,6 +4,7 @@
 
 mod admin;
 mod clocks;
+mod damage;
 mod fleets;
 mod numbers;
 mod pacing;

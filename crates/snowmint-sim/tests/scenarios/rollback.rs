@@ -263,3 +263,26 @@ async fn segment_on_rollback_needs_a_fallback() {
     let node = World::new(0).start(Settings::new().on_rollback(OnRollback::Segment)).await;
     assert_refused(node.draw(DEFAULT).await, ErrorKind::InvalidInput, &["without a fallback"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn claim_that_a_rollback_overtakes_is_given_up_for_another_slot() {
+    for fate in [Fate::RequestLost, Fate::ReplyLost] {
+        let world = World::on_one_machine(0);
+        let machine = world.machine("host");
+        machine.step_forward(HOUR);
+        let first = world.start(Settings::new()).await;
+        first.draw(DEFAULT).await.unwrap();
+        first.stop().await;
+
+        let node = world.start(Settings::new()).await;
+        node.link.doom_next_reservation(fate);
+        let correct = async {
+            sleep(ms(500)).await;
+            machine.correct_clock();
+        };
+        let id = futures_util::future::join(node.draw(DEFAULT), correct).await.0.unwrap();
+        assert_eq!((worker(id), time_ms(id)), (1, world.now_ms()));
+        assert!(world.elapsed() < secs(2));
+        assert!(world.database.slots(DEFAULT)[0].holder.is_none());
+    }
+}

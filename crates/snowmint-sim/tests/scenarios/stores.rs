@@ -141,6 +141,19 @@ async fn generator_refuses_while_its_namespace_is_unreadable_and_then_goes_on() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn namespace_that_is_not_even_json_keeps_no_other_from_following_a_change() {
+    let (world, node) = running("orders", Definition::segment(), "").await;
+    node.draw(DEFAULT).await.unwrap();
+    let (store, key) = (node.mint.store(), "namespaces/orders");
+    let good = store.read(&[key.to_owned()]).await.unwrap().remove(0).unwrap();
+    store.write(key, Some(good.version), "orders").await.unwrap();
+    let operator = world.start(Settings::new()).await;
+    assert_eq!(operator.mint.retire_async(DEFAULT).await.unwrap().lagging_nodes, [""; 0]);
+    assert_refused(node.draw(DEFAULT).await, ErrorKind::Retired, &[]);
+    assert_refused(node.draw("orders").await, ErrorKind::StoreRefused, &["cannot be read"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn first_generator_waits_out_an_outage_shorter_than_start_timeout() {
     let node = World::new(0).start(Settings::new()).await;
     node.link.set_weather(Weather::Refusing);

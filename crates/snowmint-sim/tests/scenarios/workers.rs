@@ -241,3 +241,25 @@ async fn strict_node_takes_a_slot_that_comes_free_while_the_only_other_lies_ahea
     sleep(secs(1)).await;
     strict.draw("few").await.unwrap();
 }
+
+#[tokio::test(start_paused = true)]
+async fn release_leaves_alone_a_slot_that_another_node_has_taken() {
+    let (world, parted, _) = issuing("worker=0").await;
+    parted.link.set_weather(Weather::Frozen);
+    sleep(secs(11)).await;
+    let successor = world.start(settings("worker=0 sequence-start=zero")).await;
+    let last = successor.fill(DEFAULT, 100_000).await.unwrap().pop().unwrap();
+    let granted_until = world.database.slots(DEFAULT)[0].until;
+
+    // It stops before it has heard of its loss.
+    let link = parted.link.clone();
+    futures_util::future::join(parted.stop(), async {
+        sleep(ms(1)).await;
+        link.set_weather(Weather::Clear);
+    })
+    .await;
+    let slot = world.database.slots(DEFAULT).remove(0);
+    assert!(slot.holder.is_some() && slot.until == granted_until);
+    successor.stop().await;
+    assert!(world.start(settings("worker=0")).await.draw(DEFAULT).await.unwrap() > last);
+}

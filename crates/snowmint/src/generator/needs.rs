@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use snowmint_core::{
     Id, Kind, Result, error, refuse,
-    rules::{OnExhaustion, Run, Stall},
-    time::show_micros,
+    rules::{Run, Stall},
+    time::{show_micros, to_micros},
 };
 
 use super::{
@@ -77,9 +77,8 @@ impl Hand<'_> {
     pub(super) fn check_batch(&mut self, count: u64) -> Result<(), Stall> {
         let Some(ticks) = self.state.supply.ticks() else { return Ok(()) };
         let (layout, policy) = (ticks.layout(), ticks.policy());
-        let may_wait = policy.on_exhaustion != OnExhaustion::Error || policy.cache > 0;
-        let wait_us = if may_wait { self.source.max_wait_us } else { 0 };
-        let tick_us = layout.tick().as_micros() as i64;
+        let wait_us = if policy.waits_when_full() { self.source.max_wait_us } else { 0 };
+        let tick_us = to_micros(layout.tick());
         let limit = policy.ids_within(layout, tick_us + policy.borrow_us(layout) + wait_us);
         if count > limit {
             return Err(Stall::Refused(error!(

@@ -9,7 +9,7 @@ use event_listener::{Event, EventListener};
 use parking_lot::Mutex;
 use snowmint_core::{
     Definition, Error, ErrorKind, Id, Result,
-    rules::{Reading, Run, Stall},
+    rules::{Ranges, Reading, Run, Stall},
 };
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -158,7 +158,7 @@ impl Source {
 impl Hand<'_> {
     /// Up to `most` IDs, which count as issued unless they are given back.
     pub(super) fn take(&mut self, most: u64) -> Result<Run, Stall> {
-        let run = self.state.supply.take(self.now, most)?;
+        let run = self.state.supply.take(self.now, most).map_err(|stall| self.explain(stall))?;
         self.state.issued += run.len;
         if let Some(ticks) = self.state.supply.ticks() {
             let is_cache_low = ticks.is_cache_low(self.now);
@@ -166,6 +166,19 @@ impl Hand<'_> {
             self.expire_by(if is_cache_low { self.now.elapsed_us } else { expiry_us });
         }
         Ok(run)
+    }
+
+    /// It is no use waiting for the store to grant a tick that its own clock is nowhere near.
+    #[cold]
+    pub(super) fn explain(&self, stall: Stall) -> Stall {
+        match (&stall, &self.state.supply) {
+            (Stall::Store, Supply::Snowflake(ticks))
+                if ticks.has_outrun_store(self.now, self.latest_us()) =>
+            {
+                Stall::Refused(self.source.node.clock.lock().skew_refusal(self.now.elapsed_us))
+            }
+            _ => stall,
+        }
     }
 
     pub(super) fn give_back(&mut self, unused: Run) {
@@ -184,10 +197,7 @@ impl Hand<'_> {
     pub(super) fn open_window(&mut self) {
         self.call_keeper_if_due();
         // A window ends where the next range is due, so that some caller comes by to notice.
-        let until_refill = match &self.state.supply {
-            Supply::Segment(ranges) => ranges.until_refill(),
-            _ => None,
-        };
+        let until_refill = self.state.supply.ranges().and_then(Ranges::until_refill);
         if let Ok(run) = self.take(self.state.window_len.min(until_refill.unwrap_or(u64::MAX))) {
             self.state.opened = Some(self.source.window.open(run));
         }
@@ -213,5 +223,28 @@ impl Hand<'_> {
             self.source.bells.keeper.send(self.source.this.clone()).ok();
         }
         is_due
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Mint;
+
+    /// Each window moves the cursor on by its whole length, used or not. At a million tickets a
+    /// window, a loop of small batches would wrap the cursor within months, and repeat IDs.
+    #[test]
+    fn windows_that_go_unused_cost_the_cursor_little() {
+        let mint = Mint::open("memory:").unwrap();
+        mint.create("ids", Definition::segment().with_step(100_000_000)).unwrap();
+        let ids = mint.generator("ids").unwrap();
+        let (singles, batches) = (100_000, 1_000);
+        (0..singles).for_each(|_| _ = ids.next_id().unwrap());
+        let tickets_of_next_window = |_| {
+            ids.fill(&mut [Id::default()]).unwrap();
+            ids.source.state.lock().opened.as_ref().map_or(0, Opened::len)
+        };
+        let tickets: u64 = (0..batches).map(tickets_of_next_window).sum();
+        assert!((1..=2 * singles + 1024 * batches).contains(&tickets), "{tickets}");
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use snowmint_core::{
     Definition, Error, ErrorKind, Result, refuse,
-    rules::{Chore, Grant, Stall},
+    rules::{Chore, Grant, Ranges, Stall},
 };
 
 use super::{Source, source::Hand, supply::Supply};
@@ -142,15 +142,13 @@ impl Source {
         });
     }
 
-    /// How the source is doing, if it started and is not suspended. `outage` is why the store is not answering.
+    /// How the source is doing, if it has started and is not suspended. `outage` is why the store
+    /// does not answer.
     pub fn health(&self, outage: Option<&Error>) -> Option<NamespaceHealth> {
         self.with_hand(|hand| {
             let problem = hand.problem(outage).map(|problem| problem.to_string());
             let (state, now) = (&mut *hand.state, hand.now);
-            let ids_in_hand = match &state.supply {
-                Supply::Segment(ranges) => Some(ranges.in_hand()),
-                _ => None,
-            };
+            let ids_in_hand = state.supply.ranges().map(Ranges::in_hand);
             let ticks = state.supply.ticks().map(|ticks| &*ticks);
             (state.has_started && state.is_current).then(|| NamespaceHealth {
                 name: self.name.clone(),
@@ -193,7 +191,8 @@ impl Hand<'_> {
         if self.has_ended() {
             return self.state.ended.clone();
         }
-        match self.state.supply.check_ready(self.now).err()? {
+        let stall = self.state.supply.check_ready(self.now).err()?;
+        match self.explain(stall) {
             Stall::Store => {
                 let upkeep = &self.state.upkeep;
                 let is_current = |problem: &&Error| {

@@ -59,8 +59,7 @@ impl Keeper {
     async fn claim(&self, source: &Source, wish: &Wish, search: &mut Search) -> Result<()> {
         let Source { name, definition, .. } = source;
         let Some(layout) = definition.layout() else { return Ok(()) };
-        let elapsed_us = self.node.now().elapsed_us;
-        self.node.clock.lock().check_start(elapsed_us)?;
+        self.check_clock().await?;
         let best = self.ledger.find_vacancy(name, definition, layout, wish, search).await?;
         let token = self.node.host.token()?;
         let shares_clock = self.ledger.store().shares_clock();
@@ -74,6 +73,17 @@ impl Keeper {
             ticks.start_after(activity_us.filter(|&us| us > now.wall_us + slack_us), now);
             ticks.begin_claim(wish, best, token, now)
         })
+    }
+
+    /// Either clock may have been corrected since the last heartbeat, so a refusal asks afresh.
+    async fn check_clock(&self) -> Result<()> {
+        if self.node.clock.lock().has_ever_agreed() {
+            return Ok(());
+        }
+        self.ledger.now_ms().await?;
+        let elapsed_us = self.node.now().elapsed_us;
+        let clock = self.node.clock.lock();
+        if clock.has_ever_agreed() { Ok(()) } else { Err(clock.skew_refusal(elapsed_us)) }
     }
 
     async fn extend(&self, source: &Source, grant: &Grant, until: u64) -> Result<()> {

@@ -4,9 +4,10 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures_channel::oneshot;
 use parking_lot::RwLock;
-use snowmint_core::{Error, Result, check_name, error};
+use snowmint_core::{Error, Result, check_name};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
+use super::closed;
 use crate::{
     generator::Source,
     ledger::{Entry, Ledger},
@@ -99,7 +100,7 @@ impl Directory {
         check_name(name)?;
         let (reply, answer) = oneshot::channel();
         self.ask.send((name.to_owned(), reply)).ok();
-        answer.await.unwrap_or_else(|_| Err(error!(Closed, "this Mint was closed; open another")))
+        answer.await.unwrap_or_else(|_| Err(closed()))
     }
 
     pub(super) async fn answer(&self, ledger: &Ledger, mut lookups: UnboundedReceiver<Lookup>) {

@@ -101,9 +101,8 @@ impl Keeper {
 
     /// Ends every source, releases every slot and takes the node out of the store.
     pub async fn close(&self) -> Result<()> {
-        let closed = error!(Closed, "this Mint was closed; open another");
         let (mut backoff, mut tries_left) = (Backoff::default(), CLOSE_TRIES);
-        while let Err(cause) = self.release_all(closed.clone()).await {
+        while let Err(cause) = self.release_all().await {
             tries_left -= 1;
             if cause.kind() != ErrorKind::StoreUnavailable || tries_left == 0 {
                 let message =
@@ -117,11 +116,10 @@ impl Keeper {
         Ok(())
     }
 
-    async fn release_all(&self, why: Error) -> Result<()> {
+    async fn release_all(&self) -> Result<()> {
         let mut leaving = Vec::new();
-        for source in self.directory.end(why.clone()) {
-            leaving
-                .extend(source.end(why.clone()).into_iter().map(|grant| (source.clone(), grant)));
+        for source in self.directory.end(closed()) {
+            leaving.extend(source.end(closed()).into_iter().map(|grant| (source.clone(), grant)));
         }
         let release =
             |(source, grant): (Arc<Source>, _)| async move { self.release(&source, &grant).await };
@@ -142,4 +140,8 @@ impl Keeper {
             event_counts: self.node.event_counts(),
         }
     }
+}
+
+fn closed() -> Error {
+    error!(Closed, "this Mint was closed; open another")
 }

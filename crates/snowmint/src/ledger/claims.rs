@@ -111,7 +111,7 @@ impl Ledger {
         let mut vacancies = Vec::new();
         for (worker, stored) in workers.into_iter().zip(slots) {
             let Some(stored) = stored else {
-                vacancies.push(Vacancy { worker, version: None, until: 0, was_pinned: false });
+                vacancies.push(Vacancy::unused(worker));
                 continue;
             };
             let Slot { until, holder, pinned: was_pinned } = stored.value;
@@ -139,14 +139,21 @@ impl Ledger {
                  new namespace with more worker bits"
             );
         };
-        if worker >= counter.last - workers / 10 {
-            let message =
-                format!("{} of {workers} single-use workers are spent; plan a move", worker + 1);
+        self.warn_near_last_worker(name, worker, workers, "single-use workers");
+        Ok(Vacancy::unused(worker))
+    }
+
+    /// Warns once `worker` is in the last tenth of those that are handed out one after another.
+    pub(super) fn warn_near_last_worker(&self, name: &str, worker: u64, workers: u64, what: &str) {
+        let spent = worker + 1;
+        if spent >= workers - workers / 10 {
+            let message = format!(
+                "{spent} of {workers} {what} are spent; plan a move to a new namespace with more \
+                 worker bits"
+            );
             let warning = Notice::new(EventKind::NearEnd, message);
             self.node.record(self.node.now(), Some(name), [warning]);
         }
-        // If the slot exists after all, the claim's compare-and-set fails, and the next is tried.
-        Ok(Vacancy { worker, version: None, until: 0, was_pinned: false })
     }
 }
 

@@ -45,6 +45,11 @@ impl Counter {
         }
     }
 
+    /// How many values from `next` on could be reserved at once.
+    fn left_from(&self, next: u64) -> u64 {
+        (self.last + 1).saturating_sub(next).min(i64::MAX as u64)
+    }
+
     pub(super) fn all_of(name: &str, definition: &Definition) -> Vec<Self> {
         let has_ids = definition.kind() != Kind::Snowflake || definition.has_fallback();
         let once = definition.layout().filter(|_| definition.is_once());
@@ -68,7 +73,7 @@ impl Ledger {
                 Some(range) => self.overtake(counter, range.first, fetch.seen_until).await?,
                 None => {
                     let next = self.next_unreserved(counter).await?;
-                    let left = (counter.last + 1).saturating_sub(next);
+                    let left = counter.left_from(next);
                     if left < least {
                         refuse!(
                             Exhausted,
@@ -98,7 +103,7 @@ impl Ledger {
     /// The counter gave out again what this node had seen. Others may hold more, above that.
     async fn overtake(&self, counter: &Counter, found: u64, seen_until: u64) -> Result<()> {
         let margin = counter.max_step.saturating_mul(RANGES_PRESUMED_OUT);
-        let value = seen_until + margin.min((counter.last + 1 - seen_until) / 2);
+        let value = seen_until + margin.min(counter.left_from(seen_until) / 2);
         let raised = self.raise(counter, value).await;
         let repair = if raised.is_ok() { "raised it" } else { "could not raise it" };
         let seen = format!("its counter was at {found}, after {seen_until}; {repair} to {value}");

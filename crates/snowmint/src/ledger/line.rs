@@ -82,12 +82,17 @@ impl Line {
         &self,
         keys: &[String],
     ) -> Result<Vec<Option<Stored<T>>>> {
+        let records = self.read_text(keys).await?;
+        keys.iter().zip(records).map(|(key, record)| self.parse(key, record)).collect()
+    }
+
+    /// One record or `None` for each key, not yet understood.
+    pub async fn read_text(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
         let mut all = Vec::with_capacity(keys.len());
         for keys in keys.chunks(MAX_READ) {
-            let mut records = self.call(self.store.read(keys)).await?.into_iter();
-            for key in keys {
-                all.push(self.parse(key, records.next().flatten())?);
-            }
+            let mut records = self.call(self.store.read(keys)).await?;
+            records.resize(keys.len(), None);
+            all.append(&mut records);
         }
         Ok(all)
     }
@@ -113,6 +118,13 @@ impl Line {
              it, upgrade, and otherwise repair it",
             self.store.address()
         )
+    }
+
+    /// One more than a count in the record under `key`. Nodes would ignore one that wrapped.
+    pub fn count_on(&self, key: &str, count: u64) -> Result<u64> {
+        count
+            .checked_add(1)
+            .ok_or_else(|| self.corrupt(key, format_args!("it counts {count} changes")))
     }
 
     /// Compare-and-set. Returns the new version, or `None` if the record was not as expected.

@@ -112,7 +112,7 @@ impl Ledger {
             let stored = self.work.read_one::<Identity>(STORE).await?;
             self.check_identity(stored.as_ref().map(|stored| &stored.value))?;
             let mut stored = stored.ok_or_else(|| error!(StoreRefused, "the store was emptied"))?;
-            stored.value.revision += 1;
+            stored.value.revision = self.work.count_on(STORE, stored.value.revision)?;
             if self.work.write(STORE, Some(stored.version), &stored.value).await?.is_some() {
                 return Ok(stored.value.revision);
             }

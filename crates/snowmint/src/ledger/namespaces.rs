@@ -7,7 +7,7 @@ use super::{
     line::{Line, Stored},
     records::{NAMESPACES, NamespaceRecord, namespace_key},
 };
-use crate::{Namespace, legacy::REFUSAL};
+use crate::{Namespace, legacy::REFUSAL, store::Record};
 
 /// A namespace as of one of its edits.
 #[derive(Clone)]
@@ -82,8 +82,8 @@ impl Ledger {
     ) -> Result<Vec<Result<Entry>>> {
         let keys: Vec<_> = names.iter().map(|name| namespace_key(name)).collect();
         let mut entries = Vec::with_capacity(names.len());
-        for (name, stored) in names.iter().zip(line.read(&keys).await?) {
-            entries.push(self.understand(name, stored).await);
+        for (name, record) in names.iter().zip(line.read_text(&keys).await?) {
+            entries.push(self.understand(name, record).await);
         }
         Ok(entries)
     }
@@ -92,12 +92,9 @@ impl Ledger {
         self.namespaces(&self.work.list(NAMESPACES).await?).await
     }
 
-    async fn understand(
-        &self,
-        name: &str,
-        stored: Option<Stored<serde_json::Value>>,
-    ) -> Result<Entry> {
+    async fn understand(&self, name: &str, record: Option<Record>) -> Result<Entry> {
         let key = namespace_key(name);
+        let stored = self.work.parse::<serde_json::Value>(&key, record)?;
         let stored = stored.ok_or_else(|| Entry::unknown(name))?;
         if let Some(why) = stored.value[REFUSAL].as_str() {
             refuse!(Conflict, "{why}");
@@ -150,7 +147,7 @@ impl Ledger {
             let Stored { version, value: mut record, .. } =
                 stored.ok_or_else(|| Entry::unknown(name))?;
             change(&mut record);
-            record.edits += 1;
+            record.edits = self.work.count_on(&key, record.edits)?;
             let namespace = record.to_namespace(name)?;
             if self.work.write(&key, Some(version), &record).await?.is_some() {
                 return Ok(Entry { namespace, edits: record.edits });

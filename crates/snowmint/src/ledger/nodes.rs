@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::de::IgnoredAny;
 use snowmint_core::{Result, error};
 
 use super::{
@@ -42,11 +41,16 @@ impl Ledger {
             sent_at_us = self.node.host.clock().elapsed_us;
             written = self.pulse.write(&key, own.version, heartbeat).await?;
         }
-        let version = written.ok_or_else(|| error!(StoreUnavailable, "a heartbeat came late"))?;
+        let version = written.ok_or_else(|| {
+            error!(
+                StoreUnavailable,
+                "an earlier heartbeat of this node landed in the way of this one; try again"
+            )
+        })?;
         (own.version, own.confirmed_beats) = (Some(version), Some(heartbeat.beats));
 
         let keys = [STORE.to_owned(), key, TIDY.to_owned()];
-        let mut records = self.pulse.call(self.store().read(&keys)).await?.into_iter();
+        let mut records = self.pulse.read_text(&keys).await?.into_iter();
         let identity = self.pulse.parse::<Identity>(STORE, records.next().flatten())?;
         let (mine, tidy) = (records.next().flatten(), records.next().flatten());
         let mut tidy_due = None;
@@ -94,7 +98,7 @@ impl Ledger {
             return Ok(());
         }
         let keys: Vec<_> = self.work.list(NODES).await?.iter().map(|id| node_key(id)).collect();
-        let records = self.work.read::<IgnoredAny>(&keys).await?;
+        let records = self.work.read_text(&keys).await?;
         let now_ms = self.now_ms().await?;
         for (key, record) in keys.iter().zip(records) {
             if record.is_some_and(|record| now_ms.abs_diff(record.written_ms) > FORGOTTEN_AFTER_MS)

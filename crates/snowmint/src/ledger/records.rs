@@ -18,6 +18,7 @@ pub(super) const STORE: &str = "store";
 pub(super) const TIDY: &str = "tidy";
 pub(crate) const NAMESPACES: &str = "namespaces";
 pub(super) const NODES: &str = "nodes";
+pub(super) const SLOTS: &str = "slots";
 
 pub(super) fn namespace_key(name: &str) -> String {
     format!("{NAMESPACES}/{name}")
@@ -28,11 +29,11 @@ pub(super) fn node_key(id: &str) -> String {
 }
 
 pub(super) fn slot_folder(name: &str) -> String {
-    format!("slots/{name}")
+    format!("{SLOTS}/{name}")
 }
 
 pub(super) fn slot_key(name: &str, worker: u64) -> String {
-    format!("slots/{name}/{worker}")
+    format!("{SLOTS}/{name}/{worker}")
 }
 
 /// Under `store`.

@@ -2,7 +2,7 @@
 
 use snowmint_core::{
     Layout, Result, error,
-    rules::{EventKind, Notice, Vacancy, Wish},
+    rules::{Vacancy, Wish},
 };
 
 use super::{Ledger, Search, claims::all_taken};
@@ -27,24 +27,15 @@ impl Ledger {
             Registry::Table(table) if table.next().await? < layout.workers() => {
                 let owner = Registry::owner(self.store_id(), name);
                 let worker = table.register(&self.node.host.name(), &owner).await?;
-                // If the slot exists after all, the claim's compare-and-set fails.
-                Some(Vacancy { worker, version: None, until: 0, was_pinned: false })
+                Some(Vacancy::unused(worker))
             }
             Registry::Table(_) => None,
         };
         let workers = layout.workers();
         let vacancy = vacancy.filter(|vacancy| vacancy.worker < workers);
         let vacancy = vacancy.ok_or_else(|| registry.spent(layout))?;
-        if vacancy.worker >= workers - workers / 10 {
-            let (address, used) = (registry.address(), vacancy.worker + 1);
-            let message =
-                format!("{address} has handed out {used} of {workers} workers; plan a move");
-            self.node.record(
-                self.node.now(),
-                Some(name),
-                [Notice::new(EventKind::NearEnd, message)],
-            );
-        }
+        let what = format!("workers of {}", registry.address());
+        self.warn_near_last_worker(name, vacancy.worker, workers, &what);
         Ok(vacancy)
     }
 

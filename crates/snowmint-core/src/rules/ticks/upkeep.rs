@@ -52,8 +52,7 @@ impl Ticks {
         let (layout, policy) = (&self.layout, &self.policy);
         let window =
             (policy.window_us(now.elapsed_us - self.started_at_us) / layout.tick_us()) as u64;
-        let horizon_us = latest_us.min(now.wall_us) + policy.max_lead_us + policy.reserve_us;
-        let horizon = layout.tick_at(horizon_us) + 2;
+        let horizon = self.horizon(latest_us.min(now.wall_us));
         let until = (tick.max(grant.start) + window.max(2)).min(horizon).min(layout.ticks());
         let gain = until.saturating_sub(grant.until);
         let is_last_gain = until == layout.ticks() || grant.until <= tick.max(grant.start);
@@ -61,12 +60,28 @@ impl Ticks {
         is_due.then(|| Chore::Extend { grant: grant.clone(), until: until.max(grant.until) })
     }
 
+    /// No grant reaches past this tick while the time is `unix_us`.
+    fn horizon(&self, unix_us: i64) -> u64 {
+        self.layout.tick_at(unix_us + self.policy.max_lead_us + self.policy.reserve_us) + 2
+    }
+
+    /// Whether the clock is so far ahead of the store's that its tick cannot be granted.
+    pub fn has_outrun_store(&self, now: Reading, latest_us: i64) -> bool {
+        !self.is_on_fallback() && self.layout.tick_at(now.wall_us) >= self.horizon(latest_us)
+    }
+
     fn tidy_grants(&mut self, now: Reading) {
-        self.grants.forget_spent(self.pacer.next_tick(&self.layout, now));
-        if !matches!(self.mode, Mode::Rebinding) {
-            let spares = self.grants.iter_mut().filter(|grant| grant.role == Role::Spare);
-            spares.for_each(|spare| spare.role = Role::Leaving);
-        }
+        let next_tick = self.pacer.next_tick(&self.layout, now);
+        self.grants.forget_spent(next_tick);
+        let (last_start, is_rebinding) =
+            (self.last_start(now), matches!(self.mode, Mode::Rebinding));
+        // A slot that was chosen before the clock fell may now lie too far ahead to be claimed.
+        let is_useless = |grant: &&mut Grant| match grant.role {
+            Role::Spare => !is_rebinding || grant.start > last_start,
+            Role::Held => !grant.is_confirmed() && grant.start > last_start.max(next_tick),
+            Role::Lost | Role::Leaving => false,
+        };
+        self.grants.iter_mut().filter(is_useless).for_each(|grant| grant.role = Role::Leaving);
     }
 
     fn warn_of_end(&mut self, now: Reading) {

@@ -3,7 +3,7 @@
 use snowmint_core::error;
 
 use super::{Denial, Verdict, Visit};
-use crate::ledger::{Counter, Entry};
+use crate::ledger::{Counter, Entry, IDS};
 
 /// One batch may need a range larger than `max-step`, and may have up to this many.
 const MAX_BATCH: u64 = 100_000_000;
@@ -54,5 +54,5 @@ impl Visit<'_> {
 }
 
 fn is_of_ids(key: &str) -> bool {
-    key.starts_with("ids/")
+    key.split('/').next() == Some(IDS)
 }

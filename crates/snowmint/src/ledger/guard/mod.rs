@@ -21,7 +21,7 @@ use tokio::{sync::Semaphore, time::timeout};
 use super::{
     Ledger,
     line::Line,
-    records::{NAMESPACES, NODES, STORE, TIDY},
+    records::{NAMESPACES, NODES, SLOTS, STORE, TIDY},
 };
 use crate::store::{
     MAX_READ, Record,
@@ -47,6 +47,12 @@ pub(super) struct Guard {
 impl Guard {
     pub fn beside(work: &Line) -> Self {
         Self { line: work.another(), turns: Semaphore::new(GUESTS_AT_ONCE) }
+    }
+}
+
+impl Line {
+    async fn now_ms(&self) -> Result<i64> {
+        self.call(self.store().now_ms()).await
     }
 }
 
@@ -85,7 +91,7 @@ impl<'a> Key<'a> {
             [TIDY] => Some(Self::Tidy),
             [NAMESPACES, name] if is_name(name) => Some(Self::Namespace(name)),
             [NODES, id] if is_node_id(id) => Some(Self::Node),
-            ["slots", name, worker] if is_name(name) => {
+            [SLOTS, name, worker] if is_name(name) => {
                 let number = worker.parse::<u64>().ok().filter(|n| n.to_string() == worker);
                 number.map(|worker| Self::Slot(name, worker))
             }
@@ -121,7 +127,7 @@ impl Ledger {
         let _turn = timeout(TURN_WAIT, self.guard.turns.acquire()).await.map_err(|_| {
             error!(StoreUnavailable, "the store is busy with other remote nodes; try again")
         })?;
-        let (line, store) = (&self.guard.line, self.store());
+        let line = &self.guard.line;
         let visit = Visit { ledger: self, line, guest };
         Ok(match call.operation {
             Operation::Read { keys } => json!(visit.read(&keys).await?),
@@ -135,7 +141,7 @@ impl Ledger {
                 visit.raise(&counter, value).await.map(|()| Value::Null)?
             }
             Operation::Counter { counter } => json!(visit.value(&counter).await?),
-            Operation::Now => json!(line.call(store.now_ms()).await?),
+            Operation::Now => json!(line.now_ms().await?),
         })
     }
 
@@ -173,7 +179,7 @@ impl Visit<'_> {
                 Key::Store | Key::Tidy | Key::Node => {}
             }
         }
-        let records = self.line.call(self.line.store().read(keys)).await?;
+        let records = self.line.read_text(keys).await?;
         let mut shown = Vec::with_capacity(keys.len());
         for ((key, parsed), record) in keys.iter().zip(parsed).zip(records) {
             shown.push(match (parsed, record) {
@@ -199,10 +205,10 @@ impl Visit<'_> {
     }
 
     async fn list(&self, folder: &str) -> Verdict<Vec<String>> {
-        match folder.strip_prefix("slots/") {
-            Some(name) => self.guest.check_covers(name)?,
+        match folder.split_once('/') {
+            Some((SLOTS, name)) => self.guest.check_covers(name)?,
             None if matches!(folder, NAMESPACES | NODES) => {}
-            None => return Err(Denial::of_key(folder)),
+            _ => return Err(Denial::of_key(folder)),
         }
         let mut names = self.line.list(folder).await?;
         names.retain(|name| folder != NAMESPACES || self.guest.covers(name));
@@ -215,7 +221,7 @@ impl Visit<'_> {
 
     /// Refuses to reserve up to a tick so far ahead that nobody could follow on from it.
     async fn check_within_reach(&self, layout: &Layout, until: u64) -> Result<()> {
-        let now_ms = self.line.call(self.line.store().now_ms()).await?;
+        let now_ms = self.line.now_ms().await?;
         // A grant has two ticks at least, however long they are.
         let unix_ms = layout.unix_ms_of(until.min(layout.ticks()).saturating_sub(2));
         if until > layout.ticks() || unix_ms > now_ms + MAX_AHEAD_MS {

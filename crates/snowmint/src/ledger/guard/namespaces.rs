@@ -32,8 +32,7 @@ impl Visit<'_> {
         }
         // Whoever reads it must finish its creation, which a guest has no right to.
         self.namespace(name).await?;
-        let keys = [namespace_key(name)];
-        Ok(self.line.call(self.line.store().read(&keys)).await?.pop().flatten())
+        Ok(self.line.read_text(&[namespace_key(name)]).await?.pop().flatten())
     }
 
     pub(super) async fn write_namespace(
@@ -79,8 +78,8 @@ impl Visit<'_> {
             return Ok(None);
         };
         let Identity { format, id, revision } = stored.value;
-        let is_next =
-            (identity.format, &identity.id, identity.revision) == (format, &id, revision + 1);
+        let next = (format, id, self.line.count_on(STORE, revision)?);
+        let is_next = (identity.format, identity.id.clone(), identity.revision) == next;
         self.guest.check(is_next, || "may only add one to the store's revision".to_owned())?;
         Ok(self.line.write(STORE, expected, &identity).await?)
     }

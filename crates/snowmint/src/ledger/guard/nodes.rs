@@ -54,7 +54,7 @@ impl Visit<'_> {
         }
         let keys: Vec<_> = ids.iter().map(|id| node_key(id)).collect();
         let nodes = self.line.read::<Heartbeat>(&keys).await?;
-        let now_ms = self.line.call(self.line.store().now_ms()).await?;
+        let now_ms = self.line.now_ms().await?;
         let is_alive = |node: &Option<_>| node.as_ref().is_some_and(|node| is_live(node, now_ms));
         Ok(ids
             .into_iter()
