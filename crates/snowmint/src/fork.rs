@@ -30,10 +30,11 @@ pub(crate) fn watch() -> u64 {
     {
         extern "C" fn count() {
             FORKS.fetch_add(1, Relaxed);
+            crate::recalls::raise();
         }
 
         static REGISTER: std::sync::Once = std::sync::Once::new();
-        // SAFETY: the handler only touches an atomic, which is allowed in the child of a threaded
+        // SAFETY: the handler only touches atomics, which is allowed in the child of a threaded
         // process. The safe way, comparing process ids, would cost a system call per ID.
         #[allow(unsafe_code)]
         REGISTER.call_once(|| unsafe {

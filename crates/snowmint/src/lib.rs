@@ -39,6 +39,7 @@ mod ledger;
 pub mod legacy;
 mod mint;
 mod node;
+mod recalls;
 mod report;
 mod settings;
 #[doc(hidden)]

@@ -146,7 +146,7 @@ impl Source {
     pub(super) fn expire(&self, deadline_us: i64) {
         self.with_hand(|hand| {
             if hand.state.expires_at_us.take_if(|at_us| *at_us == deadline_us).is_some() {
-                self.epoch.fetch_add(1, Relaxed);
+                self.recall_blocks();
                 if let Some(ticks) = hand.state.supply.ticks() {
                     ticks.fill_cache(hand.now);
                 }

@@ -78,7 +78,7 @@ impl Source {
             if hand.state.edits < Some(entry.edits) {
                 hand.state.edits = Some(entry.edits);
                 hand.state.supply.follow(&entry.namespace);
-                self.epoch.fetch_add(1, Relaxed);
+                self.recall_blocks();
             }
         });
     }
@@ -119,7 +119,7 @@ impl Source {
                 ranges.discard();
             }
             self.is_running.store(false, Relaxed);
-            self.epoch.fetch_add(1, Relaxed);
+            self.recall_blocks();
         });
     }
 
@@ -134,7 +134,7 @@ impl Source {
     /// Gives up every grant, and claims anew.
     pub fn start_over(&self) {
         self.update(|hand| {
-            self.epoch.fetch_add(1, Relaxed);
+            self.recall_blocks();
             if let Some(ticks) = hand.state.supply.ticks() {
                 ticks.leave();
             }
@@ -175,7 +175,7 @@ impl Hand<'_> {
     fn end(&mut self, why: Error) -> Vec<Grant> {
         self.state.ended.get_or_insert(why);
         self.source.is_running.store(false, Relaxed);
-        self.source.epoch.fetch_add(1, Relaxed);
+        self.source.recall_blocks();
         if let Some(ticks) = self.state.supply.ticks() {
             ticks.leave();
         }
