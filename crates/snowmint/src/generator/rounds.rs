@@ -1,12 +1,21 @@
 //! A counter's callers. Those who wait together share one store call, and nothing is held ahead.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use event_listener::{Event, EventListener};
+use futures_channel::oneshot;
 use snowmint_core::{
     ErrorKind, Result,
     rules::{Fetch, Run, Stall},
 };
+
+use super::{Source, supply::Supply};
+
+/// The longest that a round is held for the last one's callers, should one of them be slow to wake.
+const LONGEST_HOLD: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct Round {
@@ -14,6 +23,8 @@ pub(super) struct Round {
     outcome: OnceLock<Result<u64>>,
     /// Its own, since waking the next round's callers too would halve the rate of threads.
     pub finished: Event,
+    /// Dropped with the last seat.
+    emptied: OnceLock<oneshot::Sender<()>>,
 }
 
 /// A caller's place in a round.
@@ -33,6 +44,8 @@ pub(crate) struct Rounds {
     /// The round whose call has not been sent, which alone may be joined, and its size.
     boarding: Option<(Arc<Round>, u64)>,
     sent: Option<Arc<Round>>,
+    /// Ends when every caller has left the round that finished last.
+    emptying: Option<oneshot::Receiver<()>>,
     seen_until: u64,
 }
 
@@ -78,6 +91,27 @@ impl Rounds {
 
     /// The round whose callers are to be woken, once the lock is free for them.
     pub(super) fn take_finished(&mut self) -> Option<Arc<Round>> {
-        self.sent.take_if(|round| round.outcome.get().is_some())
+        let round = self.sent.take_if(|round| round.outcome.get().is_some())?;
+        let seats = Arc::strong_count(&round) - 1;
+        self.emptying = (seats > 1).then(|| {
+            let (emptied, emptying) = oneshot::channel();
+            round.emptied.get_or_init(|| emptied);
+            emptying
+        });
+        Some(round)
+    }
+}
+
+impl Source {
+    /// Holds the next round until the last one's callers have their IDs. Busy callers come straight
+    /// back, and would otherwise split into two halves that each wait for the other's round.
+    pub async fn let_callers_rejoin(&self) {
+        let emptying = self.with_hand(|hand| match &mut hand.state.supply {
+            Supply::Counter(rounds) => rounds.emptying.take(),
+            _ => None,
+        });
+        if let Some(emptying) = emptying {
+            _ = tokio::time::timeout(LONGEST_HOLD, emptying).await;
+        }
     }
 }

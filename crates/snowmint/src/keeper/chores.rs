@@ -106,6 +106,7 @@ impl Keeper {
         let counter = Counter::of_ids(&source.name, &source.definition);
         let range = self.ledger.fetch(&counter, fetch, least).await?;
         source.update(|hand| hand.state.supply.receive(fetch, range, hand.now));
+        source.let_callers_rejoin().await;
         Ok(())
     }
 }
