@@ -150,7 +150,7 @@ impl Hand<'_> {
                     .then_some((left_us, false))
             }
             (&Stall::Full { wait_us }, Some(policy)) => {
-                let may_wait = policy.on_exhaustion != OnExhaustion::Error || policy.cache > 0;
+                let may_wait = policy.waits_when_full();
                 let is_spin = policy.on_exhaustion == OnExhaustion::Spin;
                 (may_wait && wait_us <= left_us).then_some((wait_us, is_spin))
             }
