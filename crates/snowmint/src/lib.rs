@@ -46,6 +46,9 @@ mod settings;
 pub mod store;
 
 pub use generator::{Generator, IdGenerator, Local, Routed};
+#[cfg(feature = "remote")]
+#[doc(hidden)]
+pub use ledger::guard::{Denial, Guest};
 pub use mint::Mint;
 pub use report::{
     Compliance, Event, Holding, Namespace, NamespaceHealth, NodeStatus, SlotStatus, Snapshot,

@@ -1,6 +1,6 @@
 //! What `check` says of other systems' tables and trees, and of what was imported from them.
 
-use snowmint_core::{Kind, Layout, Origin, Result};
+use snowmint_core::{Definition, Kind, Layout, Origin, Result};
 
 use super::{Registry, Row, SegmentTable, namespace_of};
 use crate::{
@@ -18,11 +18,9 @@ pub(crate) async fn findings(
     let mut findings = Vec::new();
     let mut add = |subject: &str, found: Result<Vec<Finding>>| match found {
         Ok(found) => findings.extend(found),
-        Err(cause) => findings.push(Finding::ok(subject, cause.to_string()).flag_if(
-            true,
-            Failure,
-            "do as it says",
-        )),
+        Err(cause) => {
+            findings.push(Finding::ok(subject, cause.to_string()).flag(Failure, "do as it says"))
+        }
     };
     if let Some(overlay) = &ledger.legacy.overlay {
         add("segment-table", of_table(ledger, &overlay.table, namespaces).await);
@@ -54,16 +52,15 @@ async fn of_table(
         match (namespace.map(|namespace| &namespace.definition), &row.problem) {
             (Some(definition), _) if definition.kind() == Kind::Snowflake => findings.push(
                 Finding::ok("segment-table", format!("tag {name:?} has a Snowflake's name"))
-                    .flag_if(true, Warning, "rename it; until then its row is not served"),
+                    .flag(Warning, "rename it; until then its row is not served"),
             ),
             (Some(definition), _) if definition.origin().is_imported() => {
-                findings.extend(gap_left(ledger, namespace, row).await?);
+                findings.push(gap_left(ledger, &name, definition, row).await?);
             }
-            (_, Some(problem)) => findings.push(Finding::ok("segment-table", problem).flag_if(
-                true,
-                Warning,
-                "do as it says; the other tags are served",
-            )),
+            (_, Some(problem)) => findings.push(
+                Finding::ok("segment-table", problem)
+                    .flag(Warning, "do as it says; the other tags are served"),
+            ),
             _ => {}
         }
     }
@@ -73,10 +70,10 @@ async fn of_table(
 /// After an import, or the way back, the lower of the two counters must not reach the other's IDs.
 async fn gap_left(
     ledger: &Ledger,
-    namespace: Option<&Namespace>,
+    name: &str,
+    definition: &Definition,
     row: &Row,
-) -> Result<Option<Finding>> {
-    let Some(Namespace { name, definition, .. }) = namespace else { return Ok(None) };
+) -> Result<Finding> {
     let border = ledger.border(name, definition).await?;
     let (lower, next, repair) = if border.is_back {
         let next = ledger.next_unreserved(&Counter::of_ids(name, definition)).await?;
@@ -85,7 +82,7 @@ async fn gap_left(
         ("the old table", row.max_id.max(0).unsigned_abs(), "stop the nodes that use the table")
     };
     let subject = format!("{name}: gap");
-    Ok(Some(match border.at.checked_sub(next) {
+    Ok(match border.at.checked_sub(next) {
         Some(left) => {
             let seen = format!("{lower} is at {next}, {left} below the other's first ID");
             Finding::ok(subject, seen).flag_if(left <= border.gap / 2, Warning, repair).flag_if(
@@ -97,9 +94,9 @@ async fn gap_left(
         None => {
             let seen = format!("{lower} is at {next}, past the other's first ID, {}", border.at);
             let repair = format!("IDs in between may repeat; {repair}, and import again");
-            Finding::ok(subject, seen).flag_if(true, Failure, repair)
+            Finding::ok(subject, seen).flag(Failure, repair)
         }
-    }))
+    })
 }
 
 async fn of_namespace(ledger: &Ledger, namespace: &Namespace, now_ms: i64) -> Result<Vec<Finding>> {

@@ -5,14 +5,16 @@
 
 mod findings;
 mod import;
+mod monitor;
 mod overlay;
 mod segment_table;
+mod table;
 mod tags;
 mod tree;
 mod worker_table;
 mod workers;
 
-use std::{collections::HashMap, ops::Range, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub(crate) use findings::findings;
 pub use import::{Import, Progress, Step};
@@ -21,14 +23,14 @@ pub(crate) use overlay::REFUSAL;
 use parking_lot::Mutex;
 pub use segment_table::Row;
 use segment_table::SegmentTable;
-use snowmint_core::{
-    Definition, Error, Kind, Origin, Result, error, refuse, rules::Ranges, time::show_duration,
-};
+use snowmint_core::{Definition, Error, Kind, Origin, Result, error, refuse, time::show_duration};
+pub use table::table_url;
+use table::{Table, named_table_url};
 pub use tags::{namespace_of, tag_of};
 pub(crate) use tree::Tree;
 pub(crate) use workers::Registry;
 
-use crate::{Mint, Settings, store::Store};
+use crate::{Settings, store::Store};
 
 /// Leaf's own limit on a range.
 const MAX_STEP: u64 = 1_000_000;
@@ -107,42 +109,10 @@ impl Legacy {
     }
 }
 
-impl Mint {
-    /// Every row of the `segment-table`, by tag, unless this node has no such table.
-    #[doc(hidden)]
-    pub async fn table_rows(&self) -> Result<Option<Vec<Row>>> {
-        self.run(|keeper| async move {
-            match &keeper.ledger.legacy.overlay {
-                Some(overlay) => overlay.table.all_rows().await.map(Some),
-                None => Ok(None),
-            }
-        })
-        .await
-    }
-
-    /// A segment's ranges on this node and the size of the last, if the node has drawn from it.
-    #[doc(hidden)]
-    pub fn ranges_in_hand(&self, name: &str) -> Option<(Vec<Range<u64>>, u64)> {
-        let source = self.keeper().ok()?.directory.source(name)?;
-        source.with_hand(|hand| hand.state.supply.ranges().map(Ranges::outline))
-    }
-}
-
-/// The URL of table `name` in the database at `database_url`.
-pub fn table_url(database_url: &str, name: &str) -> String {
-    let url = database_url.trim();
-    let (path, query) = url.split_at(url.find('?').unwrap_or(url.len()));
-    // Whatever would end the name early makes it invalid instead.
-    format!("{}/{}{query}", path.trim_end_matches('/'), name.replace(['/', '?'], " "))
-}
-
 /// A `segment-table` that is only a name lies in the database at `url`, which is then no store.
 pub(crate) fn locate_table(url: &str, settings: Settings) -> (String, Settings) {
-    match settings.segment_table_url().filter(|table| !table.contains("://")) {
-        Some(name) => {
-            let table = table_url(url, name);
-            ("memory:".to_owned(), settings.segment_table(&table).storeless())
-        }
+    match settings.segment_table_url().and_then(|table| named_table_url(url, table)) {
+        Some(table) => ("memory:".to_owned(), settings.segment_table(&table).storeless()),
         None => (url.to_owned(), settings),
     }
 }
@@ -150,12 +120,6 @@ pub(crate) fn locate_table(url: &str, settings: Settings) -> (String, Settings) 
 /// Names the setting that a refused URL came from.
 fn in_setting(key: &'static str) -> impl Fn(Error) -> Error {
     move |cause| Error::new(cause.kind(), format!("{key}: {cause}"))
-}
-
-/// The last two parts of a table's address, which are the same on every node.
-fn table_place(address: &str) -> String {
-    let start = address.rmatch_indices('/').nth(1).map_or(0, |(slash, _)| slash + 1);
-    format!("table {}", &address[start..])
 }
 
 async fn within<T>(

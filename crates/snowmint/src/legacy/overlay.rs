@@ -208,6 +208,10 @@ impl Store for Overlay {
         self.below.shares_clock()
     }
 
+    fn is_remote(&self) -> bool {
+        self.below.is_remote()
+    }
+
     async fn inspect(&self) -> Result<Vec<Finding>> {
         if self.is_table_alone() { Ok(Vec::new()) } else { self.below.inspect().await }
     }

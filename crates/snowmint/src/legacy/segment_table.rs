@@ -7,13 +7,10 @@ use std::time::Duration;
 use snowmint_core::{Error, Result, error};
 use tokio::sync::OnceCell;
 
-use super::{in_setting, namespace_of, table_place, within};
+use super::{Table, in_setting, namespace_of};
 use crate::{
     Finding,
-    store::{
-        MAX_READ,
-        foreign::{self, Flavor, Rows, Table},
-    },
+    store::{MAX_READ, foreign::Flavor},
 };
 
 /// One tag's row.
@@ -32,16 +29,15 @@ pub struct Row {
 }
 
 pub(crate) struct SegmentTable {
-    table: Box<dyn Table>,
-    limit: Duration,
+    table: Table,
     has_update_time: OnceCell<bool>,
 }
 
 impl SegmentTable {
     pub fn open(url: &str, limit: Duration) -> Result<Self> {
         let table =
-            foreign::open_table(url, "SELECT and UPDATE").map_err(in_setting("segment-table"))?;
-        Ok(Self { table, limit, has_update_time: OnceCell::new() })
+            Table::open(url, "SELECT and UPDATE", limit).map_err(in_setting("segment-table"))?;
+        Ok(Self { table, has_update_time: OnceCell::new() })
     }
 
     pub fn address(&self) -> &str {
@@ -49,7 +45,7 @@ impl SegmentTable {
     }
 
     pub fn place(&self) -> String {
-        table_place(self.address())
+        self.table.place()
     }
 
     pub async fn all_rows(&self) -> Result<Vec<Row>> {
@@ -80,17 +76,10 @@ impl SegmentTable {
     /// Adds `count` to `max_id`, and returns the sum, which is at most `ceiling`.
     pub async fn add(&self, tag: &str, count: i64, ceiling: i64) -> Result<i64> {
         let filter = format!("max_id BETWEEN 0 AND {}", ceiling.saturating_sub(count));
-        let sql = match self.table.flavor() {
-            // One request runs in one session, so no other statement can come between these two.
-            Flavor::Mysql => {
-                self.update(tag, &format!("LAST_INSERT_ID(max_id + {count})"), &filter).await?
-                    + "; SELECT LAST_INSERT_ID() FROM DUAL WHERE ROW_COUNT() = 1"
-            }
-            Flavor::Postgres => {
-                self.update(tag, &format!("max_id + {count}"), &filter).await? + " RETURNING max_id"
-            }
-        };
-        if let [row] = &self.change(&sql).await?[..]
+        let flavor = self.table.flavor();
+        let sum = flavor.noted(&format!("max_id + {count}"));
+        let sql = self.update(tag, &sum, &filter).await? + &flavor.returning("max_id");
+        if let [row] = &self.table.change(&sql).await?[..]
             && let Some(sum) = row.first().and_then(|sum| sum.parse().ok())
         {
             return Ok(sum);
@@ -109,16 +98,16 @@ impl SegmentTable {
     /// Raises `max_id` to `value`, unless it is there already.
     pub async fn raise(&self, tag: &str, value: i64) -> Result<()> {
         let sql = self.update(tag, &value.to_string(), &format!("max_id < {value}")).await?;
-        self.change(&sql).await.map(drop)
+        self.table.change(&sql).await.map(drop)
     }
 
     /// Proves the right to reserve, changing nothing.
     pub async fn try_updating(&self) -> Result<()> {
-        self.change(&self.update("", "max_id", "1 = 0").await?).await.map(drop)
+        self.table.change(&self.update("", "max_id", "1 = 0").await?).await.map(drop)
     }
 
     pub async fn inspect(&self) -> Result<Vec<Finding>> {
-        within(self.limit, self.address(), self.table.inspect()).await
+        self.table.inspect().await
     }
 
     pub async fn close(&self) {
@@ -128,7 +117,7 @@ impl SegmentTable {
     async fn select(&self, updated: &str, filter: &str) -> Result<Vec<Row>> {
         let name = self.table.name();
         let sql = format!("SELECT biz_tag, max_id, step, {updated} FROM {name} WHERE {filter}");
-        let found = self.query(&sql).await?.into_iter().flat_map(<[String; 4]>::try_from);
+        let found = self.table.query(&sql).await?.into_iter().flat_map(<[String; 4]>::try_from);
         let mut rows: Vec<_> = found.map(|values| Row::new(values, self.address())).collect();
         rows.sort_by(|a, b| a.tag.cmp(&b.tag));
         rows.dedup_by(|later, kept| {
@@ -176,17 +165,14 @@ impl SegmentTable {
                 ),
             };
             let is_time = |kind: &String| kind.contains("timestamp") || kind.contains("datetime");
-            Ok(self.query(&sql).await?.iter().any(|column| column.get(1).is_some_and(is_time)))
+            Ok(self
+                .table
+                .query(&sql)
+                .await?
+                .iter()
+                .any(|column| column.get(1).is_some_and(is_time)))
         };
         self.has_update_time.get_or_try_init(look).await.copied()
-    }
-
-    async fn query(&self, sql: &str) -> Result<Rows> {
-        within(self.limit, self.address(), self.table.query(sql)).await
-    }
-
-    async fn change(&self, sql: &str) -> Result<Rows> {
-        within(self.limit, self.address(), self.table.change(sql)).await
     }
 }
 

@@ -7,39 +7,38 @@ use std::time::Duration;
 use snowmint_core::{Result, error};
 
 use super::{
-    within,
+    Table,
     workers::{OURS, SET_ASIDE},
 };
-use crate::{
-    Finding,
-    store::foreign::{self, Flavor, Rows, Table},
-};
+use crate::{Finding, store::foreign::Rows};
 
 /// `TYPE` for a machine, as opposed to a container with a port.
 const MACHINE: u8 = 2;
 const MAX_TEXT: usize = 64;
 
 pub(crate) struct WorkerTable {
-    table: Box<dyn Table>,
-    limit: Duration,
+    table: Table,
 }
 
 impl WorkerTable {
     pub fn open(url: &str, limit: Duration) -> Result<Self> {
-        Ok(Self { table: foreign::open_table(url, "SELECT and INSERT")?, limit })
+        Ok(Self { table: Table::open(url, "SELECT and INSERT", limit)? })
     }
 
     pub fn address(&self) -> &str {
         self.table.address()
     }
 
+    pub fn place(&self) -> String {
+        self.table.place()
+    }
+
     /// Inserts a row. Its worker is this node's only if the reply arrives.
     pub async fn register(&self, host: &str, owner: &str) -> Result<u64> {
-        let read_back = match self.table.flavor() {
-            Flavor::Mysql => "; SELECT LAST_INSERT_ID() FROM DUAL WHERE ROW_COUNT() = 1",
-            Flavor::Postgres => " RETURNING ID",
-        };
-        let rows = self.change(&(self.insert(host, owner, 1) + read_back)).await?;
+        let rows = self
+            .table
+            .change(&(self.insert(host, owner, 1) + &self.table.flavor().returning("ID")))
+            .await?;
         numbers(&rows).pop().filter(|&worker| worker > 0).ok_or_else(|| {
             let repair = "see that its ID is numbered by the database, and nothing else is unique";
             error!(StoreRefused, "{} gave no ID for a new row; {repair}", self.address())
@@ -48,12 +47,14 @@ impl WorkerTable {
 
     /// Inserts `count` rows in one statement.
     pub async fn register_many(&self, host: &str, owner: &str, count: u64) -> Result<()> {
-        self.change(&self.insert(host, owner, count)).await.map(drop)
+        self.table.change(&self.insert(host, owner, count)).await.map(drop)
     }
 
     pub async fn workers_of(&self, owner: &str) -> Result<Vec<u64>> {
         let (name, owner) = (self.table.name(), self.text(owner));
-        Ok(numbers(&self.query(&format!("SELECT ID FROM {name} WHERE PORT = {owner}")).await?))
+        Ok(numbers(
+            &self.table.query(&format!("SELECT ID FROM {name} WHERE PORT = {owner}")).await?,
+        ))
     }
 
     /// The first row from `first` to `last` that another than `mark` has set aside for good.
@@ -69,17 +70,17 @@ impl WorkerTable {
             self.table.name(),
             self.text(mark)
         );
-        Ok(numbers(&self.query(&sql).await?).pop())
+        Ok(numbers(&self.table.query(&sql).await?).pop())
     }
 
     /// The worker after the highest in the table.
     pub async fn next(&self) -> Result<u64> {
-        let rows = self.query(&format!("SELECT MAX(ID) FROM {}", self.table.name())).await?;
+        let rows = self.table.query(&format!("SELECT MAX(ID) FROM {}", self.table.name())).await?;
         Ok(numbers(&rows).pop().unwrap_or(0) + 1)
     }
 
     pub async fn inspect(&self) -> Result<Vec<Finding>> {
-        within(self.limit, self.address(), self.table.inspect()).await
+        self.table.inspect().await
     }
 
     pub async fn close(&self) {
@@ -99,14 +100,6 @@ impl WorkerTable {
     /// In ASCII, which every column's character set can hold.
     fn text(&self, text: &str) -> String {
         self.table.literal(&text.chars().filter(char::is_ascii).take(MAX_TEXT).collect::<String>())
-    }
-
-    async fn query(&self, sql: &str) -> Result<Rows> {
-        within(self.limit, self.address(), self.table.query(sql)).await
-    }
-
-    async fn change(&self, sql: &str) -> Result<Rows> {
-        within(self.limit, self.address(), self.table.change(sql)).await
     }
 }
 

@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use snowmint_core::{Error, Layout, Origin, Result, error};
 
-use super::{Tree, in_setting, table_place, tree::LastBeat, worker_table::WorkerTable};
+use super::{Tree, in_setting, tree::LastBeat, worker_table::WorkerTable};
 use crate::{settings::stable_hash, store::foreign};
 
 /// Leaf beats every 3 s. A node that has missed this many is not just slow.
@@ -45,7 +45,7 @@ impl Registry {
     pub(super) fn place(&self) -> String {
         match self {
             Self::Tree(tree) => format!("tree {}", tree.path()),
-            Self::Table(table) => table_place(table.address()),
+            Self::Table(table) => table.place(),
         }
     }
 

@@ -33,9 +33,15 @@ impl Finding {
         Self { severity: Severity::Ok, subject: subject.into(), seen: seen.into(), repair: None }
     }
 
-    /// Turns this into a problem with its repair, if `is_wrong`.
+    /// Turns this into a problem with its repair.
+    #[must_use]
+    pub fn flag(self, severity: Severity, repair: impl Into<String>) -> Self {
+        Self { severity, repair: Some(repair.into()), ..self }
+    }
+
+    /// [`flag`](Self::flag), if `is_wrong`.
     #[must_use]
     pub fn flag_if(self, is_wrong: bool, severity: Severity, repair: impl Into<String>) -> Self {
-        if is_wrong { Self { severity, repair: Some(repair.into()), ..self } } else { self }
+        if is_wrong { self.flag(severity, repair) } else { self }
     }
 }

@@ -1,22 +1,45 @@
 //! Other systems' tables and folders, reached with the stores' own drivers.
 
 use async_trait::async_trait;
-use snowmint_core::{Error, Result, error, refuse};
+use snowmint_core::{Result, refuse};
 
 use super::{
     Finding,
     scheme::{feature_for, not_built},
-    trouble::{Fault, Trouble},
 };
 
 /// Rows of values as text, in which `NULL` reads as empty.
 pub(crate) type Rows = Vec<Vec<String>>;
+
+/// Takes what follows the scheme's colon in the database's URL, the table's name and its rights.
+type OpenTable = fn(&str, Flavor, &str, &'static str) -> Result<Box<dyn Table>>;
 
 /// The SQL that a [`Table`] speaks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flavor {
     Mysql,
     Postgres,
+}
+
+impl Flavor {
+    /// An expression that stores `value`, and lets [`returning`](Self::returning) find it.
+    pub fn noted(self, value: &str) -> String {
+        match self {
+            Self::Mysql => format!("LAST_INSERT_ID({value})"),
+            Self::Postgres => value.to_owned(),
+        }
+    }
+
+    /// Ends a change of one row, so that the reply is its `column`: a generated or a noted number.
+    ///
+    /// MySQL's own reply has a field for that, but it reads 0 if the table has a trigger. One
+    /// request runs in one session, so no other statement can come between the two.
+    pub fn returning(self, column: &str) -> String {
+        match self {
+            Self::Mysql => "; SELECT LAST_INSERT_ID() FROM DUAL WHERE ROW_COUNT() = 1".to_owned(),
+            Self::Postgres => format!(" RETURNING {column}"),
+        }
+    }
 }
 
 /// A table that Snowmint did not create. Each request is committed by itself, and sent only once.
@@ -69,7 +92,7 @@ pub(crate) trait Folder: Send + Sync {
 }
 
 pub(crate) fn is_folder(url: &str) -> bool {
-    url.trim().split(':').next().and_then(feature_for) == Some("zookeeper")
+    feature_for(url) == Some("zookeeper")
 }
 
 /// The folder at `zk://HOSTS/PATH`.
@@ -82,7 +105,6 @@ pub(crate) fn open_folder(url: &str) -> Result<Box<dyn Folder>> {
 }
 
 /// The table at `SCHEME://HOST/DATABASE/TABLE`. The account is expected to have `rights` on it.
-#[cfg_attr(not(any(feature = "mysql", feature = "postgres")), allow(unused_variables))]
 pub(crate) fn open_table(url: &str, rights: &'static str) -> Result<Box<dyn Table>> {
     const FORM: &str = "write mysql://USER:PASSWORD@HOST/DATABASE/TABLE, or postgres://…";
     let (path, query) = url.trim().split_once('?').unwrap_or((url.trim(), ""));
@@ -98,37 +120,17 @@ pub(crate) fn open_table(url: &str, rights: &'static str) -> Result<Box<dyn Tabl
     if !(1..=64).contains(&name.chars().count()) || !name.chars().all(is_plain) {
         refuse!(InvalidInput, "the table's name is not 1 to 64 letters, digits and `_-$`; {FORM}");
     }
-    match feature {
+    let (flavor, name) = match feature {
+        "mysql" => (Flavor::Mysql, name.to_owned()),
+        // As PostgreSQL does with a name that is not in quotes.
+        _ => (Flavor::Postgres, name.to_lowercase()),
+    };
+    let open: Result<OpenTable> = match feature {
         #[cfg(feature = "mysql")]
-        "mysql" => {
-            Ok(super::sql::table(super::sql::Mysql::parse(&database)?, Flavor::Mysql, name, rights))
-        }
+        "mysql" => Ok(super::sql::open_table::<super::sql::Mysql>),
         #[cfg(feature = "postgres")]
-        "postgres" => {
-            // As PostgreSQL does with a name that is not in quotes.
-            let (dialect, name) = (super::sql::Postgres::parse(&database)?, name.to_lowercase());
-            Ok(super::sql::table(dialect, Flavor::Postgres, &name, rights))
-        }
+        "postgres" => Ok(super::sql::open_table::<super::sql::Postgres>),
         _ => Err(not_built(feature)),
-    }
-}
-
-impl Fault {
-    /// The error for this fault of another system's table or folder, which needs `rights`.
-    pub(super) fn at_foreign(self, address: &str, rights: &str) -> Error {
-        let seen = &self.seen;
-        match self.trouble {
-            Trouble::NoTables => {
-                error!(StoreRefused, "{address} does not exist ({seen}); correct its name")
-            }
-            Trouble::Rights => {
-                error!(StoreRefused, "{address} denied a right ({seen}); grant {rights} on it")
-            }
-            Trouble::Corrupt => error!(
-                StoreRefused,
-                "{address} does not have the expected columns ({seen}); see that it is the right table"
-            ),
-            _ => self.at(address),
-        }
-    }
+    };
+    open?(&database, flavor, &name, rights)
 }

@@ -4,10 +4,17 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use snowmint_core::Result;
+use snowmint_core::{Result, refuse};
 
 use super::{Finding, Record, Severity, Store};
 use crate::host::{Host, SystemHost};
+
+pub(super) fn open(rest: &str) -> Result<Arc<dyn Store>> {
+    if !matches!(rest, "" | "//") {
+        refuse!(InvalidInput, "nothing may follow `memory:` in the store's URL");
+    }
+    Ok(Arc::new(MemoryStore::default()))
+}
 
 /// Records and counters in this process's memory.
 pub struct MemoryStore {
@@ -95,7 +102,7 @@ impl Store for MemoryStore {
 
     async fn inspect(&self) -> Result<Vec<Finding>> {
         let finding = Finding::ok("durability", "`memory:` is forgotten when the process ends");
-        Ok(vec![finding.flag_if(true, Severity::Warning, "outside tests, use a durable store")])
+        Ok(vec![finding.flag(Severity::Warning, "outside tests, use a durable store")])
     }
 
     fn address(&self) -> String {

@@ -3,12 +3,8 @@
 //! A store holds versioned text records and counters, and knows nothing of what they mean: the
 //! rules are the ledger's. So are time-outs and retries. The ledger may drop any of these futures
 //! at any point, and the store must stay usable afterwards.
-
-// Each store uses its own share of the common parts.
-#![cfg_attr(
-    not(all(feature = "sqlite", feature = "postgres", feature = "mysql", feature = "zookeeper")),
-    allow(dead_code)
-)]
+//!
+//! A store reads its URL with [`ServerUrl`], and names its driver's errors with [`Trouble`].
 
 mod finding;
 pub(crate) mod foreign;
@@ -28,7 +24,9 @@ pub use finding::{Finding, Severity};
 pub use memory::MemoryStore;
 pub use scheme::{open, schema};
 use serde::{Deserialize, Serialize};
+pub use server_url::ServerUrl;
 use snowmint_core::Result;
+pub use trouble::{Fault, Trouble};
 
 /// The most keys that one [`Store::read`] is given.
 pub const MAX_READ: usize = 256;
@@ -86,6 +84,11 @@ pub trait Store: Send + Sync {
 
     /// Whether that clock is this host's own, and so no second opinion on the time.
     fn shares_clock(&self) -> bool {
+        false
+    }
+
+    /// Whether it is another Snowmint server's store, reached through that server.
+    fn is_remote(&self) -> bool {
         false
     }
 

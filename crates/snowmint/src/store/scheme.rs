@@ -6,73 +6,85 @@ use std::sync::Arc;
 
 use snowmint_core::{Error, Result, error, refuse};
 
-#[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
-use super::sql::{self, Dialect};
-use super::{MemoryStore, Store};
+use super::{Store, memory};
 
-const FORMS: &str = "use sqlite://PATH, postgres://USER@HOST/DATABASE, \
-                     mysql://USER@HOST/DATABASE, zk://HOSTS/ROOT, https://TOKEN@HOSTS or memory:";
+/// Reads what follows a scheme's colon, and contacts nothing.
+type Open = fn(&str) -> Result<Arc<dyn Store>>;
+
+struct Scheme {
+    /// The cargo feature that serves it.
+    feature: &'static str,
+    spellings: &'static [&'static str],
+    /// How a URL looks, for messages.
+    form: &'static str,
+    /// `None` if the feature is off.
+    open: Option<Open>,
+}
+
+macro_rules! schemes {
+    ($($feature:literal, $spellings:expr, $form:literal => $open:path;)+) => {
+        &[
+            $(Scheme {
+                feature: $feature,
+                spellings: &$spellings,
+                form: $form,
+                #[cfg(feature = $feature)]
+                open: Some($open),
+                #[cfg(not(feature = $feature))]
+                open: None,
+            },)+
+            Scheme { feature: "memory", spellings: &["memory"], form: "memory:", open: Some(memory::open) },
+        ]
+    };
+}
+
+const SCHEMES: &[Scheme] = schemes! {
+    "sqlite", ["sqlite", "sqlite3"], "sqlite://PATH" => super::sql::open::<super::sql::Sqlite>;
+    "postgres", ["postgres", "postgresql"], "postgres://USER@HOST/DATABASE" => super::sql::open::<super::sql::Postgres>;
+    "mysql", ["mysql", "mariadb"], "mysql://USER@HOST/DATABASE" => super::sql::open::<super::sql::Mysql>;
+    "zookeeper", ["zk", "zookeeper"], "zk://HOSTS/ROOT" => super::zookeeper::open;
+    "remote", ["https"], "https://TOKEN@HOSTS" => super::remote::open_https;
+    "remote", ["http"], "http://HOSTS" => super::remote::open_http;
+};
 
 /// The store that `url` names. Nothing is contacted before its first operation.
 pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
-    let Some((scheme, rest)) = url.trim().split_once(':') else {
-        refuse!(InvalidInput, "the store's URL has no scheme; {FORMS}");
+    let wrong = match url.trim().split_once(':') {
+        None => "the store's URL has no scheme".to_owned(),
+        Some((name, rest)) => match find(name) {
+            Some(scheme) => return scheme.open.ok_or_else(|| not_built(scheme.feature))?(rest),
+            None if rest.starts_with("//") && is_word(name) => {
+                format!("Snowmint knows no store of the scheme `{name}`")
+            }
+            None => "the store's URL starts with no known scheme".to_owned(),
+        },
     };
-    match feature_for(scheme) {
-        Some("memory") if matches!(rest, "" | "//") => Ok(Arc::new(MemoryStore::default())),
-        Some("memory") => refuse!(InvalidInput, "nothing may follow `memory:` in the store's URL"),
-        #[cfg(feature = "sqlite")]
-        Some("sqlite") => Ok(sql::Sqlite::parse(rest)?.into_store()),
-        #[cfg(feature = "postgres")]
-        Some("postgres") => Ok(sql::Postgres::parse(rest)?.into_store()),
-        #[cfg(feature = "mysql")]
-        Some("mysql") => Ok(sql::Mysql::parse(rest)?.into_store()),
-        #[cfg(feature = "zookeeper")]
-        Some("zookeeper") => Ok(Arc::new(super::zookeeper::Zookeeper::parse(rest)?)),
-        #[cfg(feature = "remote")]
-        Some("remote") => {
-            Ok(Arc::new(super::remote::Remote::parse(scheme.eq_ignore_ascii_case("https"), rest)?))
-        }
-        Some(feature) => Err(not_built(feature)),
-        None if rest.starts_with("//") && is_word(scheme) => {
-            refuse!(InvalidInput, "Snowmint knows no store of the scheme `{scheme}`; {FORMS}")
-        }
-        None => refuse!(InvalidInput, "the store's URL starts with no known scheme; {FORMS}"),
-    }
+    let forms: Vec<_> = SCHEMES.iter().map(|scheme| scheme.form).collect();
+    refuse!(InvalidInput, "{wrong}; use one of {}", forms.join(", "))
 }
 
 /// The SQL that creates Snowmint's tables, for a dialect such as `postgres` or for a store's URL.
 pub fn schema(dialect_or_url: &str) -> Result<String> {
-    match dialect_or_url.trim().split(':').next().and_then(feature_for) {
+    match feature_for(dialect_or_url) {
         #[cfg(feature = "sqlite")]
-        Some("sqlite") => Ok(sql::Sqlite::SCHEMA.to_owned()),
+        Some("sqlite") => Ok(super::sql::schema::<super::sql::Sqlite>()),
         #[cfg(feature = "postgres")]
-        Some("postgres") => Ok(sql::Postgres::SCHEMA.to_owned()),
+        Some("postgres") => Ok(super::sql::schema::<super::sql::Postgres>()),
         #[cfg(feature = "mysql")]
-        Some("mysql") => Ok(sql::Mysql::SCHEMA.to_owned()),
-        Some("memory" | "zookeeper" | "remote") | None => refuse!(
+        Some("mysql") => Ok(super::sql::schema::<super::sql::Mysql>()),
+        Some(feature) if ["sqlite", "postgres", "mysql"].contains(&feature) => {
+            Err(not_built(feature))
+        }
+        _ => refuse!(
             InvalidInput,
             "only SQL stores have a schema; name sqlite, postgres, mysql or mariadb, or a URL of one"
         ),
-        Some(feature) => Err(not_built(feature)),
     }
 }
 
-/// The cargo feature that serves a scheme, under any of its usual spellings.
-pub(super) fn feature_for(scheme: &str) -> Option<&'static str> {
-    match scheme.to_ascii_lowercase().as_str() {
-        "memory" => Some("memory"),
-        "sqlite" | "sqlite3" => Some("sqlite"),
-        "postgres" | "postgresql" => Some("postgres"),
-        "mysql" | "mariadb" => Some("mysql"),
-        "zk" | "zookeeper" => Some("zookeeper"),
-        "http" | "https" => Some("remote"),
-        _ => None,
-    }
-}
-
-fn is_word(text: &str) -> bool {
-    text.len() <= 32 && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+/// The cargo feature that serves a URL, or a scheme alone.
+pub(super) fn feature_for(url: &str) -> Option<&'static str> {
+    Some(find(url.trim().split(':').next()?)?.feature)
 }
 
 pub(super) fn not_built(feature: &str) -> Error {
@@ -80,4 +92,12 @@ pub(super) fn not_built(feature: &str) -> Error {
         InvalidInput,
         "this build has no {feature} store; turn on the `{feature}` feature of the snowmint crate"
     )
+}
+
+fn find(name: &str) -> Option<&'static Scheme> {
+    SCHEMES.iter().find(|scheme| scheme.spellings.iter().any(|it| it.eq_ignore_ascii_case(name)))
+}
+
+fn is_word(text: &str) -> bool {
+    text.len() <= 32 && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
 }

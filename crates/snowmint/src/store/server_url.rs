@@ -2,6 +2,7 @@
 //!
 //! What passes has hosts and a path that are safe to show, and that drivers may quote in errors.
 
+use percent_encoding::percent_decode_str;
 use snowmint_core::{Result, refuse};
 
 const ESCAPES: &str = "in a user name or password, write @ as %40, / as %2F, ? as %3F, # as %23, \
@@ -9,10 +10,9 @@ const ESCAPES: &str = "in a user name or password, write @ as %40, / as %2F, ? a
 
 /// The parts of `SCHEME://USER:PASSWORD@HOSTS/PATH?PARAMETERS`, still percent-encoded.
 // No `Debug`: it holds the password.
-pub(super) struct ServerUrl<'a> {
+pub struct ServerUrl<'a> {
     scheme: &'static str,
-    /// `USER:PASSWORD`, or as much of it as was given.
-    pub login: Option<&'a str>,
+    login: Option<&'a str>,
     /// `HOST:PORT`, or several with commas between them.
     pub hosts: &'a str,
     /// Without the slashes around it.
@@ -55,10 +55,19 @@ impl<'a> ServerUrl<'a> {
         Ok(Self { scheme, login, hosts, path: path.trim_matches('/'), query })
     }
 
-    /// The value of a parameter, if it was given.
-    #[cfg(feature = "remote")]
-    pub fn parameter(&self, key: &str) -> Option<&'a str> {
-        self.query.split('&').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
+    /// `USER:PASSWORD`, or as much of it as was given, decoded.
+    pub fn login(&self) -> Option<String> {
+        self.login.map(decode)
+    }
+
+    /// The path, decoded.
+    pub fn decoded_path(&self) -> String {
+        decode(self.path)
+    }
+
+    /// The value of a parameter, decoded, if it was given.
+    pub fn parameter(&self, key: &str) -> Option<String> {
+        self.query.split('&').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('=')).map(decode)
     }
 
     /// Where the store is, without the login and the parameters.
@@ -72,6 +81,10 @@ impl<'a> ServerUrl<'a> {
         let login = self.login.map(|login| format!("{login}@")).unwrap_or_default();
         format!("{scheme}://{login}{hosts}/{path}?{query}")
     }
+}
+
+fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 fn has_valid_port(host: &str) -> bool {

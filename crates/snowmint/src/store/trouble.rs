@@ -2,34 +2,50 @@
 
 use std::fmt::Display;
 
-use snowmint_core::{Error, ErrorKind};
+use snowmint_core::{Error, ErrorKind, error};
 
 /// The meaning of a driver's error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Trouble {
+pub enum Trouble {
+    /// No connection, or one that was lost.
     Unreachable,
+    /// A lock or a limit that will pass.
     Busy,
+    /// The user or the password was refused.
     Login,
+    /// A certificate or the TLS mode was refused.
     Tls,
+    /// The database in the URL does not exist.
     NoDatabase,
+    /// What `prepare` creates is missing.
     NoTables,
+    /// The account lacks a right.
     Rights,
+    /// It takes no writes.
     ReadOnly,
+    /// It has no room.
     Full,
+    /// Its file cannot be read or written.
     Unreadable,
+    /// It holds what Snowmint did not write.
     Corrupt,
+    /// It was inherited through a `fork`.
     Forked,
+    /// Anything else.
     Other,
 }
 
 /// A [`Trouble`], with the driver's or the server's own words.
 #[derive(Debug)]
-pub(super) struct Fault {
+pub struct Fault {
+    /// What it means.
     pub trouble: Trouble,
+    /// The words, which hold no password.
     pub seen: String,
 }
 
 impl Trouble {
+    /// This trouble, as shown by the words `seen`.
     pub fn seen(self, seen: impl Display) -> Fault {
         Fault { trouble: self, seen: seen.to_string() }
     }
@@ -95,5 +111,23 @@ impl Fault {
         };
         let (wrong, repair) = self.trouble.explain();
         Error::new(kind, format!("the store {address} {wrong} ({}); {repair}", self.seen))
+    }
+
+    /// The error for this fault of another system's table or folder, which needs `rights`.
+    pub fn at_foreign(self, address: &str, rights: &str) -> Error {
+        let seen = &self.seen;
+        match self.trouble {
+            Trouble::NoTables => {
+                error!(StoreRefused, "{address} does not exist ({seen}); correct its name")
+            }
+            Trouble::Rights => {
+                error!(StoreRefused, "{address} denied a right ({seen}); grant {rights} on it")
+            }
+            Trouble::Corrupt => error!(
+                StoreRefused,
+                "{address} does not have the expected columns ({seen}); see that it is the right table"
+            ),
+            _ => self.at(address),
+        }
     }
 }

@@ -9,8 +9,11 @@ mod workers;
 use serde::Serialize;
 use snowmint_core::{ErrorKind, Id, Layout, Result, refuse};
 
-use super::{SegmentTable, table_url};
-use crate::{Mint, Settings, ledger::Entry, ledger::Ledger};
+use super::{SegmentTable, named_table_url};
+use crate::{
+    Mint, Settings,
+    ledger::{Entry, Ledger},
+};
 
 /// What to take over, from the `segment-table` and the `worker-source` of a node's settings.
 #[derive(Clone)]
@@ -64,8 +67,7 @@ impl Import {
     /// Imports into the store at `url`, or says what that would do.
     pub fn run(&self, url: &str, settings: Settings) -> Result<Vec<Step>> {
         let table = settings.segment_table_url().map(|table| {
-            let is_url = table.contains("://");
-            let table = if is_url { table.to_owned() } else { table_url(url, table) };
+            let table = named_table_url(url, table).unwrap_or_else(|| table.to_owned());
             SegmentTable::open(&table, settings.store_call_limit())
         });
         let (table, import) = (table.transpose()?, self.clone());
@@ -76,7 +78,7 @@ impl Import {
     }
 
     async fn steps(&self, ledger: &Ledger, table: Option<SegmentTable>) -> Result<Vec<Step>> {
-        if ledger.store().address().starts_with("http") {
+        if ledger.store().is_remote() {
             refuse!(InvalidInput, "a server takes no import; give its database as the store");
         }
         let settings = &ledger.legacy.settings;

@@ -153,8 +153,8 @@ impl Move<'_> {
             0 => Err(self.registry.spent(self.layout)),
             left if left < count => refuse!(
                 Exhausted,
-                "{} has {left} workers left, not {count}; lower --workers, or name those of nodes \
-                 that are gone for good with --gone FIRST-LAST",
+                "{} has {left} workers left, not {count}; lower --new-workers, or name those of \
+                 nodes that are gone for good with --gone FIRST-LAST",
                 self.registry.address()
             ),
             _ => Ok((first, first + count - 1)),

@@ -10,7 +10,7 @@ mod wire;
 
 use std::{
     sync::{
-        OnceLock,
+        Arc, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
@@ -33,7 +33,15 @@ pub use crate::ledger::guard::{Denial, Guest};
 /// How long a check waits for each server.
 const CHECK_WAIT: Duration = Duration::from_secs(1);
 
-pub(super) struct Remote {
+pub(super) fn open_https(rest: &str) -> Result<Arc<dyn Store>> {
+    Ok(Arc::new(Remote::parse(true, rest)?))
+}
+
+pub(super) fn open_http(rest: &str) -> Result<Arc<dyn Store>> {
+    Ok(Arc::new(Remote::parse(false, rest)?))
+}
+
+struct Remote {
     servers: Vec<Server>,
     /// The index of the server that is asked first.
     preferred: AtomicUsize,
@@ -120,7 +128,7 @@ impl Remote {
         let is_down = problem.kind() == ErrorKind::StoreUnavailable;
         let severity = if is_down { Severity::Warning } else { Severity::Failure };
         let repair = "repair that server, or take it out of the URL";
-        Finding::ok(subject, problem.to_string()).flag_if(true, severity, repair)
+        Finding::ok(subject, problem.to_string()).flag(severity, repair)
     }
 }
 
@@ -160,6 +168,10 @@ impl Store for Remote {
 
     async fn now_ms(&self) -> Result<i64> {
         self.call(Operation::Now).await
+    }
+
+    fn is_remote(&self) -> bool {
+        true
     }
 
     async fn inspect(&self) -> Result<Vec<Finding>> {

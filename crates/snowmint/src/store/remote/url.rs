@@ -3,7 +3,6 @@
 use std::{fs, sync::Arc};
 
 use hyper::header::HeaderValue;
-use percent_encoding::percent_decode_str;
 use snowmint_core::{Result, error, refuse};
 use tokio_rustls::{
     TlsConnector,
@@ -76,14 +75,13 @@ impl Remote {
         } else {
             ServerUrl::parse("http", &rest, &["token-file"])?
         };
-        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let token = match (url.login.map(decode), url.parameter("token-file").map(decode)) {
+        let token = match (url.login(), url.parameter("token-file")) {
             (None, None) => Token::None,
             (Some(secret), None) => Token::Given(bearer(&secret)?),
             (None, Some(path)) => Token::File(path),
             _ => refuse!(InvalidInput, "the store's URL has a token and a `token-file`; give one"),
         };
-        let tls = is_secure.then(|| connector(url.parameter("ca-file").map(decode))).transpose()?;
+        let tls = is_secure.then(|| connector(url.parameter("ca-file"))).transpose()?;
         let path = if url.path.is_empty() { ROUTE.into() } else { format!("/{}{ROUTE}", url.path) };
         let servers = url.hosts.split(',').map(|host| Server::new(host.trim(), &path, tls.clone()));
         Ok(Self {

@@ -19,21 +19,22 @@ struct ForeignTable<D: Dialect> {
 }
 
 /// `name` must hold no quote of any kind.
-pub(in crate::store) fn table(
-    dialect: impl Dialect,
+pub(in crate::store) fn open_table<D: Dialect>(
+    rest: &str,
     flavor: Flavor,
     name: &str,
     rights: &'static str,
-) -> Box<dyn Table> {
+) -> Result<Box<dyn Table>> {
+    let dialect = D::parse(rest)?;
     let quote = if flavor == Flavor::Mysql { '`' } else { '"' };
-    Box::new(ForeignTable {
+    Ok(Box::new(ForeignTable {
         address: format!("{}/{name}", dialect.address()),
         pool: Pool::new(dialect),
         flavor,
         plain_name: name.to_owned(),
         quoted_name: format!("{quote}{name}{quote}"),
         rights,
-    })
+    }))
 }
 
 #[async_trait]

@@ -22,7 +22,7 @@ use async_trait::async_trait;
 use snowmint_core::Result;
 
 #[cfg(any(feature = "mysql", feature = "postgres"))]
-pub(super) use self::foreign::table;
+pub(super) use self::foreign::open_table;
 #[cfg(feature = "mysql")]
 pub(super) use self::mysql::Mysql;
 #[cfg(feature = "postgres")]
@@ -53,6 +53,9 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
     const MAX_CONNECTIONS: usize = 2;
     const SHARES_CLOCK: bool = false;
 
+    /// Reads what follows the scheme's colon.
+    fn parse(rest: &str) -> Result<Self>;
+
     fn address(&self) -> &str;
 
     async fn connect(&self) -> Result<Self::Connection, Fault>;
@@ -79,10 +82,14 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
             "ON CONFLICT (name) DO UPDATE SET value = {value} WHERE snowmint_counters.value < {value}"
         )
     }
+}
 
-    fn into_store(self) -> Arc<dyn Store> {
-        Arc::new(SqlStore { pool: Pool::new(self) })
-    }
+pub(super) fn open<D: Dialect>(rest: &str) -> Result<Arc<dyn Store>> {
+    Ok(Arc::new(SqlStore { pool: Pool::new(D::parse(rest)?) }))
+}
+
+pub(super) fn schema<D: Dialect>() -> String {
+    D::SCHEMA.to_owned()
 }
 
 struct SqlStore<D: Dialect> {

@@ -14,6 +14,7 @@ use super::{Dialect, Pool, Reply, driver};
 use crate::store::{
     Finding,
     Severity::{Failure, Warning},
+    foreign::Flavor,
     server_url::ServerUrl,
     trouble::{Fault, Trouble},
 };
@@ -41,26 +42,6 @@ pub(in crate::store) struct Mysql {
     address: String,
 }
 
-impl Mysql {
-    /// Reads what follows `mysql:`.
-    pub fn parse(rest: &str) -> Result<Self> {
-        let url = ServerUrl::parse("mysql", rest, PARAMETERS)?;
-        if url.path.is_empty() {
-            refuse!(
-                InvalidInput,
-                "the store's URL names no database; write mysql://USER@HOST/DATABASE"
-            );
-        }
-        // `SESSION` replaces the statement that sqlx would send for these.
-        let options = driver::options::<MySqlConnectOptions>(&url, TLS_MODES)?
-            .pipes_as_concat(false)
-            .no_engine_substitution(false)
-            .timezone(None)
-            .set_names(false);
-        Ok(Self { options, address: url.address() })
-    }
-}
-
 #[async_trait]
 impl Dialect for Mysql {
     type Connection = MySqlConnection;
@@ -82,6 +63,23 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     // `run` reads the duplicate-key error instead: `INSERT IGNORE` would hide other errors too, and
     // what `ON DUPLICATE KEY` counts depends on a flag that a proxy may change.
     const UNLESS_TAKEN: &str = "";
+
+    fn parse(rest: &str) -> Result<Self> {
+        let url = ServerUrl::parse("mysql", rest, PARAMETERS)?;
+        if url.path.is_empty() {
+            refuse!(
+                InvalidInput,
+                "the store's URL names no database; write mysql://USER@HOST/DATABASE"
+            );
+        }
+        // `SESSION` replaces the statement that sqlx would send for these.
+        let options = driver::options::<MySqlConnectOptions>(&url, TLS_MODES)?
+            .pipes_as_concat(false)
+            .no_engine_substitution(false)
+            .timezone(None)
+            .set_names(false);
+        Ok(Self { options, address: url.address() })
+    }
 
     fn address(&self) -> &str {
         &self.address
@@ -145,13 +143,10 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         format!("_utf8mb4 X'{hex}'")
     }
 
-    // The `UPDATE`'s own reply has a field for the sum, but it reads 0 if the table has a trigger.
-    // One request runs in one session, so no other statement can come between these two.
     fn add(count: i64, filter: &str) -> String {
-        format!(
-            "UPDATE snowmint_counters SET value = LAST_INSERT_ID(value + {count}) WHERE {filter}; \
-             SELECT LAST_INSERT_ID() FROM DUAL WHERE ROW_COUNT() = 1"
-        )
+        let sum = Flavor::Mysql.noted(&format!("value + {count}"));
+        let returning = Flavor::Mysql.returning("value");
+        format!("UPDATE snowmint_counters SET value = {sum} WHERE {filter}{returning}")
     }
 
     fn or_raise(value: i64) -> String {
@@ -170,8 +165,7 @@ async fn replication(pool: &Pool<Mysql>, has_binlog: bool) -> Result<Finding, Fa
         0 => "none that this account can see, but any would be asynchronous".to_owned(),
         replicas => format!("{replicas} connected, all asynchronous"),
     };
-    Ok(Finding::ok("replicas", seen).flag_if(
-        true,
+    Ok(Finding::ok("replicas", seen).flag(
         Warning,
         "a fail-over can repeat IDs: turn on semi-synchronous replication, \
          or run `snowmint advance` after one",

@@ -40,25 +40,6 @@ pub(in crate::store) struct Postgres {
     address: String,
 }
 
-impl Postgres {
-    /// Reads what follows `postgres:`.
-    pub fn parse(rest: &str) -> Result<Self> {
-        let url = ServerUrl::parse("postgres", rest, PARAMETERS)?;
-        // PgBouncer refuses a start-up parameter that it does not know.
-        let mut options =
-            driver::options::<PgConnectOptions>(&url, TLS_MODES)?.extra_float_digits(None);
-        if options.get_application_name().is_none() {
-            options = options.application_name("snowmint");
-        }
-        // Parameters and `PG…` variables may have filled in what the URL left out.
-        let host =
-            options.get_socket().and_then(|path| path.to_str()).unwrap_or(options.get_host());
-        let database = options.get_database().unwrap_or(options.get_username());
-        let address = format!("postgres://{host}:{}/{database}", options.get_port());
-        Ok(Self { options, address })
-    }
-}
-
 #[async_trait]
 impl Dialect for Postgres {
     type Connection = PgConnection;
@@ -81,6 +62,22 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         SET TRANSACTION ISOLATION LEVEL READ COMMITTED; \
         SELECT set_config('synchronous_commit', 'on', true) \
         WHERE current_setting('synchronous_commit') = 'off'; ";
+
+    fn parse(rest: &str) -> Result<Self> {
+        let url = ServerUrl::parse("postgres", rest, PARAMETERS)?;
+        // PgBouncer refuses a start-up parameter that it does not know.
+        let mut options =
+            driver::options::<PgConnectOptions>(&url, TLS_MODES)?.extra_float_digits(None);
+        if options.get_application_name().is_none() {
+            options = options.application_name("snowmint");
+        }
+        // Parameters and `PG…` variables may have filled in what the URL left out.
+        let host =
+            options.get_socket().and_then(|path| path.to_str()).unwrap_or(options.get_host());
+        let database = options.get_database().unwrap_or(options.get_username());
+        let address = format!("postgres://{host}:{}/{database}", options.get_port());
+        Ok(Self { options, address })
+    }
 
     fn address(&self) -> &str {
         &self.address

@@ -38,30 +38,6 @@ pub(in crate::store) struct Sqlite {
 }
 
 impl Sqlite {
-    /// Reads what follows `sqlite:`. The path is taken as it is, with no percent-decoding.
-    pub fn parse(rest: &str) -> Result<Self> {
-        let path = rest.strip_prefix("//").unwrap_or(rest);
-        // Each of these would quietly make a second store, in a file with an odd name.
-        if path.trim_start_matches('/') == ":memory:" {
-            refuse!(InvalidInput, "SQLite's `:memory:` is not a file; for tests, use `memory:`");
-        }
-        if path.starts_with('~') {
-            refuse!(InvalidInput, "`~` in the store's URL is not expanded; write the whole path");
-        }
-        let has_login = path.split('/').next().is_some_and(|first| first.contains('@'));
-        if path.is_empty() || path.contains('?') || has_login {
-            refuse!(
-                InvalidInput,
-                "a SQLite URL takes a file's path, and no login or parameters; \
-                 write sqlite://ids.db or sqlite:///var/lib/snowmint/ids.db"
-            );
-        }
-        let path = path::absolute(path).map_err(|cause| {
-            error!(StoreRefused, "the store's path cannot be resolved ({cause}); give it in full")
-        })?;
-        Ok(Self { address: format!("sqlite://{}", path.display()), path, inode: OnceLock::new() })
-    }
-
     /// Creates the file's folder, and returns a path that is the same under all of the file's names.
     fn make_room(&self) -> std::io::Result<PathBuf> {
         let folder = self.path.parent().unwrap_or(&self.path);
@@ -101,6 +77,30 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     // SQLite has one writer at a time, and a queue here is fairer than its lock.
     const MAX_CONNECTIONS: usize = 1;
     const SHARES_CLOCK: bool = true;
+
+    /// The path is taken as it is, with no percent-decoding.
+    fn parse(rest: &str) -> Result<Self> {
+        let path = rest.strip_prefix("//").unwrap_or(rest);
+        // Each of these would quietly make a second store, in a file with an odd name.
+        if path.trim_start_matches('/') == ":memory:" {
+            refuse!(InvalidInput, "SQLite's `:memory:` is not a file; for tests, use `memory:`");
+        }
+        if path.starts_with('~') {
+            refuse!(InvalidInput, "`~` in the store's URL is not expanded; write the whole path");
+        }
+        let has_login = path.split('/').next().is_some_and(|first| first.contains('@'));
+        if path.is_empty() || path.contains('?') || has_login {
+            refuse!(
+                InvalidInput,
+                "a SQLite URL takes a file's path, and no login or parameters; \
+                 write sqlite://ids.db or sqlite:///var/lib/snowmint/ids.db"
+            );
+        }
+        let path = path::absolute(path).map_err(|cause| {
+            error!(StoreRefused, "the store's path cannot be resolved ({cause}); give it in full")
+        })?;
+        Ok(Self { address: format!("sqlite://{}", path.display()), path, inode: OnceLock::new() })
+    }
 
     fn address(&self) -> &str {
         &self.address

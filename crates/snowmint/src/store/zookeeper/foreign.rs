@@ -2,7 +2,6 @@
 
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
-use percent_encoding::percent_decode_str;
 use snowmint_core::{Result, refuse};
 use zookeeper_client::{Acls, Client, CreateMode};
 
@@ -22,7 +21,7 @@ impl ForeignFolder {
         if url.hosts.split(',').any(str::is_empty) || url.path.is_empty() {
             refuse!(InvalidInput, "a ZooKeeper URL needs hosts and a path; write zk://HOSTS/PATH");
         }
-        let path = format!("/{}", percent_decode_str(url.path).decode_utf8_lossy());
+        let path = format!("/{}", url.decoded_path());
         Ok(Self { session: Session::new(&url)?, path, address: url.address() })
     }
 

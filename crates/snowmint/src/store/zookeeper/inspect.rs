@@ -19,15 +19,11 @@ const MAX_REPORT_BYTES: u64 = 1 << 20;
 pub(super) async fn force_sync(hosts: &[String]) -> Vec<Finding> {
     join_all(hosts.iter().map(|host| async move {
         match timeout(PATIENCE, count_syncs(host)).await.ok().flatten() {
-            Some(0) => Finding::ok("forceSync", format!("no, on {host}")).flag_if(
-                true,
-                Severity::Failure,
+            Some(0) => Finding::ok("forceSync", format!("no, on {host}")).flag(Severity::Failure,
                 "remove `forceSync=no`, or a power loss can repeat IDs",
             ),
             Some(_) => Finding::ok("forceSync", format!("yes, on {host}")),
-            None => Finding::ok("forceSync", format!("{host} is down, slow or does not tell")).flag_if(
-                true,
-                Severity::Warning,
+            None => Finding::ok("forceSync", format!("{host} is down, slow or does not tell")).flag(Severity::Warning,
                 "make sure that `forceSync=no` is not set, or add `mntr` to `4lw.commands.whitelist`",
             ),
         }

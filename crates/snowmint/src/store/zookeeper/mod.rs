@@ -8,6 +8,8 @@ mod foreign;
 mod inspect;
 mod session;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use futures_util::future::{try_join, try_join_all};
 use snowmint_core::{Result, refuse};
@@ -31,34 +33,34 @@ const CLOCK: &str = "clock";
 /// To ZooKeeper, expecting this version means that any version will do.
 const ANY_VERSION: i32 = -1;
 
-pub(super) struct Zookeeper {
+struct Zookeeper {
     session: Session,
     root: String,
     address: String,
 }
 
-impl Zookeeper {
-    /// Reads what follows `zk:`.
-    pub fn parse(rest: &str) -> Result<Self> {
-        let url = ServerUrl::parse("zk", rest, &[])?;
-        let is_name = |part: &str| {
-            !matches!(part, "" | "." | "..")
-                && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-        };
-        if url.hosts.split(',').any(str::is_empty) || !url.path.split('/').all(is_name) {
-            refuse!(
-                InvalidInput,
-                "a ZooKeeper URL needs hosts and a root path of letters, digits and ._-; \
-                 write zk://HOST:2181,HOST:2181/snowmint"
-            );
-        }
-        Ok(Self {
-            session: Session::new(&url)?,
-            root: format!("/{}", url.path),
-            address: url.address(),
-        })
+/// Reads what follows `zk:`.
+pub(super) fn open(rest: &str) -> Result<Arc<dyn Store>> {
+    let url = ServerUrl::parse("zk", rest, &[])?;
+    let is_name = |part: &str| {
+        !matches!(part, "" | "." | "..")
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    };
+    if url.hosts.split(',').any(str::is_empty) || !url.path.split('/').all(is_name) {
+        refuse!(
+            InvalidInput,
+            "a ZooKeeper URL needs hosts and a root path of letters, digits and ._-; \
+             write zk://HOST:2181,HOST:2181/snowmint"
+        );
     }
+    Ok(Arc::new(Zookeeper {
+        session: Session::new(&url)?,
+        root: format!("/{}", url.path),
+        address: url.address(),
+    }))
+}
 
+impl Zookeeper {
     async fn call<T, F>(&self, work: impl FnOnce(Client) -> F) -> Result<T>
     where
         F: Future<Output = Result<T, Fault>>,

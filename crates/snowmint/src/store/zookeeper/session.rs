@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
 use snowmint_core::{Result, refuse};
 use tokio::{net::TcpStream, sync::Mutex};
 use zookeeper_client::{self as zk, Acls, Client, CreateMode, CreateOptions, SessionState};
@@ -25,7 +24,7 @@ pub(super) struct Session {
 
 impl Session {
     pub fn new(url: &ServerUrl) -> Result<Self> {
-        if url.login.is_some_and(|login| !login.contains(':')) {
+        if url.login().is_some_and(|login| !login.contains(':')) {
             refuse!(
                 InvalidInput,
                 "the store's URL has a user and no password; write zk://USER:PASSWORD@HOSTS/ROOT"
@@ -37,7 +36,7 @@ impl Session {
         };
         Ok(Self {
             hosts: url.hosts.split(',').map(with_port).collect(),
-            digest: url.login.map(|login| percent_decode_str(login).collect()),
+            digest: url.login().map(String::into_bytes),
             client: Mutex::default(),
         })
     }
