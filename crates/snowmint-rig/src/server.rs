@@ -123,6 +123,33 @@ impl Server {
         run(&mut self.sql_command(database, sql))
     }
 
+    /// The SQL that makes a store again, with its schema, from the database's own dump program.
+    pub fn dump(&self, name: &str) -> String {
+        let mut command;
+        match self.backend {
+            Backend::Sqlite => {
+                // As the user who made the file.
+                command = Command::new("sqlite3");
+                command.arg(self.folder().join(format!("{name}.db"))).arg(".dump");
+            }
+            Backend::Postgres => {
+                command = self.command("pg_dump");
+                command.args(["--no-owner", "--inserts", &self.url(name)]);
+            }
+            Backend::Mariadb => {
+                command = self.command("mariadb-dump");
+                command.args(["--no-defaults", "--compact", "--skip-extended-insert", "-uroot"]);
+                command.args(["-h127.0.0.1", &format!("-P{}", self.port), name]);
+            }
+            Backend::Zookeeper => panic!("{} has no dump program", self.backend),
+        }
+        // Comments, and orders to the program's own client.
+        let is_noise = |line: &str| ["--", "/*", "\\"].iter().any(|start| line.starts_with(start));
+        let text = run(&mut command);
+        let lines = text.lines().filter(|line| !line.is_empty() && !is_noise(line));
+        lines.map(|line| format!("{line}\n")).collect()
+    }
+
     /// Writes a file that only the server may read, such as a key, and returns its whole path.
     pub fn add_file(&self, name: &str, contents: &[u8]) -> String {
         let path = self.folder().join(name);

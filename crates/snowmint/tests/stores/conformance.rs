@@ -1,7 +1,7 @@
 //! The contract of the `Store` trait. Every store runs all of it.
 
 use std::{
-    env, process,
+    process,
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -11,7 +11,7 @@ use snowmint::store::{self, MAX_READ, MemoryStore, Record, Store};
 use snowmint_rig::{Backend, Suite};
 use tokio::time::timeout;
 
-use crate::support::{named, persist, prepared};
+use crate::support::{given_url, named, persist, prepared};
 
 const RACERS: usize = 6;
 
@@ -47,8 +47,8 @@ pub fn add_to(suite: &mut Suite) {
                 test(&Place::new(server.fresh_url(), name))
             });
         }
-        if let Ok(url) = env::var("SNOWMINT_TEST_STORE") {
-            suite.test(&format!("extra::{name}"), move || test(&Place::new(url, name)));
+        if let Some(url) = given_url() {
+            suite.test(&format!("given::{name}"), move || test(&Place::new(url, name)));
         }
     }
 }

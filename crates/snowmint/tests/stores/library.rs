@@ -16,7 +16,7 @@ use snowmint_rig::{Backend, Proxy, Server, Suite};
 
 use crate::{
     accounts::limited_account,
-    support::{PATIENCE, refused, with_login},
+    support::{PATIENCE, given_url, patient, refused, with_login},
 };
 
 const KINDS: [(&str, Kind); 3] =
@@ -45,11 +45,14 @@ pub fn add_to(suite: &mut Suite) {
     add!(on_private, Backend::SERVERS, killed_server_is_ridden_out);
     add!(on_shared, sql_servers, missing_database_is_named);
     add!(on_private, sql_servers, read_only_server_is_named);
+    if let Some(url) = given_url() {
+        suite
+            .test("given::mint::nodes_starting_together_share_no_id", move || start_together(&url));
+    }
 }
 
-/// Waits as long as a loaded machine may need.
 fn open(url: &str) -> Mint {
-    Mint::open_with(url, Settings::default().max_wait(PATIENCE).start_timeout(PATIENCE)).unwrap()
+    Mint::open_with(url, patient()).unwrap()
 }
 
 /// A generator of each of `KINDS`.
@@ -82,11 +85,15 @@ fn eventually<T>(call: impl Fn() -> Result<T>) -> T {
 }
 
 fn nodes_starting_together_share_no_id(server: &Server) {
+    start_together(&server.fresh_url());
+}
+
+fn start_together(url: &str) {
     const NODES: usize = 8;
-    let (url, start) = (server.fresh_url(), Barrier::new(NODES));
+    let start = Barrier::new(NODES);
     let node = || {
         start.wait();
-        let mint = open(&url);
+        let mint = open(url);
         let [snowflake, segment, counter] = generators(&mint);
         let ids = [draw(&snowflake, 25_000), draw(&segment, 25_000), draw(&counter, 25)];
         (mint, ids)

@@ -1,10 +1,12 @@
 //! Tests of every store, on real servers.
 //!
-//! Set `SNOWMINT_TEST_STORE` to a URL to run the conformance suite on that store as well.
+//! Set `SNOWMINT_TEST_STORE` to a URL to run the conformance suite on that store too, as `given::`.
 
 mod accounts;
+mod columns;
 mod conformance;
 mod durability;
+mod fixtures;
 mod library;
 mod network;
 mod sqlite;
@@ -17,7 +19,7 @@ use std::process::ExitCode;
 use snowmint_rig::Suite;
 
 fn main() -> ExitCode {
-    if sqlite::act_as_child() {
+    if sqlite::act_as_child() || fixtures::write_if_asked() {
         return ExitCode::SUCCESS;
     }
     let mut suite = Suite::default();
@@ -29,5 +31,7 @@ fn main() -> ExitCode {
     durability::add_to(&mut suite);
     tls::add_to(&mut suite);
     library::add_to(&mut suite);
+    fixtures::add_to(&mut suite);
+    columns::add_to(&mut suite);
     suite.run()
 }

@@ -4,13 +4,24 @@ use std::{
 };
 
 use snowmint::{
-    ErrorKind, Result,
+    ErrorKind, Result, Settings,
     store::{self, Store},
 };
 use tokio::time::{sleep, timeout};
 
 /// Long enough for anything that works at all, on a machine under any load.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The URL of one more store to test, which the rig need not know how to start.
+pub fn given_url() -> Option<String> {
+    std::env::var("SNOWMINT_TEST_STORE").ok()
+}
+
+/// Waits as long as a loaded machine may need.
+pub fn patient() -> Settings {
+    let limit = Duration::from_secs(10);
+    Settings::new().max_wait(PATIENCE).start_timeout(PATIENCE).store_timeout(limit)
+}
 
 /// Pairs each async test with its name, as a function that runs it to its end.
 macro_rules! named {
