@@ -4,12 +4,12 @@ use snowmint::Id;
 use snowmint_rig::{Backend, Server, Suite};
 use sqlx::{Connection, PgConnection};
 
-use crate::support::named;
+use crate::support::block_on;
 
 pub fn add_to(suite: &mut Suite) {
-    for (name, test) in named![&Server: ids_bind_and_decode_as_an_array] {
-        suite.on_shared(Backend::Postgres, name, test);
-    }
+    suite.on_shared(Backend::Postgres, "ids_bind_and_decode_as_an_array", |server| {
+        block_on(ids_bind_and_decode_as_an_array(server));
+    });
 }
 
 async fn ids_bind_and_decode_as_an_array(server: &Server) {
