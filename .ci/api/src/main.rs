@@ -12,7 +12,7 @@ use std::{
 };
 
 use public_api::PublicItem;
-use rustdoc_types::{Crate, ItemEnum};
+use rustdoc_types::{Crate, ItemEnum, Use};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -24,7 +24,7 @@ fn main() -> Result<()> {
     let read =
         |name| -> Result<Crate> { Ok(serde_json::from_slice(&fs::read(folder.join(name))?)?) };
     let (library, mut core) = (read("snowmint.json")?, read("snowmint_core.json")?);
-    let exports = exports_of(&library);
+    let exports = exports_of(&library)?;
     keep_only(&mut core, &exports)?;
 
     let scratch = folder.join("renamed.json");
@@ -41,13 +41,23 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn exports_of(library: &Crate) -> Exports {
-    let exports = library.index.values().filter_map(|item| {
-        let ItemEnum::Use(export) = &item.inner else { return None };
-        let path = &library.paths.get(&export.id?)?.path;
-        (path[0] == "snowmint_core").then(|| (path.clone(), export.name.clone()))
-    });
-    exports.collect()
+fn exports_of(library: &Crate) -> Result<Exports> {
+    let mut exports = Exports::new();
+    for item in library.index.values() {
+        let ItemEnum::Use(Use { id: Some(id), name, .. }) = &item.inner else { continue };
+        match library.paths.get(id).map(|summary| &summary.path) {
+            Some(path) if path[0] == "snowmint_core" => {
+                drop(exports.insert(path.clone(), name.clone()))
+            }
+            _ if library.index.contains_key(id) => {}
+            _ => {
+                return Err(
+                    format!("`{name}` would be left out; define it in no hidden module").into()
+                );
+            }
+        }
+    }
+    Ok(exports)
 }
 
 /// Makes the exported items the only ones at the crate's root, and names that `snowmint`.

@@ -29,6 +29,7 @@
 
 #![warn(missing_docs)]
 
+mod finding;
 mod fork;
 mod generator;
 #[doc(hidden)]
@@ -45,6 +46,7 @@ mod settings;
 #[doc(hidden)]
 pub mod store;
 
+pub use finding::{Finding, Severity};
 pub use generator::{Generator, IdGenerator, Local, Routed};
 #[cfg(feature = "remote")]
 #[doc(hidden)]
@@ -66,4 +68,3 @@ pub use snowmint_core::{
 pub use snowmint_core::{Origin, check_name, error, refuse, rules::Reading, time};
 #[cfg(feature = "serde")]
 pub use snowmint_core::{as_number, as_string};
-pub use store::{Finding, Severity};

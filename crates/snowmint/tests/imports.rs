@@ -14,7 +14,7 @@ use syn::{UseTree, visit::Visit};
 const CRATES: [&str; 4] = ["snowmint-core", "snowmint", "snowmint-server", "snowmint-cli"];
 
 /// None of these does I/O for core. Of sqlx, it uses only the traits of a column's type.
-const CORE_MAY_DEPEND_ON: &[&str] = &["fastrand", "itoa", "jiff", "serde", "sqlx"];
+const CORE_MAY_DEPEND_ON: &[&str] = &["fastrand", "itoa", "jiff", "serde", "sqlx", "utoipa"];
 const NOT_FOR_CORE: &[&str] = &[
     "std::env",
     "std::fs",
@@ -35,7 +35,7 @@ const NOT_FOR_CORE: &[&str] = &[
 ];
 
 /// Every part of the library may use these, and they use only each other.
-const GROUND: &[&str] = &["fork", "host", "node", "report", "settings"];
+const GROUND: &[&str] = &["finding", "fork", "host", "node", "report", "settings"];
 /// These may use anything.
 const CALLERS: &[&str] = &["lib", "mint", "legacy::findings", "legacy::import", "legacy::monitor"];
 /// What each other part may use: caller → generator ← keeper → ledger → store.

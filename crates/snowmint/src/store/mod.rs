@@ -6,7 +6,6 @@
 //!
 //! A store reads its URL with [`ServerUrl`], and names its driver's errors with [`Trouble`].
 
-mod finding;
 pub(crate) mod foreign;
 mod memory;
 #[cfg(feature = "remote")]
@@ -20,13 +19,14 @@ mod trouble;
 mod zookeeper;
 
 use async_trait::async_trait;
-pub use finding::{Finding, Severity};
 pub use memory::MemoryStore;
 pub use scheme::{open, schema};
 use serde::{Deserialize, Serialize};
 pub use server_url::ServerUrl;
 use snowmint_core::Result;
 pub use trouble::{Fault, Trouble};
+
+pub use crate::finding::{Finding, Severity};
 
 /// The most keys that one [`Store::read`] is given.
 pub const MAX_READ: usize = 256;

@@ -1,3 +1,5 @@
+//! What `check` reports.
+
 use serde::Serialize;
 
 /// One thing that a check looked at.
