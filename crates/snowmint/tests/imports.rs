@@ -35,7 +35,7 @@ const NOT_FOR_CORE: &[&str] = &[
 ];
 
 /// Every part of the library may use these, and they use only each other.
-const GROUND: &[&str] = &["finding", "fork", "host", "node", "report", "settings"];
+const GROUND: &[&str] = &["finding", "fork", "host", "node", "recalls", "report", "settings"];
 /// These may use anything.
 const CALLERS: &[&str] = &["lib", "mint", "legacy::findings", "legacy::import", "legacy::monitor"];
 /// What each other part may use: caller → generator ← keeper → ledger → store.
