@@ -9,6 +9,7 @@ pub use page::{Block, Page, Section, checkout};
 type Outcome = Result<(), Box<dyn Error>>;
 
 /// The Rust blocks of one page, in their order.
+#[derive(Debug)]
 pub struct Program {
     pub page: &'static str,
     /// The URLs in its strings. It takes the one to use for each from the process's arguments.

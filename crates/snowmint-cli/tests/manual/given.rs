@@ -18,7 +18,7 @@ pub struct Given {
     pub prepare: fn(&mut Reader),
 }
 
-pub fn of(section: &str) -> Given {
+pub fn of(section: &str) -> Option<Given> {
     let (backends, prepare): (&[_], fn(&mut Reader)) = match section.trim_start_matches("docs/") {
         "deployment.md: Clients" => (&[], server_and_examples),
         "deployment.md: Restoring the store" => {
@@ -41,9 +41,9 @@ pub fn of(section: &str) -> Given {
         "server.md: The server" => (&[], tokens_and_certificate),
         "stores.md: Tables and rights" => (&[Postgres, Mariadb], tables_and_account),
         "stores.md: TLS" => (&[Postgres, Mariadb], authorities),
-        _ => (&[], |_| {}),
+        _ => return None,
     };
-    Given { backends, prepare }
+    Some(Given { backends, prepare })
 }
 
 fn server_and_examples(reader: &mut Reader) {

@@ -7,6 +7,7 @@
 mod addresses;
 mod given;
 mod links;
+mod needs;
 #[allow(dead_code, reason = "shared with the tests of Leaf and UidGenerator")]
 #[path = "../legacy/peers.rs"]
 mod peers;
@@ -19,7 +20,7 @@ use std::{collections::BTreeSet, env, process::ExitCode, sync::Arc};
 
 use reader::Reader;
 use servers::Servers;
-use snowmint_manual::{PROGRAMS, Page};
+use snowmint_manual::{PROGRAMS, Page, Program};
 use snowmint_rig::Suite;
 use steps::Step;
 
@@ -28,7 +29,7 @@ const AS_PROGRAM: &str = "MANUAL_PROGRAM";
 
 fn main() -> ExitCode {
     if let Ok(page) = env::var(AS_PROGRAM) {
-        (PROGRAMS.iter().find(|program| program.page == page).unwrap().run)().unwrap();
+        (program_of(&page).run)().unwrap();
         return ExitCode::SUCCESS;
     }
 
@@ -42,7 +43,8 @@ fn main() -> ExitCode {
         }
         let mut blocks = page.sections.iter().flat_map(|section| &section.blocks);
         if blocks.any(|block| block.kind == "rust") {
-            add(&mut suite, &servers, format!("{}: Rust", page.path), vec![Step::Rust(page.path)]);
+            let steps = vec![Step::Rust(program_of(&page.path))];
+            add(&mut suite, &servers, format!("{}: Rust", page.path), steps);
         }
     }
     // From here on only the tests hold the servers, so they end with the last of them.
@@ -60,19 +62,26 @@ fn main() -> ExitCode {
     exit_code
 }
 
+fn program_of(page: &str) -> &'static Program {
+    let program = PROGRAMS.iter().find(|program| program.page == page);
+    program.expect("touch snowmint-manual's build.rs, so that it finds a new page outside docs/")
+}
+
 fn add(suite: &mut Suite, servers: &Arc<Servers>, name: String, steps: Vec<Step>) {
     if steps.is_empty() {
         return;
     }
     let (given, servers) = (given::of(&name), Arc::clone(servers));
-    let needs = steps::needs(&steps, given.backends);
+    let missing = needs::missing(&steps, given.as_ref());
     suite.test(&name, move || {
         let mut reader = Reader::new(&servers);
-        (given.prepare)(&mut reader);
+        if let Some(given) = given {
+            (given.prepare)(&mut reader);
+        }
         steps.iter().for_each(|step| reader.follow(step));
         reader.stop_server();
     });
-    for (package, is_installed) in needs {
-        suite.last_also_needs(package, is_installed);
+    for package in missing {
+        suite.last_also_needs(package, false);
     }
 }

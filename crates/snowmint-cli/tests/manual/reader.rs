@@ -9,7 +9,7 @@ use std::{
 
 use regex_lite::{Regex, escape};
 use rustix::process::{Pid, Signal, kill_process};
-use snowmint_manual::PROGRAMS;
+use snowmint_manual::Program;
 use snowmint_rig::Backend;
 use tempfile::TempDir;
 
@@ -67,6 +67,7 @@ impl<'a> Reader<'a> {
                 let is_client = command.contains("curl ") || command.contains("redis-cli ");
                 assert!(!is_client || command.contains("127.0.0.1:"), "`{command}` names no port");
                 if steps::without_variables(&command).starts_with("snowmint serve") {
+                    assert!(shown.is_none(), "put `{command}` in an `sh` block");
                     self.serve(&command);
                 } else {
                     self.type_in(&command, shown.as_deref());
@@ -82,7 +83,7 @@ impl<'a> Reader<'a> {
                 let printed = &self.printed;
                 assert!(matches(&format!("…{text}…"), printed), "no\n{text}\nin\n{printed}");
             }
-            Step::Rust(page) => self.run_program(page),
+            Step::Rust(program) => self.run_program(program),
             Step::Unknown(what) => panic!("the test does not know {what}; teach it in steps.rs"),
         }
     }
@@ -96,9 +97,15 @@ impl<'a> Reader<'a> {
         let mut shell = Command::new("bash");
         shell.args(["-o", "pipefail", "-c", &format!("source ~/.variables; {script}")]);
         let path = format!("{}:{}", steps::binaries().display(), env::var("PATH").unwrap());
-        let toolchain =
-            env::vars().filter(|(name, _)| name.starts_with("RUSTUP_") || name == "CARGO_HOME");
-        shell.env_clear().envs(toolchain).env("PATH", path).env("HOME", self.home.path());
+        shell.env_clear().env("PATH", path).env("HOME", self.home.path());
+        // Cargo stays the real user's.
+        for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+            shell.env(
+                name,
+                env::var_os(name).map_or(env::home_dir().unwrap().join(folder), PathBuf::from),
+            );
+        }
+        shell.envs(env::vars().filter(|(name, _)| name == "RUSTUP_TOOLCHAIN"));
         shell.current_dir(self.home.path()).stdin(Stdio::null());
         shell
     }
@@ -147,10 +154,8 @@ impl<'a> Reader<'a> {
         fs::read_to_string(self.path(".log")).unwrap()
     }
 
-    fn run_program(&mut self, page: &str) {
-        let program = PROGRAMS.iter().find(|program| program.page == page);
-        let program =
-            program.expect("touch snowmint-manual's build.rs, so that it finds a new page");
+    fn run_program(&mut self, program: &Program) {
+        let page = program.page;
         let urls =
             program.urls.iter().map(|url| format!(" '{}'", self.addresses.map(url).unwrap()));
         let test = env::current_exe().unwrap();

@@ -1,8 +1,8 @@
 //! What a reader does with each kind of block.
 
-use std::{collections::BTreeMap, path::PathBuf, process::Command};
+use std::path::PathBuf;
 
-use snowmint_manual::{Block, Page};
+use snowmint_manual::{Block, Page, Program};
 use snowmint_rig::Backend;
 
 /// What a command may begin with. Anything else could change the machine that runs the test.
@@ -21,16 +21,6 @@ const PROGRAMS: &[&str] = &[
     "source",
     "unset",
 ];
-/// The programs that a machine may lack, and their Debian packages.
-const PACKAGES: &[(&str, &str)] = &[
-    ("curl", "curl"),
-    ("java", "default-jdk-headless"),
-    ("node", "nodejs"),
-    ("openssl", "openssl"),
-    ("promtool", "prometheus"),
-    ("python3", "python3"),
-    ("redis-cli", "redis-tools"),
-];
 
 #[derive(Debug)]
 pub enum Step {
@@ -47,8 +37,7 @@ pub enum Step {
     Sql(Backend, String),
     /// Text that the section's commands or its server must have printed.
     Printed(String),
-    /// The program made of this page's Rust blocks.
-    Rust(String),
+    Rust(&'static Program),
     /// What the test does not understand, and so fails on.
     Unknown(String),
 }
@@ -62,6 +51,7 @@ pub fn of(block: &Block) -> Vec<Step> {
         "console" if text.starts_with("$ ") => {
             text.replace("\\\n", "")[2..].split("\n$ ").map(prompt_and_output).collect()
         }
+        // A page's Rust blocks run together, as a test of their own.
         "rust" => Vec::new(),
         "toml" if text.contains("[dependencies]") => vec![
             Step::Save { file: "app/Cargo.toml", text: format!("[package]\nname = 'app'\n{text}") },
@@ -124,24 +114,6 @@ pub fn is_known(command: &str) -> bool {
 /// The folder of the binaries that Cargo has built.
 pub fn binaries() -> PathBuf {
     PathBuf::from(env!("CARGO_BIN_EXE_snowmint")).with_file_name("")
-}
-
-/// The packages that the steps need, and whether each is installed.
-pub fn needs(steps: &[Step], backends: &[Backend]) -> BTreeMap<&'static str, bool> {
-    let text = format!("{steps:?}");
-    let runs = |program| {
-        text.contains(&format!("\"{program} ")) || text.contains(&format!("| {program} "))
-    };
-    let mut needs = BTreeMap::new();
-    for &(program, package) in PACKAGES.iter().filter(|(program, _)| runs(program)) {
-        let program = if program == "java" { "javac" } else { program };
-        needs.insert(package, Command::new(program).arg("--help").output().is_ok());
-    }
-    let by_url = [("postgres://", Backend::Postgres), ("mysql://", Backend::Mariadb)];
-    let by_url = by_url.iter().filter(|(scheme, _)| text.contains(scheme)).map(|it| &it.1);
-    let missing = backends.iter().chain(by_url).filter_map(|backend| backend.missing_package());
-    needs.extend(missing.map(|package| (package, false)));
-    needs
 }
 
 pub fn unknown_ones_are_refused() {
