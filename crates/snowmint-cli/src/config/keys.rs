@@ -75,9 +75,12 @@ impl Key {
     }
 
     /// Variables are not read through clap, whose help would show their values.
+    fn described(&self) -> String {
+        format!("{} [default: {}] [env: {}]", self.help, self.default, self.variable())
+    }
+
     fn flag(&self) -> Arg {
-        let help = format!("{} [default: {}] [env: {}]", self.help, self.default, self.variable());
-        let flag = Arg::new(self.name).long(self.name).help(help);
+        let flag = Arg::new(self.name).long(self.name).help(self.described());
         match self.value_name {
             Some(value_name) => flag.value_name(value_name).allow_negative_numbers(true),
             None => flag.action(ArgAction::Set).num_args(0).default_missing_value("true"),
@@ -87,7 +90,8 @@ impl Key {
 
 pub fn add_flags(command: Command) -> Command {
     let common = COMMON.iter().map(Key::flag);
-    let tuning = of_library().map(|key| key.flag().hide_short_help(true));
+    let tuning =
+        of_library().map(|key| key.flag().hide_short_help(true).long_help(key.described()));
     let global = common.chain(tuning).map(|flag| flag.global(true).help_heading("Settings"));
     OF_ONE_COMMAND.iter().fold(command.args(global), |command, (name, keys)| {
         command.mut_subcommand(name, |own| own.args(keys.iter().map(Key::flag)))

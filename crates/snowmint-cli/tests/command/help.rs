@@ -33,6 +33,7 @@ fn every_command_has_a_manual_page_and_the_tool_that_writes_them_stays_unseen() 
     for command in commands(&help) {
         let page = fs::read_to_string(user.path(&format!("snowmint-{command}.1"))).unwrap();
         assert!(page.contains(&format!(".TH snowmint-{command} 1")), "{page}");
+        assert!(page.contains("SNOWMINT_MAX_LEAD"), "{page}");
     }
     assert!(!(help + &user.run("completions bash").ok().out).contains("man-pages"));
     user.run("write-man-pages absent").refused(1, "absent");

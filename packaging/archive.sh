@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Builds a Linux archive of the command for this machine's processor, in target/dist, with its
+# checksum. It needs jq and binutils. The binary needs the glibc that it is built on or a little
+# older, so build on the oldest system that you support; the last line names the version.
+#
+#   archive.sh [PROFILE]    a cargo profile; `release` unless given
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+host=$(rustc --print host-tuple)
+if [[ $host != *-linux-gnu* ]]; then
+    echo "this script builds on Linux with glibc, and Rust's host is $host" >&2
+    exit 1
+fi
+metadata=$(cargo metadata --locked --format-version 1 --filter-platform "$host")
+version=$(jq --raw-output '.packages[] | select(.name == "snowmint-cli").version' <<<"$metadata")
+dist=$(jq --raw-output .target_directory <<<"$metadata")/dist
+name=snowmint-$version-linux-${host%%-*}
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+root=$work/$name
+snowmint=$root/bin/snowmint
+doc=$root/share/doc/snowmint
+
+add_binary() {
+    local built
+    built=$(cargo build --locked --profile "$1" --package snowmint-cli --message-format json-render-diagnostics |
+        jq --raw-output '.executable // empty')
+    install -D "$built" "$snowmint"
+}
+
+add_completions() {
+    "$snowmint" completions "$1" | install -D --mode 644 /dev/stdin "$root/share/$2"
+}
+
+add_manual() {
+    mkdir -p "$root/share/man/man1" "$doc"
+    "$snowmint" write-man-pages "$root/share/man/man1"
+    git ls-files -z README.md 'LICENSE-*' docs deploy examples crates/snowmint-server/proto |
+        xargs -0 cp --parents --target-directory "$doc"
+}
+
+# Most of the crates inside the binary ask that their licence go with it.
+third_party_licences() {
+    local used crate licence folder
+    used=$(cargo tree --locked --package snowmint-cli --edges normal,no-proc-macro --prefix none |
+        cut -d ' ' -f 1,2)
+    jq --raw-output --arg used "$used" '
+        .packages[] | select(.source) | "\(.name) v\(.version)" as $crate
+        | select($crate | IN($used | split("\n")[]))
+        | [$crate, .license // "see below", (.manifest_path | rtrimstr("/Cargo.toml"))] | @tsv
+    ' <<<"$metadata" | while IFS=$'\t' read -r crate licence folder; do
+        printf '\n======== %s (%s)\n\n' "$crate" "$licence"
+        find "$folder" -maxdepth 1 -type f -regextype egrep -iregex '.*/(licen[cs]e|copy|notice)[^/]*' -print0 |
+            sort -z | xargs -0 --no-run-if-empty awk 1
+    done
+}
+
+add_binary "${1:-release}"
+add_completions bash bash-completion/completions/snowmint
+add_completions zsh zsh/site-functions/_snowmint
+add_completions fish fish/vendor_completions.d/snowmint.fish
+add_manual
+third_party_licences >"$doc/THIRD-PARTY-LICENSES"
+
+mkdir -p "$dist"
+tar --create --gzip --file "$dist/$name.tar.gz" --directory "$work" --sort name \
+    --owner 0 --group 0 --numeric-owner --mode u=rwX,go=rX --mtime "@$(git log -1 --format=%ct)" "$name"
+(cd "$dist" && sha256sum "$name.tar.gz" >"$name.tar.gz.sha256")
+
+glibc=$(readelf --version-info "$snowmint" | grep -oP 'Name: GLIBC_\K[0-9.]+' | sort --version-sort | tail -1)
+echo "$dist/$name.tar.gz needs glibc $glibc or later"
