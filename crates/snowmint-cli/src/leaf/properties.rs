@@ -1,4 +1,6 @@
 //! A `.properties` file, read exactly as Java does, since both systems must find the same tree.
+//!
+//! The java-properties crate differs: it reads Windows-1252, and refuses surrogate pairs.
 
 use std::{collections::HashMap, iter::Peekable, str::Chars};
 

@@ -33,8 +33,7 @@ fn the_default_store_follows_xdg_state_home() {
 fn a_count_beyond_any_one_batch_streams_and_rises() {
     let user = User::new();
     user.run("create slow --layout time:45,worker:10,sequence:4").ok();
-    for (arguments, count) in
-        [("default", 300_000), ("slow --max-wait 500ms --max-borrow 0", 12_000)]
+    for (arguments, count) in [("default", 300_000), ("slow --max-wait 2s --max-borrow 0", 40_000)]
     {
         let ids = user.run(&format!("next {arguments} -n {count}")).ids();
         assert_eq!(ids.len(), count);

@@ -2,7 +2,10 @@
 
 use ring::digest::{SHA256, digest};
 use serde_json::Value;
-use snowmint::store::remote::{Call, Denial, Guest, Reply};
+use snowmint::{
+    Denial, Guest,
+    store::remote::{Call, Reply},
+};
 
 use super::Service;
 use crate::{
