@@ -60,7 +60,17 @@ impl Pool {
 
     /// Only the `count` workers from number `first` on.
     pub fn pinned(self, layout: &Layout, first: u64, count: u64) -> Result<Self> {
-        layout.check_fits("worker", first.saturating_add(count - 1), self.size, "worker")?;
+        let last = first.saturating_add(count - 1);
+        layout.check_fits("worker", last, layout.workers(), "worker")?;
+        if last >= self.size {
+            refuse!(
+                InvalidInput,
+                "worker {last} does not fit the {} workers that the node's datacenter, an import or a \
+                 fallback leaves it, which are counted from 0; choose from 0 to {}",
+                self.size,
+                self.size.saturating_sub(1)
+            );
+        }
         Ok(Self { first: self.first + first, size: count, is_pinned: true, ..self })
     }
 

@@ -129,3 +129,29 @@ async fn late_caller_never_joins_a_call_that_was_already_sent() {
     let (first, later) = join(slow.draw("tickets"), one_after_the_other).await;
     assert_eq!((first.unwrap().as_u64(), numbers(later)), (1, vec![2, 3]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn handle_keeps_its_block_when_another_namespace_recalls_its_own() {
+    let (world, node) = running("orders", Definition::segment(), "").await;
+    let mut local = node.generator("orders").await.unwrap().local();
+    for expected in 1..=20 {
+        assert_eq!(local.try_next_id().unwrap().as_u64(), expected);
+        let other = world.start(Settings::new()).await;
+        other.draw(DEFAULT).await.unwrap();
+        other.stop().await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn counter_goes_on_when_a_caller_never_collects_its_id() {
+    let (world, node) = running("tickets", Definition::counter(), "").await;
+    let tickets = node.generator("tickets").await.unwrap();
+    let mut forgotten = Box::pin(tickets.next_id_async());
+    assert!(futures_util::FutureExt::now_or_never(&mut forgotten).is_none());
+    let began = world.elapsed();
+    for expected in 2..=4 {
+        assert_eq!(node.draw("tickets").await.unwrap().as_u64(), expected);
+    }
+    assert!(world.elapsed() - began < ms(10));
+    assert_eq!(forgotten.await.unwrap().as_u64(), 1);
+}

@@ -146,7 +146,7 @@ impl Ledger {
     }
 
     fn check_servable(&self, call: &Call) -> Result<()> {
-        if self.store().address().starts_with("http") {
+        if self.store().is_remote() {
             refuse!(
                 StoreRefused,
                 "this server's own store is remote; name a server that has the database"
