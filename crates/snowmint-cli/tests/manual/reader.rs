@@ -164,8 +164,8 @@ impl<'a> Reader<'a> {
         // The examples keep the default time-outs, which a loaded machine can trip.
         let timed_out = "grep -qE 'StoreUnavailable|WouldBlock' .try";
         let script = format!(
-            "for _ in 1 2 3 4 5; do {command} >.try 2>&1 && exit; {timed_out} || break; done; \
-             cat .try; false"
+            "for _ in 1 2 3 4 5; do rm -f ids.db*; {command} >.try 2>&1 && exit; \
+             {timed_out} || break; done; cat .try; false"
         );
         self.type_in(&script, None);
     }

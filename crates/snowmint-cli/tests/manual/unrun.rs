@@ -84,7 +84,7 @@ pub fn assert_all_are_in(used: &BTreeSet<&Excuse>) {
 
 /// The tests, packages and files of the checkout that such commands name.
 pub fn targets_exist() {
-    let named = r"--test (\w+)|-p (snowmint[\w-]*)|(?:^| )((?:bench|crates|deploy)/\S+)";
+    let named = r"--test (\w+)|-p (snowmint[\w-]*)|(?:^| )((?:bench|crates|deploy|packaging)/\S+)";
     let named = Regex::new(named).unwrap();
     let crates = checkout().join("crates");
     let has_test = |name: &str| {
