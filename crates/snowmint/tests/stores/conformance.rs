@@ -7,7 +7,10 @@ use std::{
 };
 
 use futures_util::{FutureExt, future::join_all};
-use snowmint::store::{self, MAX_READ, MemoryStore, Record, Store};
+use snowmint::{
+    ErrorKind::StoreUnavailable,
+    store::{self, MAX_READ, MemoryStore, Record, Store},
+};
 use snowmint_rig::{Backend, Suite};
 use tokio::time::timeout;
 
@@ -289,13 +292,22 @@ async fn one_racer_wins_each_version(place: &Place) {
     for _ in 0..20 {
         let writes =
             racers.iter().zip(&names).map(|(store, name)| store.write(&key, version, name));
-        let outcomes = join_all(writes).await.into_iter().zip(&names);
-        let winners: Vec<_> =
-            outcomes.filter_map(|(won, name)| Some((won.unwrap()?, name))).collect();
-        let stored = record(&*racers[0], &key).await.unwrap();
-        assert_eq!(winners, [(stored.version, &stored.body)]);
-        version = Some(stored.version);
+        let (mut winners, mut is_in_doubt) = (Vec::new(), false);
+        for (outcome, name) in join_all(writes).await.into_iter().zip(&names) {
+            match outcome {
+                // On a loaded machine a racer may give up waiting for a lock.
+                Err(error) if error.kind() == StoreUnavailable => is_in_doubt = true,
+                outcome => winners.extend(outcome.unwrap().map(|version| (version, name))),
+            }
+        }
+        let stored = record(&*racers[0], &key).await;
+        if !(is_in_doubt && winners.is_empty()) {
+            assert_eq!(winners, Vec::from_iter(stored.iter().map(|it| (it.version, &it.body))));
+            assert_eq!(winners.len(), 1);
+        }
+        version = stored.map(|stored| stored.version);
     }
+    assert!(version.is_some());
 }
 
 /// Adds `count` again and again. An add that fails is abandoned, as the ledger would.

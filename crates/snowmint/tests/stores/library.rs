@@ -10,7 +10,7 @@ use std::{
 use snowmint::{
     Definition,
     ErrorKind::{Exhausted, InvalidInput, StoreRefused, StoreUnavailable, WouldBlock},
-    Generator, Id, Kind, Mint, Result, Settings,
+    Generator, Id, Kind, Mint, Result,
 };
 use snowmint_rig::{Backend, Proxy, Server, Suite};
 
@@ -58,7 +58,7 @@ fn open(url: &str) -> Mint {
 /// A generator of each of `KINDS`.
 fn generators(mint: &Mint) -> [Generator; 3] {
     KINDS.map(|(name, kind)| {
-        mint.create(name, Definition::new(kind)).unwrap();
+        eventually(|| mint.create(name, Definition::new(kind)));
         mint.generator(name).unwrap()
     })
 }
@@ -156,7 +156,7 @@ fn last_ids_are_issued_and_then_the_end_is_named(server: &Server) {
 
 /// What is in hand is served during an outage, a counter refuses, and all three go on afterwards.
 fn ride_out<T>(url: &str, begin_outage: impl FnOnce() -> T, end_outage: impl FnOnce(T)) {
-    let settings = Settings::default().max_wait(Duration::from_secs(1)).start_timeout(PATIENCE);
+    let settings = patient().max_wait(Duration::from_secs(1)).store_timeout(Duration::from_secs(4));
     let mint = Mint::open_with(url, settings).unwrap();
     let all = generators(&mint);
     let mut ids = all.each_ref().map(|generator| vec![eventually(|| generator.next_id())]);
@@ -209,12 +209,12 @@ fn wrong_password_is_named(server: &Server) {
     let (name, url) = limited_account(server);
     open(&if server.backend() == Backend::Zookeeper { url } else { server.url(&name) });
     let wrong = with_login(&server.url(&name), &format!("{name}:swordfish"));
-    let message = refused(Mint::open(&wrong), StoreRefused, "password");
+    let message = refused(Mint::open_with(&wrong, patient()), StoreRefused, "password");
     assert!(!message.contains("swordfish"), "{message}");
 }
 
 fn missing_database_is_named(server: &Server) {
-    refused(Mint::open(&server.url("absent")), StoreRefused, "no such database");
+    refused(Mint::open_with(&server.url("absent"), patient()), StoreRefused, "no such database");
 }
 
 fn read_only_server_is_named(server: &Server) {
