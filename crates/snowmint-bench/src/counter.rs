@@ -1,12 +1,15 @@
 //! A counter's shared round trips, beside one statement for each ID on the same database.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Barrier,
+    time::{Duration, Instant},
+};
 
 use futures_util::future::join_all;
 use snowmint::{Definition, Settings, store};
 
 use crate::{
-    measure::{header, median},
+    measure::{header, median, together},
     setup,
 };
 
@@ -32,6 +35,8 @@ pub fn run() {
         let cell = |rate: f64| format!("{rate:.0} ({:.1} ×)", rate / statements);
         println!("| {backend} | {statements:.0} | {} | {} |", cell(tasks), cell(threads));
     }
+    let wakes = median(&mut [(); ROUNDS].map(|()| wake_rate()));
+    println!("\n{CALLERS} threads at a barrier, with no store, wake {wakes:.0} times a second");
 }
 
 /// The better of one connection and eight.
@@ -66,9 +71,14 @@ fn thread_rate(call: impl Fn() + Sync) -> f64 {
     let began = Instant::now();
     let keep_calling =
         || std::iter::repeat_with(&call).take_while(|()| began.elapsed() < SPAN).count();
-    let count: usize = std::thread::scope(|scope| {
-        let callers: Vec<_> = (0..CALLERS).map(|_| scope.spawn(keep_calling)).collect();
-        callers.into_iter().map(|caller| caller.join().unwrap()).sum()
-    });
+    let count: usize = together(CALLERS, keep_calling).iter().sum();
     count as f64 / began.elapsed().as_secs_f64()
+}
+
+/// The bound on blocking callers, each of which must sleep once for an ID.
+fn wake_rate() -> f64 {
+    const LAPS: usize = 300;
+    let (barrier, began) = (Barrier::new(CALLERS), Instant::now());
+    together(CALLERS, || (0..LAPS).for_each(|_| _ = barrier.wait()));
+    (CALLERS * LAPS) as f64 / began.elapsed().as_secs_f64()
 }

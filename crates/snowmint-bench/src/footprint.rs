@@ -1,12 +1,15 @@
 //! What a node costs while nobody draws IDs.
 
-use std::{fs, thread, time::Duration};
+use std::{thread, time::Duration};
 
 use rustix::time::{ClockId, clock_gettime};
 use snowmint::{Definition, Mint, Settings};
 use snowmint_rig::{Backend, Server};
 
-use crate::{measure::header, setup};
+use crate::{
+    measure::{header, proc_number},
+    setup,
+};
 
 const SPAN: Duration = Duration::from_secs(10);
 
@@ -33,7 +36,8 @@ pub fn run_namespaces() {
         }
         opened = count;
         let percent = idle_percent();
-        let (megabytes, threads) = (process_status("VmRSS:") / 1024, process_status("Threads:"));
+        let (megabytes, threads) =
+            (proc_number("self/status", "VmRSS:") / 1024, proc_number("self/status", "Threads:"));
         println!("| {count} | {megabytes} | {percent:.2} | {threads} |");
     }
 }
@@ -44,10 +48,4 @@ fn idle_percent() -> f64 {
     let before = cpu();
     thread::sleep(SPAN);
     100.0 * (cpu() - before).as_secs_f64() / SPAN.as_secs_f64()
-}
-
-fn process_status(key: &str) -> u64 {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let value = status.lines().find_map(|line| line.strip_prefix(key)).unwrap();
-    value.split_whitespace().next().unwrap().parse().unwrap()
 }

@@ -8,14 +8,15 @@ use snowmint_rig::{Backend, Server};
 use crate::{
     ALLOCATOR,
     measure::{Contender, print_races},
-    peers, setup,
+    peers::others,
+    setup,
 };
 
 pub fn shared<'a>(name: &str, generator: &'a Generator) -> Contender<'a> {
     Contender::new(name, move || move || generator.next_id().unwrap())
 }
 
-fn local<'a>(name: &str, generator: &'a Generator) -> Contender<'a> {
+pub fn local<'a>(name: &str, generator: &'a Generator) -> Contender<'a> {
     Contender::new(name, move || {
         let mut local = generator.local();
         move || local.next_id().unwrap()
@@ -26,16 +27,16 @@ pub fn run() {
     let sqlite = Server::start(Backend::Sqlite);
     let snowflake = setup::generator(&sqlite, setup::wide(), Settings::new());
     let segment = setup::generator(&sqlite, Definition::segment(), Settings::new());
-    let clock = peers::ferroid_clock();
+    let clock = others::ferroid_clock();
     let contenders = [
-        peers::fetch_add(),
+        others::fetch_add(),
         shared("Snowflake, shared", &snowflake),
         shared("segment, shared", &segment),
-        peers::ferroid_shared(&clock),
-        peers::increment(),
+        others::ferroid_wide(&clock),
+        others::increment(),
         local("Snowflake, `local()`", &snowflake),
         local("segment, `local()`", &segment),
-        peers::ferroid_unshared(&clock),
+        others::ferroid_unshared(&clock),
     ];
     print_races(&contenders, &[1, 2, 8]);
 

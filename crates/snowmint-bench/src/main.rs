@@ -1,11 +1,13 @@
 //! Side-by-side benchmarks on real stores. `docs/performance.md` has the method and the figures.
 //!
-//! `cargo run --release -p snowmint-bench [SECTION...]` prints a Markdown table for each section.
+//! `cargo run --release -p snowmint-bench [SECTION...]` prints a table for each section, and
+//! `snowmint-bench chart CSV SVG` draws the chart.
 
 mod cache;
 mod counter;
 mod footprint;
 mod hot_path;
+mod keys;
 mod measure;
 mod peers;
 mod segment;
@@ -28,23 +30,32 @@ const SECTIONS: &[(&str, fn())] = &[
     ("cache", cache::run),
     ("segment", segment::run),
     ("counter", counter::run),
+    ("keys", keys::run),
+    ("generators", peers::generators::run),
+    ("services", peers::services::run),
     // Last, since ferroid's clock thread runs until the process ends.
     ("hot-path", hot_path::run),
 ];
 
 fn main() -> ExitCode {
-    let wanted: Vec<String> = std::env::args().skip(1).collect();
-    if let Some(("service", arguments)) = wanted.split_first().map(|(first, rest)| (&**first, rest))
-    {
-        return service::run(arguments);
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["service", ref rest @ ..] => return service::run(rest),
+        ["generator", index, url] => peers::generators::run_child(index.parse().unwrap(), url),
+        ["chart", csv, svg] => peers::chart::draw(csv, svg).unwrap(),
+        ref sections => return run_sections(sections),
     }
+    ExitCode::SUCCESS
+}
+
+fn run_sections(wanted: &[&str]) -> ExitCode {
     let names: Vec<_> = SECTIONS.iter().map(|section| section.0).collect();
-    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
+    if let Some(unknown) = wanted.iter().find(|name| !names.contains(name)) {
         eprintln!("{unknown:?} is not a section; choose among {}", names.join(", "));
         return ExitCode::from(2);
     }
     for (name, run) in SECTIONS {
-        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+        if wanted.is_empty() || wanted.contains(name) {
             println!("\n## {name}\n");
             run();
         }

@@ -9,20 +9,32 @@ use std::{
 
 const ROUNDS: usize = 11;
 const ROUND: Duration = Duration::from_millis(50);
-/// IDs drawn between two looks at the clock.
-const BURST: u64 = 8192;
+/// The most IDs drawn between two looks at the clock.
+const MAX_BURST: u64 = 8192;
 
-/// Something to time. Given a number of threads and a span, it returns nanoseconds per ID.
+type Trial<'a, T> = Box<dyn Fn(usize, Duration) -> T + 'a>;
+
+/// Something to time, on a number of threads and for a span.
 pub struct Contender<'a> {
     pub name: String,
-    run: Box<dyn Fn(usize, Duration) -> f64 + 'a>,
+    /// IDs a second, over all threads together.
+    pub rate: Trial<'a, f64>,
+    /// How long each call took, sorted, in nanoseconds with the timer's own cost.
+    pub latencies: Trial<'a, Vec<u64>>,
 }
 
 impl<'a> Contender<'a> {
     /// Each thread calls `start` once, and then what that returns for every ID.
-    pub fn new<T, D: FnMut() -> T>(name: &str, start: impl Fn() -> D + Sync + 'a) -> Self {
-        let run = move |threads, span| 1e9 / rate(threads, span, &start);
-        Self { name: name.to_owned(), run: Box::new(run) }
+    pub fn new<T, D: FnMut() -> T>(name: &str, start: impl Fn() -> D + Sync + Copy + 'a) -> Self {
+        Self {
+            name: name.to_owned(),
+            rate: Box::new(move |threads, span| rate(threads, span, &start)),
+            latencies: Box::new(move |threads, span| {
+                let mut latencies = together(threads, || time_calls(span, start())).concat();
+                latencies.sort_unstable();
+                latencies
+            }),
+        }
     }
 }
 
@@ -31,7 +43,7 @@ pub fn race(contenders: &[Contender], threads: usize) -> Vec<f64> {
     let mut times = vec![Vec::new(); contenders.len()];
     for _ in 0..=ROUNDS {
         for (contender, times) in contenders.iter().zip(&mut times) {
-            times.push((contender.run)(threads, ROUND));
+            times.push(1e9 / (contender.rate)(threads, ROUND));
         }
     }
     // The first round is the warm-up.
@@ -56,18 +68,23 @@ pub fn rate<T, D: FnMut() -> T>(
     span: Duration,
     start: &(impl Fn() -> D + Sync),
 ) -> f64 {
-    let line = Barrier::new(threads);
-    let work = || {
-        line.wait();
-        draw_for(span, start)
-    };
-    let laps: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
-    });
+    let laps = together(threads, || draw_for(span, start));
     let began = laps.iter().map(|lap| lap.0).min().unwrap();
     let ended = laps.iter().map(|lap| lap.1).max().unwrap();
     laps.iter().map(|lap| lap.2).sum::<u64>() as f64 / (ended - began).as_secs_f64()
+}
+
+/// Runs `work` on each of `threads`, from one start.
+pub fn together<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    let line = Barrier::new(threads);
+    let work = || {
+        line.wait();
+        work()
+    };
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
+    })
 }
 
 #[inline(never)]
@@ -75,12 +92,26 @@ fn draw_for<T, D: FnMut() -> T>(span: Duration, start: impl Fn() -> D) -> (Insta
     let mut draw = start();
     let (began, mut count) = (Instant::now(), 0);
     while began.elapsed() < span {
-        for _ in 0..BURST {
+        // A slow contender gets short bursts, so that it does not overrun the span by much.
+        let burst = (count / 16).clamp(1, MAX_BURST);
+        for _ in 0..burst {
             black_box(draw());
         }
-        count += BURST;
+        count += burst;
     }
     (began, Instant::now(), count)
+}
+
+fn time_calls<T>(span: Duration, mut draw: impl FnMut() -> T) -> Vec<u64> {
+    let (began, mut latencies) = (Instant::now(), Vec::new());
+    loop {
+        let called = Instant::now();
+        black_box(draw());
+        latencies.push(called.elapsed().as_nanos() as u64);
+        if called - began >= span {
+            return latencies;
+        }
+    }
 }
 
 /// How long each call took, sorted, when `per_second` are due at even intervals.
@@ -114,4 +145,11 @@ pub fn median(values: &mut [f64]) -> f64 {
 /// Starts a table whose `columns` are parted by ` | `.
 pub fn header(columns: &str) {
     println!("| {columns} |\n|{}", "---|".repeat(columns.split(" | ").count()));
+}
+
+/// A number from a file under `/proc`, such as `VmRSS:` from `self/status`.
+pub fn proc_number(file: &str, key: &str) -> u64 {
+    let text = std::fs::read_to_string(format!("/proc/{file}")).unwrap();
+    let value = text.lines().find_map(|line| line.strip_prefix(key)).unwrap();
+    value.split_whitespace().next().unwrap().parse().unwrap()
 }

@@ -36,3 +36,8 @@ pub fn servers() -> impl Iterator<Item = (Backend, Server)> {
         None => Some((backend, Server::start(backend))),
     })
 }
+
+/// For what a contender uses until the process ends.
+pub fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}

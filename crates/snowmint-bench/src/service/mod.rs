@@ -16,9 +16,9 @@ const USAGE: &str = "give one of these:
   service hold ADDRESS PATH CONNECTIONS SECONDS
   service remote DIRECT_URL REMOTE_URL";
 
-pub fn run(arguments: &[String]) -> ExitCode {
+pub fn run(arguments: &[&str]) -> ExitCode {
     let number = |text: &str| text.parse().expect(USAGE);
-    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+    match *arguments {
         ["open-loop", address, path, rate, seconds] => {
             load::open_loop(address, path, number(rate), number(seconds));
         }
