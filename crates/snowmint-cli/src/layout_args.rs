@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use snowmint::{
     Definition, Layout,
+    creation::LayoutOptions,
     time::{parse_duration, parse_time},
 };
 
@@ -24,21 +25,13 @@ pub struct LayoutArgs {
 }
 
 impl LayoutArgs {
-    /// Takes `layout` for the one that was named, if none was.
-    pub fn or(self, layout: Layout) -> Self {
-        Self { layout: self.layout.or(Some(layout)), ..self }
+    pub fn options(&self) -> LayoutOptions {
+        LayoutOptions { layout: self.layout.clone(), tick: self.tick, epoch_ms: self.epoch }
     }
 
     /// The layout that the flags describe, if any of them was given.
     pub fn given(&self) -> Outcome<Option<Layout>> {
-        let mut layout = self.layout.clone();
-        if let Some(tick) = self.tick {
-            layout = Some(layout.unwrap_or_default().with_tick(tick)?);
-        }
-        if let Some(epoch_ms) = self.epoch {
-            layout = Some(layout.unwrap_or_default().with_epoch_ms(epoch_ms)?);
-        }
-        Ok(layout)
+        Ok(self.options().given()?)
     }
 }
 

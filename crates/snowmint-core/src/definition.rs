@@ -1,4 +1,4 @@
-//! What a namespace is: its name, its kind, and the layout or step of its IDs.
+//! What a namespace is: its kind, and the layout or step of its IDs.
 
 use std::{fmt, str::FromStr};
 
@@ -6,25 +6,8 @@ use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
 
 use crate::{Error, Id, Layout, Origin, Result, refuse};
 
-const MAX_NAME: usize = 128;
 const DEFAULT_STEP: u64 = 10_000;
 const DEFAULT_MAX_STEP: u64 = 100_000_000;
-
-/// Refuses a namespace name that some store could mistake for another, or for syntax.
-pub fn check_name(name: &str) -> Result<()> {
-    let is_valid = name.len() <= MAX_NAME
-        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._:-".contains(c));
-    if !is_valid {
-        let seen: String = name.chars().take(MAX_NAME + 1).collect();
-        refuse!(
-            InvalidInput,
-            "{seen:?} is not a namespace name; use 1 to {MAX_NAME} letters, digits and `._:-`, \
-             starting with a letter or digit"
-        );
-    }
-    Ok(())
-}
 
 /// How a namespace makes its IDs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

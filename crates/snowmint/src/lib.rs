@@ -29,6 +29,7 @@
 
 #![warn(missing_docs)]
 
+mod entry;
 mod finding;
 mod fork;
 mod generator;
@@ -65,6 +66,6 @@ pub use snowmint_core::{
     rules::{EventKind, OnExhaustion, OnRollback, SequenceStart},
 };
 #[doc(hidden)]
-pub use snowmint_core::{Origin, check_name, error, refuse, rules::Reading, time};
+pub use snowmint_core::{Origin, check_name, creation, error, refuse, rules::Reading, time};
 #[cfg(feature = "serde")]
 pub use snowmint_core::{as_number, as_string};

@@ -1,4 +1,4 @@
-use snowmint::{Definition, Kind};
+use snowmint::{Definition, Kind, creation::Creation};
 
 use crate::{config::Config, failure::Outcome, layout_args::LayoutArgs, output};
 
@@ -54,24 +54,9 @@ impl Args {
     }
 
     fn definition(self) -> Outcome<Definition> {
-        let mut definition = Definition::new(self.kind)
-            .with_fallback(self.fallback)
-            .with_once(self.once)
-            .with_js_safe(self.js_safe);
-        let means_js = self.js_safe && self.kind == Kind::Snowflake;
-        let layout = if means_js { self.layout.or("js".parse()?) } else { self.layout };
-        if let Some(layout) = layout.given()? {
-            definition = definition.with_layout(layout);
-        }
-        if let Some(start) = self.start {
-            definition = definition.with_start(start);
-        }
-        if let Some(step) = self.steps.step {
-            definition = definition.with_step(step);
-        }
-        if let Some(max_step) = self.steps.max_step {
-            definition = definition.with_max_step(max_step);
-        }
-        Ok(definition.checked()?)
+        let Self { kind, fallback, once, start, js_safe, .. } = self;
+        let (layout, Steps { step, max_step }) = (self.layout.options(), self.steps);
+        Ok(Creation { kind, layout, fallback, once, start, step, max_step, js_safe }
+            .definition()?)
     }
 }

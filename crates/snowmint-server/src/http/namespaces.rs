@@ -6,7 +6,7 @@ use axum::{Json, extract::State};
 use hyper::StatusCode;
 use serde::{Deserialize, Serialize};
 use snowmint::{
-    Compliance, Definition, Id, Kind, Layout, Namespace, Result, Status,
+    Compliance, Definition, Id, Kind, Namespace, Result, Status, creation,
     time::{parse_duration, parse_time},
 };
 use utoipa::ToSchema;
@@ -83,29 +83,15 @@ pub(super) struct Creation {
 impl Creation {
     fn definition(self) -> Result<Definition> {
         let kind = self.kind.map_or(Ok(Kind::Snowflake), |kind| kind.parse())?;
-        let mut definition = Definition::new(kind)
-            .with_fallback(self.fallback)
-            .with_once(self.once)
-            .with_js_safe(self.js_safe);
-        if kind == Kind::Snowflake
-            || self.layout.is_some()
-            || self.tick.is_some()
-            || self.epoch.is_some()
-        {
-            let unless_given = if self.js_safe { "js" } else { "standard" };
-            let mut layout: Layout = self.layout.as_deref().unwrap_or(unless_given).parse()?;
-            if let Some(tick) = self.tick {
-                layout = layout.with_tick(parse_duration(&tick)?)?;
-            }
-            if let Some(epoch) = self.epoch {
-                layout = layout.with_epoch_ms(parse_time(&epoch)?)?;
-            }
-            definition = definition.with_layout(layout);
-        }
-        definition =
-            self.start.map(Id::as_u64).into_iter().fold(definition, Definition::with_start);
-        definition = self.step.into_iter().fold(definition, Definition::with_step);
-        Ok(self.max_step.into_iter().fold(definition, Definition::with_max_step))
+        let layout = creation::LayoutOptions {
+            layout: self.layout.as_deref().map(str::parse).transpose()?,
+            tick: self.tick.as_deref().map(parse_duration).transpose()?,
+            epoch_ms: self.epoch.as_deref().map(parse_time).transpose()?,
+        };
+        let Self { fallback, once, step, max_step, js_safe, .. } = self;
+        let start = self.start.map(Id::as_u64);
+        creation::Creation { kind, layout, fallback, once, start, step, max_step, js_safe }
+            .definition()
     }
 }
 

@@ -18,7 +18,7 @@ use super::{
     supply::Supply,
     window::{Opened, Ticket, Window, next_len},
 };
-use crate::{fork, ledger::Entry, node::Node};
+use crate::{entry::Entry, fork, node::Node};
 
 /// How a source reaches the two background workers.
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use snowmint_core::{
 };
 
 use super::{Source, source::Hand, supply::Supply};
-use crate::{NamespaceHealth, ledger::Entry};
+use crate::{NamespaceHealth, entry::Entry};
 
 impl Source {
     pub fn awaits_definition(&self) -> bool {

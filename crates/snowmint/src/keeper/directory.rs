@@ -8,11 +8,7 @@ use snowmint_core::{Error, Result, check_name};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
 use super::closed;
-use crate::{
-    generator::Source,
-    ledger::{Entry, Ledger},
-    store::MAX_READ,
-};
+use crate::{entry::Entry, generator::Source, ledger::Ledger, store::MAX_READ};
 
 /// After a name was not found, lookups wait this long, and then go to the store together.
 const PAUSE_AFTER_MISS: Duration = Duration::from_millis(20);

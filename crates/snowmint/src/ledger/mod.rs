@@ -18,20 +18,16 @@ pub(crate) use claims::Search;
 pub(crate) use counters::{Counter, IDS};
 pub(crate) use imports::Border;
 use line::Line;
-pub(crate) use namespaces::Entry;
 pub(crate) use nodes::OwnRecord;
 pub(crate) use records::{FORMAT, Heartbeat, InHand, NAMESPACES, NamespaceRecord};
 use records::{Identity, STORE};
 pub(crate) use slots::Extension;
 use snowmint_core::{
-    Definition, Result, error, refuse,
+    DEFAULT_NAMESPACE, Definition, Result, error, refuse,
     rules::{EventKind, Notice},
 };
 
 use crate::{Finding, StoreHealth, legacy::Legacy, node::Node, store::Store};
-
-/// The namespace that every store starts with.
-pub(crate) const DEFAULT_NAMESPACE: &str = "default";
 
 pub(crate) struct Ledger {
     pub legacy: Legacy,

@@ -1,41 +1,13 @@
 //! Namespaces in the store: created once, changed by compare-and-set, never deleted.
 
-use snowmint_core::{Definition, Error, Id, Kind, Origin, Result, error, refuse};
+use snowmint_core::{Definition, Id, Kind, Origin, Result, refuse};
 
 use super::{
     Counter, Ledger,
     line::{Line, Stored},
     records::{NAMESPACES, NamespaceRecord, namespace_key},
 };
-use crate::{Namespace, legacy::REFUSAL, store::Record};
-
-/// A namespace as of one of its edits.
-#[derive(Clone)]
-pub(crate) struct Entry {
-    pub namespace: Namespace,
-    pub edits: u64,
-}
-
-impl Entry {
-    pub fn unknown(name: &str) -> Error {
-        error!(
-            UnknownNamespace,
-            "there is no namespace `{name}`; names are case-sensitive, `snowmint list` shows them, \
-             and `snowmint create {name}` makes it"
-        )
-    }
-
-    pub fn check_active(&self) -> Result<()> {
-        if self.namespace.is_retired {
-            refuse!(
-                Retired,
-                "namespace `{}` was retired, and its name cannot be used again; choose another",
-                self.namespace.name
-            );
-        }
-        Ok(())
-    }
-}
+use crate::{Namespace, entry::Entry, legacy::REFUSAL, store::Record};
 
 impl Ledger {
     /// Creates a namespace from a checked definition. Returns whether it was new.

@@ -11,11 +11,7 @@ use snowmint_core::{
 use tokio::time::{Instant, sleep};
 
 use super::Mint;
-use crate::{
-    Compliance,
-    keeper::Keeper,
-    ledger::{Counter, Entry},
-};
+use crate::{Compliance, entry::Entry, keeper::Keeper, ledger::Counter};
 
 /// Three heartbeats.
 const COMPLIANCE_WAIT: Duration = Duration::from_secs(6);

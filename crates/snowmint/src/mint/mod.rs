@@ -15,11 +15,13 @@ use threads::{Threads, run_on};
 use tokio::{sync::OnceCell, task::AbortHandle};
 
 use crate::{
-    Generator, Settings, Snapshot, fork,
+    Generator, Settings, Snapshot,
+    entry::Entry,
+    fork,
     generator::Source,
     host::{Host, SystemHost},
     keeper::{Keeper, while_starting},
-    ledger::{Entry, Ledger},
+    ledger::Ledger,
     legacy::{self, Legacy},
     node::Node,
     store::{self, Store},

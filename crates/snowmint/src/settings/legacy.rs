@@ -2,8 +2,9 @@
 
 use std::{fmt, sync::Arc};
 
+use snowmint_core::DEFAULT_NAMESPACE;
+
 use super::Settings;
-use crate::ledger::DEFAULT_NAMESPACE;
 
 /// A URL or a name, as it was given. It may hold a password, so it is never shown.
 #[derive(Clone)]

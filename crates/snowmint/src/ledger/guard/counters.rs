@@ -3,7 +3,10 @@
 use snowmint_core::error;
 
 use super::{Denial, Verdict, Visit};
-use crate::ledger::{Counter, Entry, IDS};
+use crate::{
+    entry::Entry,
+    ledger::{Counter, IDS},
+};
 
 /// One batch may need a range larger than `max-step`, and may have up to this many.
 const MAX_BATCH: u64 = 100_000_000;

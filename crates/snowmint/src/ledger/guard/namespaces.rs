@@ -4,10 +4,8 @@ use snowmint_core::{Result, error};
 
 use super::{Verdict, Visit};
 use crate::{
-    ledger::{
-        Entry,
-        records::{Identity, NamespaceRecord, STORE, namespace_key},
-    },
+    entry::Entry,
+    ledger::records::{Identity, NamespaceRecord, STORE, namespace_key},
     store::Record,
 };
 

@@ -10,10 +10,7 @@ use serde::Serialize;
 use snowmint_core::{ErrorKind, Id, Layout, Result, refuse};
 
 use super::{SegmentTable, named_table_url};
-use crate::{
-    Mint, Settings,
-    ledger::{Entry, Ledger},
-};
+use crate::{Mint, Settings, entry::Entry, ledger::Ledger};
 
 /// What to take over, from the `segment-table` and the `worker-source` of a node's settings.
 #[derive(Clone)]

@@ -1,0 +1,54 @@
+//! From the options that a user gives, as flags or in a request, to a definition.
+
+use std::time::Duration;
+
+use crate::{Definition, Kind, Layout, Result};
+
+/// A layout, and what replaces its own tick and epoch.
+pub struct LayoutOptions {
+    pub layout: Option<Layout>,
+    pub tick: Option<Duration>,
+    pub epoch_ms: Option<i64>,
+}
+
+pub struct Creation {
+    pub kind: Kind,
+    pub layout: LayoutOptions,
+    pub fallback: bool,
+    pub once: bool,
+    pub start: Option<u64>,
+    pub step: Option<u64>,
+    pub max_step: Option<u64>,
+    pub js_safe: bool,
+}
+
+impl LayoutOptions {
+    /// The layout that the options describe, if any of them was given.
+    pub fn given(self) -> Result<Option<Layout>> {
+        let mut layout = self.layout;
+        if let Some(tick) = self.tick {
+            layout = Some(layout.unwrap_or_default().with_tick(tick)?);
+        }
+        if let Some(epoch_ms) = self.epoch_ms {
+            layout = Some(layout.unwrap_or_default().with_epoch_ms(epoch_ms)?);
+        }
+        Ok(layout)
+    }
+}
+
+impl Creation {
+    /// A js-safe Snowflake namespace gets the layout `js`, unless another is named.
+    pub fn definition(mut self) -> Result<Definition> {
+        if self.js_safe && self.kind == Kind::Snowflake {
+            self.layout.layout.get_or_insert("js".parse()?);
+        }
+        let mut definition = Definition::new(self.kind)
+            .with_fallback(self.fallback)
+            .with_once(self.once)
+            .with_js_safe(self.js_safe);
+        definition = self.layout.given()?.into_iter().fold(definition, Definition::with_layout);
+        definition = self.start.into_iter().fold(definition, Definition::with_start);
+        definition = self.step.into_iter().fold(definition, Definition::with_step);
+        self.max_step.into_iter().fold(definition, Definition::with_max_step).checked()
+    }
+}
