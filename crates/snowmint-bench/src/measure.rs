@@ -11,6 +11,9 @@ const ROUNDS: usize = 11;
 const ROUND: Duration = Duration::from_millis(50);
 /// The most IDs drawn between two looks at the clock.
 const MAX_BURST: u64 = 8192;
+/// Calls that the compiler lays out in a row. The jump back in a loop can cost more than a handle's
+/// ID, depending on where in memory it happens to lie.
+const LAP: u64 = 4;
 
 type Trial<'a, T> = Box<dyn Fn(usize, Duration) -> T + 'a>;
 
@@ -93,11 +96,13 @@ fn draw_for<T, D: FnMut() -> T>(span: Duration, start: impl Fn() -> D) -> (Insta
     let (began, mut count) = (Instant::now(), 0);
     while began.elapsed() < span {
         // A slow contender gets short bursts, so that it does not overrun the span by much.
-        let burst = (count / 16).clamp(1, MAX_BURST);
-        for _ in 0..burst {
-            black_box(draw());
+        let laps = (count / 16).clamp(LAP, MAX_BURST) / LAP;
+        for _ in 0..laps {
+            for _ in 0..LAP {
+                black_box(draw());
+            }
         }
-        count += burst;
+        count += laps * LAP;
     }
     (began, Instant::now(), count)
 }

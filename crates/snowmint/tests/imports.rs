@@ -35,7 +35,8 @@ const NOT_FOR_CORE: &[&str] = &[
 ];
 
 /// Every part of the library may use these, and they use only each other.
-const GROUND: &[&str] = &["finding", "fork", "host", "node", "recalls", "report", "settings"];
+const GROUND: &[&str] =
+    &["entry", "finding", "fork", "host", "node", "recalls", "report", "settings"];
 /// These may use anything.
 const CALLERS: &[&str] = &["lib", "mint", "legacy::findings", "legacy::import", "legacy::monitor"];
 /// What each other part may use: caller → generator ← keeper → ledger → store.
@@ -50,17 +51,10 @@ const PARTS: &[(&str, &[&str])] = &[
 const EXCEPTIONS: &[(&str, &str)] = &[
     // A generator keeps its `Mint` alive.
     ("generator", "mint::Mint"),
-    // A namespace's definition and its count of edits, as plain data.
-    ("generator", "ledger::Entry"),
     // The overlay presents a table's rows in the stored format.
     ("legacy::overlay", "ledger::IDS"),
     ("legacy::overlay", "ledger::NAMESPACES"),
     ("legacy::overlay", "ledger::NamespaceRecord"),
-    // A name.
-    ("settings::legacy", "ledger::DEFAULT_NAMESPACE"),
-    // Re-exported for the server.
-    ("store::remote", "ledger::guard::Denial"),
-    ("store::remote", "ledger::guard::Guest"),
 ];
 
 #[test]

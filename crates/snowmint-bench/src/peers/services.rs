@@ -34,7 +34,8 @@ fn start(command: &mut Command, port: u16) -> Running {
     server
 }
 
-/// With `LEAF=PORT,PID`, a Leaf on this machine with the tag `bench` takes part.
+/// With `LEAF=PORT,PID`, a Leaf on this machine with the tag `bench` takes part. Its Tomcat must
+/// not limit the requests on a connection.
 pub fn run() {
     let (sqlite, postgres) = (Server::start(Backend::Sqlite), Server::start(Backend::Postgres));
     postgres.sql("postgres", "CREATE SEQUENCE bench CACHE 1000000");

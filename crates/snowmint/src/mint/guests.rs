@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::{Mint, threads::run_on};
-use crate::store::remote::{Call, Denial, Guest, Reply};
+use crate::{
+    Denial, Guest,
+    store::remote::{Call, Reply},
+};
 
 impl Mint {
     /// For the server: carries out a remote store's call, if `guest` may make it.

@@ -28,7 +28,6 @@ use url::Token;
 pub use wire::{Call, Operation, ROUTE, Reply};
 
 use super::{Finding, Record, Severity, Store};
-pub use crate::ledger::guard::{Denial, Guest};
 
 /// How long a check waits for each server.
 const CHECK_WAIT: Duration = Duration::from_secs(1);
