@@ -95,13 +95,20 @@ impl Window {
 
     #[inline(always)]
     fn id_of(&self, offset: u64, ticket: u64) -> u64 {
-        offset.wrapping_add(ticket.wrapping_mul(self.stride))
+        offset.wrapping_add(if self.stride == 1 { ticket } else { self.strides(ticket) })
+    }
+
+    /// Out of line, or the compiler multiplies by 1 too, which slows a draw on Intel processors.
+    #[cold]
+    #[inline(never)]
+    fn strides(&self, count: u64) -> u64 {
+        count.wrapping_mul(self.stride)
     }
 
     /// Publishes a run of at most [`MAX_LEN`] IDs. The last window must have been closed.
     pub fn open(&self, run: Run) -> Opened {
         let start = self.cursor.0.load(Relaxed);
-        self.offset.store(run.first.wrapping_sub(start.wrapping_mul(self.stride)), Release);
+        self.offset.store(run.first.wrapping_sub(self.strides(start)), Release);
         self.end.store(start + run.len, Release);
         Opened { start, run }
     }
