@@ -22,6 +22,8 @@ use snowmint_rig::{Backend, Nginx, Server, Suite, free_port};
 
 const SECRET: &str = "a-secret-of-enough-length";
 const NAMESPACES: [&str; 3] = ["default", "orders", "invoices"];
+/// A namespace that no node has drawn from when the database goes away.
+const LATECOMER: &str = "parcels";
 /// How long a call may wait for the database, which a loaded machine is slow to restart.
 const PATIENCE: Duration = Duration::from_secs(50);
 
@@ -38,6 +40,7 @@ fn run(database: &Server) {
     // Ranges so small that they are refilled all the time.
     mint.create("orders", Definition::segment().with_step(500).with_max_step(500)).unwrap();
     mint.create("invoices", Definition::counter()).unwrap();
+    mint.create(LATECOMER, Definition::segment()).unwrap();
     mint.close().unwrap();
     let tokens = database.folder().join("tokens.toml");
     let token =
@@ -47,30 +50,28 @@ fn run(database: &Server) {
     let mut nodes = [(); 3].map(|()| Node::start(&store, &tokens));
     let ports = Ports { http: free_port(), grpc: free_port(), resp: free_port() };
     let _nginx = Nginx::start(&nginx_config(&nodes, ports), ports.resp);
-    let loads: Vec<_> = NAMESPACES
+    let mut loads: Vec<_> = NAMESPACES
         .into_iter()
         .flat_map(|name| callers::all(ports, name).map(|caller| Load::start(name, caller)))
         .collect();
 
-    let settle = || {
-        let marks: Vec<_> = loads.iter().map(|load| load.progress.calls.load(SeqCst)).collect();
-        loads.iter().zip(marks).for_each(|(load, calls)| load.wait_for_calls(calls + 3));
-    };
-    settle();
+    settle(&loads);
     for node in &mut nodes {
         node.stop();
-        settle();
+        settle(&loads);
         node.restart();
-        settle();
+        settle(&loads);
     }
     nodes[0].kill();
-    settle();
+    settle(&loads);
     nodes[0].restart();
-    settle();
+    settle(&loads);
+    let late_callers = callers::all(ports, LATECOMER);
     database.kill();
+    loads.extend(late_callers.map(|caller| Load::start(LATECOMER, caller)));
     thread::sleep(Duration::from_secs(1));
     database.restart();
-    settle();
+    settle(&loads);
 
     let mut seen = HashSet::new();
     for load in loads {
@@ -81,6 +82,12 @@ fn run(database: &Server) {
             assert!(seen.insert((namespace, id)), "{title}: {id} came twice");
         }
     }
+}
+
+/// Waits until every caller has had a few more answers.
+fn settle(loads: &[Load]) {
+    let marks: Vec<_> = loads.iter().map(|load| load.progress.calls.load(SeqCst)).collect();
+    loads.iter().zip(marks).for_each(|(load, calls)| load.wait_for_calls(calls + 3));
 }
 
 fn nginx_config(nodes: &[Node], ports: Ports) -> String {

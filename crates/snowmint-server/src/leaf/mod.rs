@@ -123,7 +123,7 @@ async fn draw_segment(service: &Service, tag: &str) -> Answer<Id> {
     let name = namespace_of(tag).ok_or_else(unknown)?;
     let is_tag = match service.open_generator(&name) {
         Some(generator) => is_tag(service, generator.definition()),
-        None => is_tag(service, &Box::pin(service.definition(&Caller::Stranger, &name)).await?),
+        None => is_tag(service, &Box::pin(service.definition_before_draw(&name)).await?),
     };
     if is_tag { draw(service, &name).await } else { Err(unknown().into()) }
 }

@@ -3,8 +3,7 @@
 use std::{fmt::Debug, time::Instant};
 
 use smallvec::{SmallVec, smallvec};
-use snowmint::{Generator, Id, Result, Shards, check_name, error, time::show_duration};
-use tokio::time::timeout;
+use snowmint::{Generator, Id, Shards};
 
 use super::Service;
 use crate::{
@@ -90,35 +89,5 @@ impl Service {
 
     pub fn open_generator(&self, namespace: &str) -> Option<Generator> {
         self.generators.read().get(namespace).cloned()
-    }
-
-    async fn first_generator(&self, namespace: &str) -> Result<Generator> {
-        let open = async {
-            self.look_up(namespace).await?;
-            self.mint.generator_async(namespace).await
-        };
-        let max_wait = self.mint.max_wait(namespace);
-        let generator = timeout(max_wait, open).await.map_err(|_| {
-            error!(
-                WouldBlock,
-                "the store gave this node nothing for `{namespace}` within max-wait, {}; try again",
-                show_duration(max_wait)
-            )
-        })??;
-        self.generators.write().insert(namespace.to_owned(), generator.clone());
-        Ok(generator)
-    }
-
-    /// The turn at the store ends before the first grant is awaited, or one stalled namespace would
-    /// hold up the others. The lookup goes on without its caller, so that a retry finds it done.
-    async fn look_up(&self, namespace: &str) -> Result<()> {
-        check_name(namespace)?;
-        let turn = self.turn_at_store().await?;
-        let (mint, name) = (self.mint.clone(), namespace.to_owned());
-        let lookup = tokio::spawn(async move {
-            let _turn = turn;
-            mint.definition_async(&name).await.map(drop)
-        });
-        lookup.await.map_err(|_| error!(Closed, "this node is stopping; try another"))?
     }
 }

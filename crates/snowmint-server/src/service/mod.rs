@@ -1,6 +1,7 @@
 //! What the server does, whatever the protocol. Adapters only parse requests and word answers.
 
 mod draw;
+mod first_draw;
 mod health;
 mod namespaces;
 mod remote;

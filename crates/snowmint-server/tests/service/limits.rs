@@ -8,6 +8,9 @@ use std::{
     time::Duration,
 };
 
+use snowmint::{Definition, Mint};
+use snowmint_server::LeafModes;
+
 use crate::support::{Node, block_on, encode, eventually};
 
 /// Soon over, yet far longer than a loaded machine keeps a test between connecting and sending.
@@ -139,8 +142,46 @@ fn a_first_request_waits_only_max_wait_and_a_retry_finds_the_work_done() {
     node.store.is_stalling.store(true, SeqCst);
     node.get("/v1/ids/orders").refused(503, "would-block", "within max-wait, 0");
     node.store.is_stalling.store(false, SeqCst);
-    node.mint.create("events", snowmint::Definition::snowflake()).unwrap();
+    node.mint.create("events", Definition::snowflake()).unwrap();
     for name in ["orders", "events"] {
         eventually(|| node.get(&format!("/v1/ids/{name}")).status == 200);
     }
+}
+
+#[test]
+fn a_first_request_waits_out_an_outage_as_a_later_one_does() {
+    let node = Node::build(&[("max-wait", "1m")], |options, _| {
+        options.leaf = Some(LeafModes { segment: true, snowflake: false });
+        options.allow_anonymous = true;
+    });
+    create_elsewhere(&node, &["http", "resp", "leaf"]);
+    node.store.is_down.store(true, SeqCst);
+    let (mut http, mut resp, mut leaf, mut unknown) =
+        (node.http(), node.resp(), node.http(), node.http());
+    http.request("GET /v1/ids/http", &[], "");
+    resp.send(encode("INCR resp"));
+    leaf.request("GET /api/segment/get/leaf", &[], "");
+    unknown.request("GET /v1/ids/nothing", &[], "");
+    thread::sleep(BRIEF);
+    node.store.is_down.store(false, SeqCst);
+    assert_eq!(http.reply().ids(), [1]);
+    assert_eq!(resp.line(), ":1");
+    assert_eq!(leaf.reply().body, "1");
+    unknown.reply().refused(404, "unknown-namespace", "nothing");
+}
+
+#[test]
+fn a_first_request_names_an_outage_that_outlasts_max_wait() {
+    let node = Node::build(&[("max-wait", "2s")], |_, _| {});
+    create_elsewhere(&node, &["parcels"]);
+    node.store.is_down.store(true, SeqCst);
+    node.get("/v1/ids/parcels").refused(503, "store-unavailable", "the store is down");
+}
+
+/// Segment namespaces that `node` has never heard of.
+fn create_elsewhere(node: &Node, names: &[&str]) {
+    let store = std::future::ready(Ok(node.mint.store()));
+    let other = block_on(Mint::open_threaded(store, node.clock.clone(), Default::default()));
+    let other = other.unwrap();
+    names.iter().for_each(|name| _ = other.create(name, Definition::segment()).unwrap());
 }
