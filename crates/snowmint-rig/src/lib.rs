@@ -17,6 +17,7 @@
 
 mod backend;
 mod nginx;
+mod port;
 mod process;
 mod proxy;
 mod server;
@@ -24,6 +25,7 @@ mod suite;
 
 pub use backend::Backend;
 pub use nginx::Nginx;
+pub use port::free_port;
 pub use proxy::Proxy;
-pub use server::{Server, free_port};
+pub use server::Server;
 pub use suite::Suite;

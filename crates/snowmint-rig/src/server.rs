@@ -2,9 +2,8 @@
 
 use std::{
     fs,
-    hash::{BuildHasher, RandomState},
     io::{Read, Write},
-    net::{TcpListener, TcpStream},
+    net::TcpStream,
     os::unix::{fs::chown, process::CommandExt},
     path::Path,
     process::Command,
@@ -20,6 +19,7 @@ use tempfile::TempDir;
 use crate::{
     Backend,
     backend::{ZOOKEEPER_JAR, find_program},
+    free_port,
     process::Process,
 };
 
@@ -308,13 +308,6 @@ fn give_to_server(path: &Path) {
     if geteuid().is_root() {
         chown(path, Some(NOBODY), Some(NOBODY)).expect("giving a file to the server's user");
     }
-}
-
-/// A port below those that the system gives to clients, so that none takes it during a restart.
-pub fn free_port() -> u16 {
-    let random = RandomState::new();
-    let mut ports = (0..1000).map(|attempt| 10_000 + (random.hash_one(attempt) % 22_000) as u16);
-    ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).expect("finding a free port")
 }
 
 fn run(command: &mut Command) -> String {

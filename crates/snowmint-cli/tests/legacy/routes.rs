@@ -2,11 +2,11 @@
 
 use std::{
     io::{Read, Write},
-    net::{TcpListener, TcpStream},
+    net::TcpStream,
 };
 
 use rustix::process::Signal;
-use snowmint_rig::Server;
+use snowmint_rig::{Server, free_port};
 
 use crate::{
     Tests, named,
@@ -207,7 +207,7 @@ fn killed_server_comes_back_on_its_worker(server: &Server) {
     let (tree, user) = (Tree::new(server), User::new());
     user.save("leaf.properties", tree.properties());
     tree.leaf_starts("10.0.0.5:8080");
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = free_port();
     let ids = [Signal::KILL, Signal::TERM, Signal::KILL].map(|signal| {
         let mut node = Node::start_on(&user, port, "");
         let id: u64 = node.get("/api/snowflake/get/x").body.parse().unwrap();
