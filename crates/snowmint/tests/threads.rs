@@ -181,6 +181,12 @@ fn batch_that_could_never_be_served_is_refused_and_leaves_the_buffer_alone() {
 }
 
 #[test]
+fn a_streams_chunk_is_small_enough_to_be_borrowed_after_a_pause() {
+    let ids = generator(snowflake("time:41,worker:10,sequence:2"), Settings::new());
+    assert_eq!(ids.max_batch(), 1000, "a quarter of what max-borrow holds");
+}
+
+#[test]
 fn batch_past_the_end_is_refused_and_the_last_ids_are_still_served() {
     for definition in [Definition::segment(), Definition::counter()] {
         let ids = generator(definition.with_start(Id::MAX.as_u64() - 1), patient());

@@ -165,7 +165,8 @@ impl Generator {
     /// A count that [`fill`](Self::fill) serves even when the generator is at full load.
     #[doc(hidden)]
     pub fn max_batch(&self) -> u64 {
-        let within_us = self.source.max_wait_us / 2;
+        // Ticks that pass while the process does not run are lost, so most of the wait is spare.
+        let within_us = self.source.max_wait_us / 20;
         self.source.with_hand(|hand| match hand.state.supply.ticks() {
             Some(ticks) => {
                 let half_a_tick = ticks.layout().ids_per_tick().div_ceil(2);
