@@ -150,7 +150,9 @@ impl<'a> Tree<'a> {
 
     fn with<T>(&self, work: impl AsyncFnOnce(Client) -> T) -> T {
         let hosts = format!("127.0.0.1:{}", self.server.port());
-        self.runtime.block_on(async { work(Client::connect(&hosts).await.unwrap()).await })
+        // By default it gives up after 2.4 s, which a JVM that has just started can need.
+        let connector = Client::connector().with_session_timeout(Duration::from_secs(60));
+        self.runtime.block_on(async { work(connector.connect(&hosts).await.unwrap()).await })
     }
 
     /// Each child's address and worker, split as Leaf does, which fails on anything unusual.
