@@ -7,6 +7,8 @@ target=${CARGO_TARGET_DIR:-$PWD/../target}
 venv=$target/e2e/venv
 [[ -d $venv ]] || python3 -m venv "$venv"
 export PATH=$venv/bin:$PATH PYTHONDONTWRITEBYTECODE=1 CLASSPATH=$target/e2e/classes
+# A loaded machine can need longer than the default for a write to disk.
+export SNOWMINT_STORE_TIMEOUT=30s
 pip install --quiet --disable-pip-version-check --requirement requirements.txt
 if [[ -z ${SNOWMINT:-} ]]; then
     # With the tests' features, so that nothing is compiled twice.

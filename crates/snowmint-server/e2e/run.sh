@@ -10,6 +10,8 @@ target=${CARGO_TARGET_DIR:-$(git rev-parse --show-toplevel)/target}
 tools=$target/e2e
 export PATH=$tools/venv/bin:$PATH:$tools/conda/bin
 export PYTHONDONTWRITEBYTECODE=1
+# A loaded machine can need longer than the default for a write to disk.
+export SNOWMINT_STORE_TIMEOUT=30s
 
 if [[ -z ${SNOWMINT:-} ]]; then
     # With the tests' features, so that nothing is compiled twice.

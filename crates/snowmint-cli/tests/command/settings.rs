@@ -90,8 +90,8 @@ fn a_password_shows_in_no_help_and_no_error() {
     for line in [
         format!("SNOWMINT_STORE={url} --help"),
         format!("SNOWMINT_STORE={url} next --help"),
-        format!("SNOWMINT_STORE={url} next --start-timeout 200ms"),
-        format!("SNOWMINT_STORE={url} check --start-timeout 200ms"),
+        format!("SNOWMINT_STORE={url} next --start-timeout 200ms --store-timeout 200ms"),
+        format!("SNOWMINT_STORE={url} check --start-timeout 200ms --store-timeout 200ms"),
         format!("SNOWMINT_STOR={url} next"),
         "next --config unquoted.toml".to_owned(),
         "next --config misspelt.toml".to_owned(),

@@ -10,7 +10,10 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// A user with an empty home and no variables, and so with a default store of their own.
+/// Time-outs that a loaded machine cannot trip.
+const PATIENT: [(&str, &str); 2] = [("SNOWMINT_STORE_TIMEOUT", "30s"), ("SNOWMINT_MAX_WAIT", "1m")];
+
+/// A user with an empty home, and so with a default store of their own.
 pub struct User {
     home: TempDir,
 }
@@ -31,7 +34,11 @@ impl User {
     /// `line` is split at spaces, and its leading `NAME=value` words are variables.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_snowmint"));
-        command.env_clear().env("HOME", self.home.path()).current_dir(self.home.path());
+        command
+            .env_clear()
+            .envs(PATIENT)
+            .env("HOME", self.home.path())
+            .current_dir(self.home.path());
         let mut words = line.split(' ').filter(|word| !word.is_empty()).peekable();
         while let Some(variable) = words.next_if(|word| word.starts_with(char::is_uppercase)) {
             command.envs(variable.split_once('='));
@@ -90,7 +97,7 @@ pub struct Ran {
 impl Ran {
     #[track_caller]
     pub fn ok(self) -> Self {
-        assert_eq!(self.code, Some(0), "{}", self.err);
+        assert_eq!(self.code, Some(0), "{:.2000}{}", self.out, self.err);
         self
     }
 
@@ -112,7 +119,7 @@ impl Ran {
 
     #[track_caller]
     pub fn says(&self, expected: &str) -> &Self {
-        assert!(self.err.contains(expected), "no {expected:?} in\n{}", self.err);
+        assert!(self.err.contains(expected), "no {expected:?} in\n{}{:.2000}", self.err, self.out);
         self
     }
 

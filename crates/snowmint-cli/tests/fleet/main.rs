@@ -17,7 +17,7 @@ use std::{
 
 use callers::{Caller, Ports};
 use node::Node;
-use snowmint::{Definition, Mint};
+use snowmint::{Definition, Mint, Settings};
 use snowmint_rig::{Backend, Nginx, Server, Suite, free_port};
 
 const SECRET: &str = "a-secret-of-enough-length";
@@ -36,7 +36,7 @@ fn main() -> ExitCode {
 
 fn run(database: &Server) {
     let store = database.fresh_url();
-    let mint = Mint::open(&store).unwrap();
+    let mint = Mint::open_with(&store, Settings::new().store_timeout(PATIENCE)).unwrap();
     // Ranges so small that they are refilled all the time.
     mint.create("orders", Definition::segment().with_step(500).with_max_step(500)).unwrap();
     mint.create("invoices", Definition::counter()).unwrap();

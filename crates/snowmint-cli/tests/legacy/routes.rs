@@ -45,7 +45,7 @@ impl Node {
 
     fn start_on(user: &User, port: u16, flags: &str) -> Self {
         let mut process = user.start(&format!(
-            "TZ=CST-8 serve --leaf leaf.properties --listen 127.0.0.1:{port} --store-timeout 30s {flags}"
+            "TZ=CST-8 serve --leaf leaf.properties --listen 127.0.0.1:{port} {flags}"
         ));
         let address =
             process.line().trim().strip_prefix("listening on http://").unwrap().to_owned();
