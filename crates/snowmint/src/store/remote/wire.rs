@@ -7,27 +7,37 @@ pub const ROUTE: &str = "/v1/remote";
 
 /// A request.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema), schema(as = RemoteCall))]
 pub struct Call {
-    /// The store that the caller has used so far. What it knows of one means nothing in another.
+    /// The `store` of an earlier reply. A server with another store answers `conflict`.
     pub store: Option<String>,
     /// What to do.
     #[serde(flatten)]
     pub operation: Operation,
 }
 
-/// One of the methods of [`Store`](crate::store::Store), with its arguments.
+/// One of the store's operations, with its arguments.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema), schema(as = RemoteOperation))]
 #[serde(tag = "op", rename_all = "kebab-case")]
 #[expect(missing_docs, reason = "the trait describes them")]
 pub enum Operation {
+    /// Gives `{version, written_ms, body}` or null for each of 1 to 256 keys.
     Read { keys: Vec<String> },
+    /// Compare-and-set. Gives the new version, or null if the record's was not `expected`.
     Write { key: String, expected: Option<i64>, body: String },
+    /// Removes a heartbeat of the caller's.
     Delete { key: String },
+    /// Gives the last part of each key in the folder.
     List { folder: String },
+    /// Gives the counter's new value, or null if that would pass its end.
     // No ceiling is sent: the server takes it from the namespace's definition.
     Add { counter: String, count: i64 },
+    /// Raises the counter to at least `value`.
     Raise { counter: String, value: i64 },
+    /// Gives the counter's value, or null.
     Counter { counter: String },
+    /// Gives the store's clock, in Unix milliseconds.
     Now,
 }
 
