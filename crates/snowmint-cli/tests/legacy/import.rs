@@ -125,6 +125,10 @@ fn block_of_the_tree_is_set_aside_once(server: &Server) {
     run("import --yes").prints("done");
     run("import --yes").prints("as it is");
     run("import --back --yes").prints("may start at any time");
+    let check =
+        |source: &Tree| user.run(&format!("check {STORE} --worker-source {}", source.url()));
+    check(&tree).ok().prints("whose next worker is 65");
+    check(&Tree::new(server)).ok().prints("give worker-source to check that too");
     let other = user.run("import --leaf leaf.properties --store sqlite://other.db --gone 9 --yes");
     other.prints("worker 9 belongs to another Snowmint store");
     assert_eq!(tree.leaf_starts("10.0.0.6:8080"), 65);

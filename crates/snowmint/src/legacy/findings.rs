@@ -1,5 +1,7 @@
 //! What `check` says of other systems' tables and trees, and of what was imported from them.
 
+use std::sync::Arc;
+
 use snowmint_core::{Definition, Kind, Layout, Origin, Result};
 
 use super::{Registry, Row, SegmentTable, namespace_of};
@@ -110,7 +112,10 @@ async fn of_namespace(ledger: &Ledger, namespace: &Namespace, now_ms: i64) -> Re
         let is_unwatched = origin.is_imported() && ledger.legacy.overlay.is_none();
         return if is_unwatched { unwatched("segment-table") } else { Ok(Vec::new()) };
     };
-    let Some(registry) = ledger.legacy.registry(name)? else {
+    // A setting for all namespaces may name another source than this one was imported from.
+    let is_related =
+        |it: &Arc<Registry>| !origin.is_imported() || origin.place() == Some(&it.place());
+    let Some(registry) = ledger.legacy.registry(name)?.filter(is_related) else {
         return if origin.is_own() { Ok(Vec::new()) } else { unwatched("worker-source") };
     };
     let owner = Registry::owner(ledger.store_id(), name);
