@@ -6,7 +6,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use snowmint::{Definition, Settings, store};
+use snowmint::{__private::store, Definition, Settings};
 
 use crate::{
     measure::{header, median, together},

@@ -10,9 +10,12 @@ use std::{
 };
 
 use snowmint::{
-    Generator, Layout, Mint, Reading, Result, Settings,
-    host::{Host, SystemHost},
-    store,
+    __private::{
+        MintExt, Reading,
+        host::{Host, SystemHost},
+        store,
+    },
+    Generator, Layout, Mint, Result, Settings,
 };
 use snowmint_rig::{Backend, Server};
 

@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use snowmint::{
+    __private::{
+        DefinitionExt,
+        creation::LayoutOptions,
+        time::{parse_duration, parse_time},
+    },
     Definition, Layout,
-    creation::LayoutOptions,
-    time::{parse_duration, parse_time},
 };
 
 use crate::{config::Config, failure::Outcome};

@@ -8,7 +8,7 @@ use std::{
 };
 
 use serde::Serialize;
-use snowmint::time::show_duration;
+use snowmint::__private::time::show_duration;
 use tracing::{Event, Level, Subscriber, field::Field, level_filters::LevelFilter};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
 

@@ -145,14 +145,12 @@ impl Definition {
         Self { js_safe, ..self }
     }
 
-    #[doc(hidden)]
     #[must_use]
-    pub fn with_origin(self, origin: Origin) -> Self {
+    pub(crate) fn with_origin(self, origin: Origin) -> Self {
         Self { origin, ..self }
     }
 
-    #[doc(hidden)]
-    pub fn origin(&self) -> &Origin {
+    pub(crate) fn origin(&self) -> &Origin {
         &self.origin
     }
 
@@ -209,15 +207,13 @@ impl Definition {
     }
 
     /// Whether `id` was issued by the fallback, and so holds a count rather than a time.
-    #[doc(hidden)]
-    pub fn is_fallback_id(&self, id: impl Into<u64>) -> bool {
+    pub(crate) fn is_fallback_id(&self, id: impl Into<u64>) -> bool {
         let is_highest = |layout: &Layout| layout.decode(id).worker() == layout.workers() - 1;
         self.fallback && self.layout.as_ref().is_some_and(is_highest)
     }
 
     /// Refuses what could never work, and spells out the defaults so that equal means the same.
-    #[doc(hidden)]
-    pub fn checked(self) -> Result<Self> {
+    pub(crate) fn checked(self) -> Result<Self> {
         self.check_options_belong()?;
         if let Some(layout) = &self.layout {
             let is_plain = !self.fallback && !self.once && layout.worker_fields().count() == 1;

@@ -109,7 +109,6 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {}
 
 /// Builds an [`Error`] from the name of its kind and a format string.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
@@ -118,7 +117,6 @@ macro_rules! error {
 }
 
 /// Returns an [`Error`] built as by [`error!`].
-#[doc(hidden)]
 #[macro_export]
 macro_rules! refuse {
     ($($error:tt)+) => {

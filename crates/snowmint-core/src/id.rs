@@ -23,9 +23,8 @@ impl Id {
     }
 
     /// Wraps a value out of a range whose bounds were checked when it was cut.
-    #[doc(hidden)]
     #[inline]
-    pub const fn from_granted(value: u64) -> Self {
+    pub(crate) const fn from_granted(value: u64) -> Self {
         debug_assert!(value <= Self::MAX.0);
         Self(value)
     }

@@ -3,10 +3,12 @@
 //! Nothing here does I/O, reads a clock or is async: time and the store's replies arrive as
 //! arguments. Applications use the `snowmint` crate, which re-exports what is public.
 
+#[doc(hidden)]
+pub mod __private;
+mod codec;
 pub mod creation;
 mod definition;
 mod error;
-mod format;
 mod glue;
 mod id;
 mod layout;
@@ -17,15 +19,14 @@ pub mod rules;
 mod shards;
 pub mod time;
 
+pub use codec::{Encoded, Format};
 pub use definition::{Definition, Kind};
 pub use error::{Error, ErrorKind, Result};
-pub use format::{Encoded, Format};
 #[cfg(feature = "serde")]
 pub use glue::{as_number, as_string};
 pub use id::Id;
 pub use layout::{Bounds, Decoded, Field, Layout};
 pub use name::{DEFAULT_NAMESPACE, check_name};
-#[doc(hidden)]
 pub use origin::Origin;
 pub use plan::{Contract, Needs, Order, Plan};
 pub use shards::Shards;

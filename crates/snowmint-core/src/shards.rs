@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::RangeInclusive, sync::Arc};
 
-use crate::{Format, Result, error, format::quote, refuse};
+use crate::{Format, Result, codec::quote, error, refuse};
 
 /// Up to this many shards, a scattered choice is looked up in tables rather than searched.
 const MAX_TABLE: u64 = 1 << 16;
@@ -111,17 +111,15 @@ impl Shards {
     }
 
     /// How many values below `value` fall in a chosen shard.
-    #[doc(hidden)]
     #[inline]
-    pub fn rank(&self, value: u64) -> u64 {
+    pub(crate) fn rank(&self, value: u64) -> u64 {
         let (cycle, shard) = self.count.divide(value);
         cycle * self.chosen() + self.chosen_below(shard)
     }
 
     /// The value in a chosen shard that has `rank` such values below it, or else `u64::MAX`.
-    #[doc(hidden)]
     #[inline]
-    pub fn select(&self, rank: u64) -> u64 {
+    pub(crate) fn select(&self, rank: u64) -> u64 {
         let (cycle, rank) = self.chosen.divide(rank);
         cycle.saturating_mul(self.count()).saturating_add(self.nth_chosen(rank))
     }
@@ -136,9 +134,8 @@ impl Shards {
     }
 
     /// The chosen shard that has `rank` of them below it. `rank` is below [`Self::chosen`].
-    #[doc(hidden)]
     #[inline]
-    pub fn nth_chosen(&self, rank: u64) -> u64 {
+    pub(crate) fn nth_chosen(&self, rank: u64) -> u64 {
         if let [only] = &*self.runs {
             return only.first + rank;
         }

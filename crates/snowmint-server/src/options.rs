@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use snowmint::{Result, refuse};
+use snowmint::{__private::refuse, Result};
 
 use crate::LeafModes;
 

@@ -84,7 +84,7 @@ impl Refusal {
     }
 
     pub fn too_slow(limit: Duration) -> Self {
-        let limit = snowmint::time::show_duration(limit);
+        let limit = snowmint::__private::time::show_duration(limit);
         Reason::TooSlow
             .refusal(format!("the request was not complete after {limit}; send it without pauses"))
     }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use parking_lot::{Mutex, RwLock};
-use snowmint::{Result, error};
+use snowmint::{__private::error, Result};
 
 type Contents = Vec<Vec<u8>>;
 

@@ -4,7 +4,7 @@ use std::{
     time::Duration,
 };
 
-use snowmint::{ErrorKind, Mint, Result, error};
+use snowmint::{__private::error, ErrorKind, Mint, Result};
 use tokio::{task::spawn_blocking, time::sleep};
 
 use crate::{

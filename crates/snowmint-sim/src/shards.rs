@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use snowmint::{Id, Settings};
+use snowmint::{__private::MintExt, Id, Settings};
 
 use crate::World;
 

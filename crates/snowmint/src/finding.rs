@@ -29,21 +29,25 @@ pub enum Severity {
     Failure,
 }
 
-#[doc(hidden)]
 impl Finding {
-    pub fn ok(subject: impl Into<String>, seen: impl Into<String>) -> Self {
+    pub(crate) fn ok(subject: impl Into<String>, seen: impl Into<String>) -> Self {
         Self { severity: Severity::Ok, subject: subject.into(), seen: seen.into(), repair: None }
     }
 
     /// Turns this into a problem with its repair.
     #[must_use]
-    pub fn flag(self, severity: Severity, repair: impl Into<String>) -> Self {
+    pub(crate) fn flag(self, severity: Severity, repair: impl Into<String>) -> Self {
         Self { severity, repair: Some(repair.into()), ..self }
     }
 
     /// [`flag`](Self::flag), if `is_wrong`.
     #[must_use]
-    pub fn flag_if(self, is_wrong: bool, severity: Severity, repair: impl Into<String>) -> Self {
+    pub(crate) fn flag_if(
+        self,
+        is_wrong: bool,
+        severity: Severity,
+        repair: impl Into<String>,
+    ) -> Self {
         if is_wrong { self.flag(severity, repair) } else { self }
     }
 }

@@ -29,43 +29,35 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod __private;
 mod entry;
 mod finding;
 mod fork;
 mod generator;
-#[doc(hidden)]
-pub mod host;
+mod host;
+mod interop;
 mod keeper;
 mod ledger;
-#[doc(hidden)]
-pub mod legacy;
 mod mint;
 mod node;
 mod recalls;
 mod report;
 mod settings;
-#[doc(hidden)]
-pub mod store;
+mod store;
 
 pub use finding::{Finding, Severity};
 pub use generator::{Generator, IdGenerator, Local, Routed};
-#[cfg(feature = "remote")]
-#[doc(hidden)]
-pub use ledger::guard::{Denial, Guest};
 pub use mint::Mint;
 pub use report::{
-    Compliance, Event, Holding, Namespace, NamespaceHealth, NodeStatus, SlotStatus, Snapshot,
-    Status, StoreHealth, StoreStatus,
+    Compliance, Event, Holding, Listing, Namespace, NamespaceHealth, NodeStatus, SlotStatus,
+    Snapshot, Status, StoreHealth, StoreStatus, Unreadable,
 };
-#[doc(hidden)]
-pub use settings::SettingInfo;
 pub use settings::{Settings, Worker};
 pub use snowmint_core::{
     Bounds, Contract, Decoded, Definition, Encoded, Error, ErrorKind, Field, Format, Id, Kind,
     Layout, Needs, Order, Plan, Result, Shards,
     rules::{EventKind, OnExhaustion, OnRollback, SequenceStart},
 };
-#[doc(hidden)]
-pub use snowmint_core::{Origin, check_name, creation, error, refuse, rules::Reading, time};
 #[cfg(feature = "serde")]
 pub use snowmint_core::{as_number, as_string};

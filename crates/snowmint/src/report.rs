@@ -21,8 +21,29 @@ pub struct Namespace {
     pub floor: Option<Id>,
 }
 
-/// Whether the running nodes have obeyed `advance` or
-/// `retire`. The store has the change in any case.
+/// Every namespace of a store, each sorted by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+pub struct Listing {
+    /// Those that this release can read, retired ones too.
+    pub namespaces: Vec<Namespace>,
+    /// Those that it cannot. They issue nothing, and do not affect the others.
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// A namespace whose record is damaged, or was written by a later release.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// Its name.
+    pub name: String,
+    /// What is wrong, and what to do.
+    pub problem: String,
+}
+
+/// Whether the running nodes have obeyed `advance` or `retire`. The store has the change in any case.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[must_use = "a lagging node may still issue the IDs that it holds"]
 #[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]

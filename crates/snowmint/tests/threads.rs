@@ -8,10 +8,13 @@ use std::{
 };
 
 use snowmint::{
+    __private::{
+        GeneratorExt, MintExt,
+        host::SystemHost,
+        store::{MemoryStore, Store},
+    },
     Definition, Error, ErrorKind, Generator, Id, IdGenerator, Layout, Mint, OnExhaustion,
     OnRollback, Result, Settings, Shards,
-    host::SystemHost,
-    store::{MemoryStore, Store},
 };
 
 fn patient() -> Settings {

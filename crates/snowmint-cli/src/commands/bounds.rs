@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use snowmint::{
+    __private::time::{parse_duration, parse_time_at, show_time},
     Definition, Format,
-    time::{parse_duration, parse_time_at, show_time},
 };
 
 use super::now_ms;

@@ -1,4 +1,4 @@
-use snowmint::{Finding, Mint, Severity};
+use snowmint::{__private::FindingExt, Finding, Mint, Severity};
 
 use crate::{
     config::Config,

@@ -1,4 +1,4 @@
-use snowmint::{Definition, Kind, creation::Creation};
+use snowmint::{__private::creation::Creation, Definition, Kind};
 
 use crate::{config::Config, failure::Outcome, layout_args::LayoutArgs, output};
 

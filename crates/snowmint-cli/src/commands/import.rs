@@ -1,6 +1,6 @@
 use snowmint::{
+    __private::interop::{Import, Progress, Step},
     Id,
-    legacy::{Import, Progress, Step},
 };
 
 use crate::{

@@ -83,7 +83,7 @@ impl Command {
 
 /// The wall clock, in Unix milliseconds.
 fn now_ms() -> i64 {
-    use snowmint::host::{Host, SystemHost};
+    use snowmint::__private::host::{Host, SystemHost};
 
     SystemHost.clock().wall_us / 1000
 }

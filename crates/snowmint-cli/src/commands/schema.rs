@@ -9,6 +9,6 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let dialect = self.dialect.as_deref().or(config.given_store()).unwrap_or("sqlite");
-        output::print(&snowmint::store::schema(dialect)?)
+        output::print(&snowmint::__private::store::schema(dialect)?)
     }
 }

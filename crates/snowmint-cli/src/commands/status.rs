@@ -1,5 +1,5 @@
 use serde::Serialize;
-use snowmint::{SlotStatus, Status, StoreStatus, time::show_time};
+use snowmint::{__private::time::show_time, SlotStatus, Status, StoreStatus};
 
 use super::list::describe;
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::{fs, io::Read};
 
-use snowmint::Settings;
+use snowmint::{__private::SettingsExt, Settings};
 use toml::{
     Spanned,
     de::{DeString, DeTable, DeValue},
@@ -69,7 +69,7 @@ impl Source<'_> {
     }
 
     fn namespace(&self, name: &Name, own: &DeValue) -> Outcome<Values> {
-        snowmint::check_name(name.get_ref())
+        snowmint::__private::check_name(name.get_ref())
             .map_err(|refusal| Failure::Misuse(format!("{}: {refusal}", self.place_of(name))))?;
         let read = |(name, value): (&Name, &Spanned<DeValue>)| {
             if value.get_ref().is_table() {
@@ -79,7 +79,7 @@ impl Source<'_> {
                 ));
             }
             let (key, value) = self.setting(name, value.get_ref())?;
-            if Settings::TABLE.iter().any(|known| known.key == key && known.is_per_namespace) {
+            if Settings::table().iter().any(|known| known.key == key && known.is_per_namespace) {
                 Ok((key, value))
             } else {
                 Err(self.refused(name, "applies to the whole process; move it above every table"))

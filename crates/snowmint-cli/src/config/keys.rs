@@ -1,7 +1,7 @@
 //! The one list of keys from which flags, variables and the file's keys all come.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use snowmint::Settings;
+use snowmint::{__private::SettingsExt, Settings};
 
 use super::{Value, Values};
 use crate::commands::serve;
@@ -56,7 +56,7 @@ const COMMON: &[Key] = &[
 const OF_ONE_COMMAND: &[(&str, &[Key])] = &[("serve", serve::settings::KEYS)];
 
 fn of_library() -> impl Iterator<Item = Key> {
-    Settings::TABLE.iter().map(|setting| Key {
+    Settings::table().iter().map(|setting| Key {
         name: setting.key,
         value_name: Some("VALUE"),
         default: setting.default,

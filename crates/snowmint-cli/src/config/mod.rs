@@ -7,7 +7,7 @@ mod variables;
 use std::{collections::BTreeMap, env, fmt::Display, path::PathBuf};
 
 use clap::ArgMatches;
-use snowmint::{Mint, Settings};
+use snowmint::{__private::SettingsExt, Mint, Settings};
 use tracing::level_filters::LevelFilter;
 
 use crate::{
@@ -115,7 +115,7 @@ impl Config {
 
 /// Sets those of `values` that are the library's.
 fn apply(values: &Values, mut settings: Settings) -> Outcome<Settings> {
-    for key in Settings::TABLE.iter().map(|setting| setting.key) {
+    for key in Settings::table().iter().map(|setting| setting.key) {
         if let Some(value) = values.get(key) {
             // The origin names the key already.
             settings.set(key, &value.text).map_err(|refusal| {

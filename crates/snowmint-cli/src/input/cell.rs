@@ -1,6 +1,6 @@
 //! One cell's ID, as databases and spreadsheets write it.
 
-use snowmint::{Format, Id};
+use snowmint::{__private::FormatExt, Format, Id};
 
 use super::Entry;
 

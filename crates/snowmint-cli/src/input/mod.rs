@@ -11,7 +11,7 @@ use cell::Cell;
 use columns::{Columns, Search, Verdict};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rows::Rows;
-use snowmint::Format;
+use snowmint::{__private::FormatExt, Format};
 
 use crate::failure::{Failure, Outcome};
 

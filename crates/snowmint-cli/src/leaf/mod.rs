@@ -7,7 +7,7 @@ pub mod tags;
 use std::{collections::HashMap, fs::File, io::Read};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use snowmint::{Definition, Mint, Settings, legacy::table_url};
+use snowmint::{__private::interop::table_url, Definition, Mint, Settings};
 use snowmint_server::LeafModes;
 
 use crate::failure::Outcome;

@@ -1,9 +1,12 @@
 //! For `check --leaf`: what a client that asks for each tag would get from each system.
 
 use snowmint::{
+    __private::{
+        DefinitionExt, FindingExt, MintExt,
+        interop::{Row, namespace_of},
+    },
     Finding, Kind, Mint,
     Severity::Warning,
-    legacy::{Row, namespace_of},
 };
 
 use crate::failure::Outcome;

@@ -1,6 +1,6 @@
 use std::net::TcpListener;
 
-use snowmint::Settings;
+use snowmint::{__private::SettingsExt, Settings};
 
 use crate::support::{User, worker_of};
 
@@ -105,7 +105,7 @@ fn a_password_shows_in_no_help_and_no_error() {
 fn the_help_and_the_manual_list_every_setting() {
     let help = User::new().run("--help").ok();
     let manual = include_str!("../../../../docs/command.md");
-    for setting in Settings::TABLE {
+    for setting in Settings::table() {
         help.prints(&format!("--{} ", setting.key));
         assert!(manual.contains(&format!("| `{}` |", setting.key)), "{}", setting.key);
     }

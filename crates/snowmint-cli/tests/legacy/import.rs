@@ -1,6 +1,6 @@
 //! `snowmint import`, and what `check` says afterwards.
 
-use snowmint::{Layout, Mint};
+use snowmint::{__private::DefinitionExt, Layout, Mint};
 use snowmint_rig::Server;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use snowmint::{Definition, ErrorKind::*, Id, Mint, Severity};
+use snowmint::{__private::MintExt, Definition, ErrorKind::*, Id, Mint, Severity};
 use snowmint_rig::{Proxy, Server};
 
 use crate::{

@@ -107,8 +107,7 @@ impl Layout {
 
 impl Definition {
     /// The layout of namespace `name`, or a refusal if its IDs are plain numbers.
-    #[doc(hidden)]
-    pub fn layout_of(&self, name: &str) -> Result<&Layout> {
+    pub(crate) fn layout_of(&self, name: &str) -> Result<&Layout> {
         self.layout().ok_or_else(|| {
             error!(
                 InvalidInput,

@@ -211,8 +211,7 @@ impl Layout {
     }
 
     /// Refuses a layout that can issue nothing at `unix_ms`.
-    #[doc(hidden)]
-    pub fn check_covers(&self, unix_ms: i64) -> Result<()> {
+    pub(crate) fn check_covers(&self, unix_ms: i64) -> Result<()> {
         if unix_ms < self.epoch_ms {
             refuse!(
                 InvalidInput,
@@ -257,14 +256,12 @@ impl Layout {
     }
 
     /// The difference between two neighbouring IDs of one worker and tick.
-    #[doc(hidden)]
-    pub fn stride(&self) -> u64 {
+    pub(crate) fn stride(&self) -> u64 {
         1 << self.sequence.shift
     }
 
     /// The start of `tick`, in Unix milliseconds.
-    #[doc(hidden)]
-    pub fn unix_ms_of(&self, tick: u64) -> i64 {
+    pub(crate) fn unix_ms_of(&self, tick: u64) -> i64 {
         let tick = i64::try_from(tick).unwrap_or(i64::MAX);
         tick.saturating_mul(self.tick_ms).saturating_add(self.epoch_ms)
     }

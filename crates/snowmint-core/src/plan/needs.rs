@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use crate::{Error, Result, format::quote, refuse};
+use crate::{Error, Result, codec::quote, refuse};
 
 /// Keeps every layout's end within the calendar.
 const MAX_YEARS: u64 = 1000;

@@ -1,27 +1,22 @@
 //! The rules that keep IDs unique and on time, as state machines.
 //!
-//! A namespace's supply, [`Ticks`] or [`Ranges`], gives out runs of IDs and names the next
-//! [`Chore`] for the store. It learns of a range only when the store has confirmed it.
+//! A namespace's supply, [`Ticks`] or [`Ranges`], gives out runs of IDs and says what it needs of
+//! the store. It learns of a range only when the store has confirmed it.
 
 mod clock;
-mod fallback;
-mod grant;
 mod notice;
-mod pacer;
-mod policy;
-mod pool;
-mod ranges;
 mod ring;
-mod ticks;
+mod segment;
+mod snowflake;
 
 pub use clock::{ClockWatch, Reading};
-pub use grant::Grant;
 pub use notice::{EventKind, Notice};
-pub use policy::{OnExhaustion, OnRollback, Policy, SequenceStart};
-pub use pool::{Pool, Vacancy, Wish};
-pub use ranges::{Fetch, Ranges};
 pub use ring::Run;
-pub use ticks::Ticks;
+pub use segment::{Fetch, Ranges};
+pub use snowflake::{
+    Grant, OnExhaustion, OnRollback, Policy, Pool, SequenceStart, SlotRequest, StoreRequest, Ticks,
+    Vacancy,
+};
 
 use crate::Error;
 
@@ -38,17 +33,4 @@ pub enum Stall {
     Behind { by_us: i64, wait_us: i64 },
     /// Waiting will not help.
     Refused(Error),
-}
-
-/// What a supply needs the store to do next.
-#[derive(Clone, Debug)]
-pub enum Chore {
-    /// Find a slot.
-    Claim(Wish),
-    /// Compare-and-set the grant's slot to end at `until`. The first time, this takes the slot.
-    Extend { grant: Grant, until: u64 },
-    /// Hand the grant's slot back.
-    Release(Grant),
-    /// Reserve a range of the counter.
-    Fetch(Fetch),
 }

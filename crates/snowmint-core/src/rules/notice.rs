@@ -43,24 +43,25 @@ pub enum EventKind {
 
 impl EventKind {
     /// Every kind, so that a metric can exist before its first event.
-    #[doc(hidden)]
-    pub const ALL: [Self; 15] = [
-        Self::ClockSteppedBack,
-        Self::ClockJumpHeld,
-        Self::ClockJumpFollowed,
-        Self::ClockSkew,
-        Self::Masked,
-        Self::Paused,
-        Self::Resumed,
-        Self::Rebound,
-        Self::FallbackStarted,
-        Self::FallbackEnded,
-        Self::SlotLost,
-        Self::StoreFailing,
-        Self::StoreRecovered,
-        Self::StoreWentBack,
-        Self::NearEnd,
-    ];
+    pub(crate) fn all() -> &'static [Self] {
+        &[
+            Self::ClockSteppedBack,
+            Self::ClockJumpHeld,
+            Self::ClockJumpFollowed,
+            Self::ClockSkew,
+            Self::Masked,
+            Self::Paused,
+            Self::Resumed,
+            Self::Rebound,
+            Self::FallbackStarted,
+            Self::FallbackEnded,
+            Self::SlotLost,
+            Self::StoreFailing,
+            Self::StoreRecovered,
+            Self::StoreWentBack,
+            Self::NearEnd,
+        ]
+    }
 
     /// The stable name of this kind in logs and metrics, such as `clock-stepped-back`.
     pub const fn code(self) -> &'static str {

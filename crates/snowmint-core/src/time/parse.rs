@@ -7,7 +7,7 @@ use jiff::{
     tz::Offset,
 };
 
-use crate::{Result, error, format::quote};
+use crate::{Result, codec::quote, error};
 
 const DAY_MS: i64 = 86_400_000;
 const MAX_LENGTH: usize = 80;

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use snowmint_core::{Format, Id};
+use snowmint_core::{__private::FormatExt, Format, Id};
 
 use crate::{assert_refused, seeded};
 

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use proptest::prelude::*;
-use snowmint_core::{Definition, ErrorKind, Id, Layout};
+use snowmint_core::{__private::LayoutExt, Definition, ErrorKind, Id, Layout};
 
 use crate::{assert_refused, layout, ms, seeded};
 

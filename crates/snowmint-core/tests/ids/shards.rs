@@ -1,5 +1,5 @@
 use proptest::{collection::btree_set, prelude::*};
-use snowmint_core::Shards;
+use snowmint_core::{__private::ShardsExt, Shards};
 
 use crate::{assert_refused, seeded};
 

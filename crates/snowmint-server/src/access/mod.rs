@@ -78,7 +78,7 @@ impl Caller {
         if self.sees(namespace) {
             return Ok(());
         }
-        snowmint::check_name(namespace)?;
+        snowmint::__private::check_name(namespace)?;
         Err(Reason::Forbidden.refusal(format!(
             "token {:?} does not cover namespace `{namespace}`; add it to the token's `namespaces`",
             self.name()

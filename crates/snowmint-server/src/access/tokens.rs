@@ -126,7 +126,7 @@ impl Entry {
             return Err("has the `sha256` of an empty secret; hash the real one".into());
         }
         for pattern in self.namespaces.iter().filter(|pattern| *pattern != "*") {
-            snowmint::check_name(pattern.strip_suffix('*').unwrap_or(pattern)).map_err(
+            snowmint::__private::check_name(pattern.strip_suffix('*').unwrap_or(pattern)).map_err(
                 |error| format!("has a bad entry in `namespaces`: {error}; `*` may end it"),
             )?;
         }

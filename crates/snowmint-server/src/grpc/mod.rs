@@ -14,7 +14,7 @@ use messages::{
     Routing,
 };
 use prost::Message;
-use snowmint::{ErrorKind, Id, Result, Shards, error};
+use snowmint::{__private::error, ErrorKind, Id, Result, Shards};
 use tonic::{Code, Status, metadata::MetadataValue};
 use tonic_prost::ProstCodec;
 use tower::{ServiceExt, service_fn, util::BoxCloneSyncService};
@@ -133,7 +133,7 @@ impl Grpc {
         let decoded = decode(&definition, &request.name, Id::try_from(request.id)?.into())?;
         Ok(DecodeResponse {
             id: request.id,
-            time: snowmint::time::rfc3339(decoded.unix_ms()).unwrap_or_default(),
+            time: snowmint::__private::time::rfc3339(decoded.unix_ms()).unwrap_or_default(),
             unix_ms: decoded.unix_ms(),
             fields: decoded.fields().map(|(name, value)| (name.to_owned(), value)).collect(),
             fallback: decoded.is_fallback(),

@@ -30,7 +30,7 @@ pub(crate) fn identify(service: &Service, headers: &HeaderMap) -> Answer<Caller>
 
 /// Receives the whole body within the limits of size and time, so that no handler waits for it.
 pub(crate) async fn buffered(service: &Service, request: Request<Body>) -> Answer<Request<Body>> {
-    let is_remote = request.uri().path() == snowmint::store::remote::ROUTE;
+    let is_remote = request.uri().path() == snowmint::__private::store::remote::ROUTE;
     let limit = if is_remote { MAX_REMOTE_BODY_BYTES } else { MAX_BODY_BYTES };
     let too_large =
         || Reason::TooLarge.refusal(format!("a request's body may have at most {limit} bytes"));

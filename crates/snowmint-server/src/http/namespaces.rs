@@ -6,8 +6,11 @@ use axum::{Json, extract::State};
 use hyper::StatusCode;
 use serde::{Deserialize, Serialize};
 use snowmint::{
-    Compliance, Definition, Id, Kind, Namespace, Result, Status, creation,
-    time::{parse_duration, parse_time},
+    __private::{
+        creation,
+        time::{parse_duration, parse_time},
+    },
+    Compliance, Definition, Id, Kind, Namespace, Result, Status,
 };
 use utoipa::ToSchema;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use serde_json::Value;
-use snowmint::store::remote::{Call, Reply};
+use snowmint::__private::store::remote::{Call, Reply};
 
 use super::{extract::JsonBody, origin::Operator};
 use crate::{refusal::Answer, service::Service};

@@ -31,7 +31,7 @@ pub(super) fn router(service: Arc<Service>) -> Router {
         .route("/v1/namespaces/{name}", namespace)
         .route("/v1/namespaces/{name}/advance", post(namespaces::advance))
         .route("/v1/namespaces/{name}/retire", post(namespaces::retire))
-        .route(snowmint::store::remote::ROUTE, post(remote::call))
+        .route(snowmint::__private::store::remote::ROUTE, post(remote::call))
         .route("/v1/node", get(node::node))
         .route("/v1/store", get(node::store))
         .route("/healthz", get(node::health))

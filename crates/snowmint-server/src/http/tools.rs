@@ -10,8 +10,11 @@ use axum::{
 use hyper::Uri;
 use serde::{Deserialize, Serialize};
 use snowmint::{
+    __private::{
+        DefinitionExt,
+        time::{parse_duration, parse_time_at},
+    },
     Bounds, Decoded, Definition, Format, Layout, Needs, Plan,
-    time::{parse_duration, parse_time_at},
 };
 use utoipa::{IntoParams, ToSchema};
 

@@ -16,7 +16,10 @@ use hyper::{
     header::{ALLOW, CONTENT_TYPE, HeaderValue},
 };
 pub(crate) use route::Route;
-use snowmint::{Definition, ErrorKind, Id, Kind, Mint, Result, error, legacy::namespace_of};
+use snowmint::{
+    __private::{DefinitionExt, MintExt, error, interop::namespace_of},
+    Definition, ErrorKind, Id, Kind, Mint, Result,
+};
 
 use crate::{
     access::Caller,

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use hyper::header::{CONTENT_SECURITY_POLICY, HeaderValue};
-use snowmint::{
-    Origin,
-    legacy::{namespace_of, tag_of},
+use snowmint::__private::{
+    DefinitionExt, MintExt, Origin,
+    interop::{namespace_of, tag_of},
 };
 
 use super::{Reply, is_tag, media, typed};

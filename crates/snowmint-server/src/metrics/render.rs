@@ -11,7 +11,7 @@ use prometheus_client::{
     encoding::{DescriptorEncoder, prometheus_text},
     registry::Registry,
 };
-use snowmint::{EventKind, NamespaceHealth, Snapshot, StoreHealth};
+use snowmint::{__private::EventKindExt, EventKind, NamespaceHealth, Snapshot, StoreHealth};
 
 use super::{
     LATENCY_BOUNDS_US, Metrics, Protocol,
@@ -67,7 +67,7 @@ fn node(page: &mut Page, service: &Service, snapshot: &Snapshot) -> fmt::Result 
     let is_stale = u32::from(service.has_stale_files());
     page.gauge("reload_failing", "Whether changed tokens or TLS files cannot be used.", is_stale)?;
     let count = |kind| snapshot.event_counts.get(&kind).copied().unwrap_or(0);
-    let events = EventKind::ALL.map(|kind| ([("kind", kind.code())], count(kind)));
+    let events = EventKind::all().iter().map(|&kind| ([("kind", kind.code())], count(kind)));
     page.counters("events", "Clock events and other alarms.", events)
 }
 

@@ -3,7 +3,7 @@
 use std::{fmt::Debug, time::Instant};
 
 use smallvec::{SmallVec, smallvec};
-use snowmint::{Generator, Id, Shards};
+use snowmint::{__private::GeneratorExt, Generator, Id, Shards};
 
 use super::Service;
 use crate::{

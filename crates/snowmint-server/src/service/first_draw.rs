@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use snowmint::{Definition, ErrorKind, Generator, Result, check_name, error, time::show_duration};
+use snowmint::{
+    __private::{MintExt, check_name, error, time::show_duration},
+    Definition, ErrorKind, Generator, Result,
+};
 use tokio::time::{sleep, timeout};
 
 use super::Service;

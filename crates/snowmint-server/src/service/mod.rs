@@ -14,9 +14,12 @@ pub(crate) use health::{Readiness, Usage};
 pub(crate) use namespaces::decode;
 use parking_lot::{Mutex, RwLock};
 use snowmint::{
-    Generator, Mint, Result, error,
-    host::{Host, SystemHost},
-    time::show_duration,
+    __private::{
+        error,
+        host::{Host, SystemHost},
+        time::show_duration,
+    },
+    Generator, Mint, Result,
 };
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, watch},

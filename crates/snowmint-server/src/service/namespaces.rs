@@ -1,6 +1,8 @@
 //! Reading about namespaces, and changing them.
 
-use snowmint::{Compliance, Decoded, Definition, Id, Namespace, Status, StoreStatus};
+use snowmint::{
+    __private::DefinitionExt, Compliance, Decoded, Definition, Id, Namespace, Status, StoreStatus,
+};
 
 use super::Service;
 use crate::{

@@ -2,8 +2,8 @@
 
 use ring::digest::{SHA256, digest};
 use serde_json::Value;
-use snowmint::{
-    Denial, Guest,
+use snowmint::__private::{
+    Denial, MintExt, RemoteCaller,
     store::remote::{Call, Reply},
 };
 
@@ -22,10 +22,10 @@ impl Service {
     }
 }
 
-fn guest(caller: Caller) -> Guest {
+fn guest(caller: Caller) -> RemoteCaller {
     // Of the name and not of the secret, so that a node keeps what it holds when that is replaced.
     let hash = digest(&SHA256, caller.name().as_bytes());
-    Guest {
+    RemoteCaller {
         name: caller.name().to_owned(),
         id: hex::encode(&hash.as_ref()[..16]),
         may_reserve: caller.has(Scope::Reserve),

@@ -7,9 +7,12 @@ use std::{
 
 use async_trait::async_trait;
 use snowmint::{
-    Finding, Reading, Result, error,
-    host::{Host, SystemHost},
-    store::{MemoryStore, Record, Store},
+    __private::{
+        Reading, error,
+        host::{Host, SystemHost},
+        store::{MemoryStore, Record, Store},
+    },
+    Finding, Result,
 };
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use snowmint::{Definition, Mint};
+use snowmint::{__private::MintExt, Definition, Mint};
 use snowmint_server::LeafModes;
 
 use crate::support::{Node, block_on, encode, eventually};

@@ -9,7 +9,10 @@ use std::{
 };
 
 use serde_json::Value;
-use snowmint::{Definition, Mint, Settings, store::Store};
+use snowmint::{
+    __private::{MintExt, store::Store},
+    Definition, Mint, Settings,
+};
 use snowmint_server::{Options, Server};
 use tempfile::TempDir;
 

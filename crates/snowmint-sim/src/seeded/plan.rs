@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use snowmint::{
-    Definition, Id, Kind, Layout, OnExhaustion, OnRollback, SequenceStart, Settings, Worker,
+    __private::LayoutExt, Definition, Id, Kind, Layout, OnExhaustion, OnRollback, SequenceStart,
+    Settings, Worker,
 };
 
 use crate::START_MS;

@@ -3,7 +3,10 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use snowmint::{Definition, Error, EventKind, Generator, Id, Kind, Local, Result, Shards};
+use snowmint::{
+    __private::{DefinitionExt, MintExt},
+    Definition, Error, EventKind, Generator, Id, Kind, Local, Result, Shards,
+};
 
 use super::{NAME, Outcome, plan::Role};
 use crate::{Node, Promise, Violation, Weather, World};

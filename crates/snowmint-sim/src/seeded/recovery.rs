@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use snowmint::{
+    __private::LayoutExt,
     ErrorKind,
     EventKind::{ClockJumpFollowed, ClockJumpHeld},
     Layout,

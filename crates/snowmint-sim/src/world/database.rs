@@ -6,8 +6,8 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use snowmint::{
+    __private::store::{MemoryStore, Store},
     Result,
-    store::{MemoryStore, Store},
 };
 use tokio::time::{Instant, sleep_until};
 

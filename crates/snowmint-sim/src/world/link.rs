@@ -6,8 +6,11 @@ use async_trait::async_trait;
 use fastrand::Rng;
 use parking_lot::Mutex;
 use snowmint::{
-    Finding, Result, error,
-    store::{Record, Store},
+    __private::{
+        error,
+        store::{Record, Store},
+    },
+    Finding, Result,
 };
 use tokio::{sync::Notify, time::sleep};
 

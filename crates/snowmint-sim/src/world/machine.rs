@@ -11,7 +11,10 @@ use std::{
 
 use fastrand::Rng;
 use parking_lot::Mutex;
-use snowmint::{Reading, Result, host::Host, time::to_micros};
+use snowmint::{
+    __private::{Reading, host::Host, time::to_micros},
+    Result,
+};
 use tokio::time::Instant;
 
 /// When every world begins: 2027-01-15T08:00:00Z.

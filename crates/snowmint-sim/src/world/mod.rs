@@ -24,7 +24,10 @@ use machine::Time;
 pub use machine::{Machine, START_MS};
 pub use node::Node;
 use parking_lot::Mutex;
-use snowmint::{Definition, Mint, Result, Settings, time::to_micros};
+use snowmint::{
+    __private::{MintExt, time::to_micros},
+    Definition, Mint, Result, Settings,
+};
 
 /// How often each rare branch was reached, by name.
 pub type Branches = BTreeMap<&'static str, u64>;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use snowmint::{EventKind, Generator, Id, Mint, NamespaceHealth, Result};
+use snowmint::{__private::MintExt, EventKind, Generator, Id, Mint, NamespaceHealth, Result};
 
 use super::{Audit, Link, Machine, Violation, Weather};
 

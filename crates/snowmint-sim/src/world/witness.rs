@@ -10,7 +10,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use snowmint::{Definition, Id};
+use snowmint::{__private::DefinitionExt, Definition, Id};
 use tokio::{
     task::JoinHandle,
     time::{Instant, sleep_until},

@@ -1,5 +1,7 @@
 //! Clocks that jump forward, drift, stand still or disagree with the store's.
 
+use snowmint::__private::LayoutExt;
+
 use crate::support::*;
 
 const FIFTY_DAYS_MS: i64 = 50 * 86_400_000;

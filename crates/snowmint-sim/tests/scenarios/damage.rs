@@ -1,7 +1,7 @@
 //! A store whose numbers were edited by hand. Nodes may refuse, and must neither panic nor hang.
 
 use serde_json::Value;
-use snowmint::store::Store;
+use snowmint::__private::{MintExt, store::Store};
 use snowmint_sim::simulate;
 
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! A clock that steps back: masking, waiting, rebinding, the stored mark and the fallback.
 
-use snowmint::Kind;
+use snowmint::{__private::DefinitionExt, Kind};
 
 use crate::support::*;
 

@@ -2,6 +2,8 @@
 
 use futures_util::future::join_all;
 
+use snowmint::__private::MintExt;
+
 use crate::support::*;
 
 #[tokio::test(start_paused = true)]

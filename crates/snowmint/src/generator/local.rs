@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use snowmint_core::{Id, Kind, Result};
+use snowmint_core::{__private::IdExt, Id, Kind, Result};
 
 use super::{Generator, Source, source::Hand, waiting::Patience};
 use crate::{fork, recalls};

@@ -19,7 +19,11 @@ use std::{
 
 pub use local::Local;
 pub use routed::Routed;
-use snowmint_core::{Definition, Id, Result, Shards, error, refuse, rules::Run};
+use snowmint_core::{
+    __private::{IdExt, LayoutExt},
+    Definition, Id, Result, Shards, error, refuse,
+    rules::Run,
+};
 pub(crate) use source::{Bells, Source};
 pub(crate) use ticker::Ticker;
 use window::Ticket;
@@ -163,8 +167,7 @@ impl Generator {
     }
 
     /// A count that [`fill`](Self::fill) serves even when the generator is at full load.
-    #[doc(hidden)]
-    pub fn max_batch(&self) -> u64 {
+    pub(crate) fn max_batch(&self) -> u64 {
         // Ticks that pass while the process does not run are lost, so most of the wait is spare.
         let within_us = self.source.max_wait_us / 20;
         self.source.with_hand(|hand| match hand.state.supply.ticks() {
@@ -177,8 +180,7 @@ impl Generator {
     }
 
     /// The last of `count` IDs that follow one another with no gap, and are all the caller's.
-    #[doc(hidden)]
-    pub async fn consecutive_async(&self, count: u64) -> Result<Id> {
+    pub(crate) async fn consecutive_async(&self, count: u64) -> Result<Id> {
         let limit = match self.definition().layout() {
             Some(layout) if layout.stride() > 1 => 1,
             Some(layout) => layout.ids_per_tick(),

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use snowmint_core::{
+    __private::IdExt,
     Id, Kind, Result, error, refuse,
     rules::{Run, Stall},
     time::{show_micros, to_micros},

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use snowmint_core::{
+    __private::{IdExt, LayoutExt, ShardsExt},
     Id, Kind, Layout, Result, Shards, refuse,
     rules::{Run, Stall},
 };
@@ -35,8 +36,7 @@ impl Routed {
     }
 
     /// Refuses more shards than any namespace is routed over.
-    #[doc(hidden)]
-    pub fn check_count(shards: &Shards) -> Result<()> {
+    pub(crate) fn check_count(shards: &Shards) -> Result<()> {
         if shards.count() > MAX_SPAN {
             refuse!(
                 InvalidInput,

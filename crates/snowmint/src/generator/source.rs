@@ -8,6 +8,7 @@ use std::sync::{
 use event_listener::{Event, EventListener};
 use parking_lot::Mutex;
 use snowmint_core::{
+    __private::{IdExt, LayoutExt},
     Definition, Error, ErrorKind, Id, Result,
     rules::{Ranges, Reading, Run, Stall},
 };

@@ -1,8 +1,9 @@
 //! The three kinds of namespace, behind what they have in common.
 
 use snowmint_core::{
+    __private::{DefinitionExt, LayoutExt},
     Error, Kind, Origin, Result,
-    rules::{Chore, Fetch, Ranges, Reading, Run, Stall, Ticks},
+    rules::{Fetch, Ranges, Reading, Run, Stall, StoreRequest, Ticks},
 };
 
 use super::rounds::Rounds;
@@ -84,11 +85,11 @@ impl Supply {
         }
     }
 
-    pub fn chore(&mut self, now: Reading, latest_us: i64) -> Option<Chore> {
+    pub fn chore(&mut self, now: Reading, latest_us: i64) -> Option<StoreRequest> {
         match self {
-            Self::Snowflake(ticks) => ticks.chore(now, latest_us),
-            Self::Segment(ranges) => ranges.wanted(now).map(Chore::Fetch),
-            Self::Counter(rounds) => rounds.send().map(Chore::Fetch),
+            Self::Snowflake(ticks) => ticks.next_request(now, latest_us),
+            Self::Segment(ranges) => ranges.wanted(now).map(StoreRequest::Fetch),
+            Self::Counter(rounds) => rounds.send().map(StoreRequest::Fetch),
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use snowmint_core::{
     Definition, Error, ErrorKind, Result, refuse,
-    rules::{Chore, Grant, Ranges, Stall},
+    rules::{Grant, Ranges, Stall, StoreRequest},
 };
 
 use super::{Source, source::Hand, supply::Supply};
@@ -16,12 +16,12 @@ impl Source {
     }
 
     /// The next chore. With none left, the keeper must be called anew.
-    pub fn next_chore(&self) -> Option<Chore> {
+    pub fn next_chore(&self) -> Option<StoreRequest> {
         self.with_hand(|hand| {
             let latest_us = hand.latest_us();
             let state = &mut *hand.state;
             let chore = match state.ended {
-                Some(_) => hand.leaving().pop().map(Chore::Release),
+                Some(_) => hand.leaving().pop().map(StoreRequest::Release),
                 None => state.supply.chore(hand.now, latest_us),
             };
             hand.state.upkeep.is_under_way = chore.is_some();

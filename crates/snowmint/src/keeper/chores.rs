@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use snowmint_core::{
     Kind, Result,
-    rules::{Chore, Fetch, Grant, Reading, Ticks, Wish},
+    rules::{Fetch, Grant, Reading, SlotRequest, StoreRequest, Ticks},
 };
 
 use super::{Backoff, Keeper};
@@ -47,20 +47,27 @@ impl Keeper {
             source.resume();
         }
         match source.next_chore() {
-            Some(Chore::Claim(wish)) => self.claim(source, &wish, search).await?,
-            Some(Chore::Extend { grant, until }) => self.extend(source, &grant, until).await?,
-            Some(Chore::Release(grant)) => self.release(source, &grant).await?,
-            Some(Chore::Fetch(fetch)) => self.fetch(source, fetch).await?,
+            Some(StoreRequest::Claim(request)) => self.claim(source, &request, search).await?,
+            Some(StoreRequest::Extend { grant, until }) => {
+                self.extend(source, &grant, until).await?
+            }
+            Some(StoreRequest::Release(grant)) => self.release(source, &grant).await?,
+            Some(StoreRequest::Fetch(fetch)) => self.fetch(source, fetch).await?,
             None => return Ok(false),
         }
         Ok(true)
     }
 
-    async fn claim(&self, source: &Source, wish: &Wish, search: &mut Search) -> Result<()> {
+    async fn claim(
+        &self,
+        source: &Source,
+        request: &SlotRequest,
+        search: &mut Search,
+    ) -> Result<()> {
         let Source { name, definition, .. } = source;
         let Some(layout) = definition.layout() else { return Ok(()) };
         self.check_clock().await?;
-        let best = self.ledger.find_vacancy(name, definition, layout, wish, search).await?;
+        let best = self.ledger.find_vacancy(name, definition, layout, request, search).await?;
         let token = self.node.host.token()?;
         let shares_clock = self.ledger.store().shares_clock();
         let slack_us = if shares_clock { SAME_CLOCK_SLACK_US } else { OTHER_CLOCK_SLACK_US };
@@ -71,7 +78,7 @@ impl Keeper {
                 return Ok(());
             };
             ticks.start_after(activity_us.filter(|&us| us > now.wall_us + slack_us), now);
-            ticks.begin_claim(wish, best, token, now)
+            ticks.begin_claim(request, best, token, now)
         })
     }
 

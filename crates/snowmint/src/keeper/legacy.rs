@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use futures_util::future::join;
 use snowmint_core::{
+    __private::DefinitionExt,
     Origin, Result,
     rules::{EventKind, Notice},
 };
 use tokio::time::sleep;
 
 use super::Keeper;
-use crate::{generator::Source, legacy::Registry};
+use crate::{generator::Source, interop::Registry};
 
 /// As often as Leaf's own heartbeat.
 const INTERVAL: Duration = Duration::from_secs(3);

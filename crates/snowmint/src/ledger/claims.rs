@@ -3,8 +3,9 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use snowmint_core::{
+    __private::{DefinitionExt, LayoutExt},
     Definition, Error, Layout, Result, error, refuse,
-    rules::{EventKind, Notice, Vacancy, Wish},
+    rules::{EventKind, Notice, SlotRequest, Vacancy},
 };
 
 use super::{
@@ -39,37 +40,38 @@ impl Ledger {
         name: &str,
         definition: &Definition,
         layout: &Layout,
-        wish: &Wish,
+        request: &SlotRequest,
         search: &mut Search,
     ) -> Result<Vacancy> {
         if let Some(registry) = self.legacy.registry_for(name, definition.origin())? {
-            return self.shared_worker(name, &registry, layout, wish, search).await;
+            return self.shared_worker(name, &registry, layout, request, search).await;
         }
         if definition.is_once() {
             return self.unused_worker(name, &Counter::of_workers(name, definition, layout)).await;
         }
         let (mut vacancies, mut occupied) = (Vec::new(), Vec::new());
-        for page in self.pages_to_read(wish) {
-            let mut found = self.read_page(name, layout, wish, page, search, &mut occupied).await?;
-            if wish.is_crowded {
+        for page in self.pages_to_read(request) {
+            let mut found =
+                self.read_page(name, layout, request, page, search, &mut occupied).await?;
+            if request.is_crowded {
                 self.node.rng.lock().shuffle(&mut found);
             }
-            if let Some(&vacancy) = found.iter().find(|vacancy| wish.is_met_by(vacancy)) {
+            if let Some(&vacancy) = found.iter().find(|vacancy| request.is_met_by(vacancy)) {
                 return Ok(vacancy);
             }
             vacancies.extend(found);
         }
-        let best = vacancies.into_iter().min_by_key(|vacancy| wish.shortfall(vacancy));
-        best.ok_or_else(|| all_taken(name, wish, &occupied))
+        let best = vacancies.into_iter().min_by_key(|vacancy| request.shortfall(vacancy));
+        best.ok_or_else(|| all_taken(name, request, &occupied))
     }
 
     /// The first page, then ever further ones, which keeps the slots in use close together.
-    fn pages_to_read(&self, wish: &Wish) -> Vec<u64> {
-        let count = wish.pool.size().div_ceil(PAGE);
+    fn pages_to_read(&self, request: &SlotRequest) -> Vec<u64> {
+        let count = request.pool.size().div_ceil(PAGE);
         let mut rng = self.node.rng.lock();
         let mut pages = Vec::new();
         let (mut near, mut far) = (0, 1);
-        while near < count && !wish.is_crowded {
+        while near < count && !request.is_crowded {
             pages.push(rng.u64(near..far.min(count)));
             (near, far) = (far, far.saturating_mul(4));
         }
@@ -83,14 +85,14 @@ impl Ledger {
         &self,
         name: &str,
         layout: &Layout,
-        wish: &Wish,
+        request: &SlotRequest,
         page: u64,
         search: &mut Search,
         occupied: &mut Vec<Occupied>,
     ) -> Result<Vec<Vacancy>> {
-        let indices = page * PAGE..wish.pool.size().min((page + 1) * PAGE);
-        let workers = indices.map(|index| wish.pool.worker(index));
-        let workers: Vec<_> = workers.filter(|worker| !wish.held.contains(worker)).collect();
+        let indices = page * PAGE..request.pool.size().min((page + 1) * PAGE);
+        let workers = indices.map(|index| request.pool.worker(index));
+        let workers: Vec<_> = workers.filter(|worker| !request.held.contains(worker)).collect();
         self.read_slots(name, layout, workers, search, occupied).await
     }
 
@@ -158,20 +160,20 @@ impl Ledger {
 }
 
 /// The refusal is final once every holder has proved alive. Until then it says to try again.
-pub(super) fn all_taken(name: &str, wish: &Wish, occupied: &[Occupied]) -> Error {
+pub(super) fn all_taken(name: &str, request: &SlotRequest, occupied: &[Occupied]) -> Error {
     let silent = occupied.iter().find(|slot| !slot.is_proven);
     let holder = silent.or(occupied.first()).map_or_else(
         || "this node holds the rest".to_owned(),
         |slot| format!("worker {} is held by {}", slot.vacancy.worker, slot.label),
     );
-    let refusal = if wish.pool.is_pinned() {
+    let refusal = if request.pool.is_pinned() {
         error!(WorkerUnavailable, "in `{name}`, {holder}; stop that node, or choose another worker")
     } else {
         error!(
             WorkerUnavailable,
             "no worker of the {} in `{name}` is free ({holder}); stop a node, or move to a layout \
              with more worker bits",
-            wish.pool.size()
+            request.pool.size()
         )
     };
     if silent.is_some() { refusal.with_retry_after(Duration::from_secs(1)) } else { refusal }

@@ -1,7 +1,7 @@
 //! What an import leaves in the store.
 
 use serde::{Deserialize, Serialize};
-use snowmint_core::{Definition, Id, Result, refuse};
+use snowmint_core::{__private::DefinitionExt, Definition, Id, Result, refuse};
 
 use super::{
     Ledger,
@@ -10,7 +10,7 @@ use super::{
 
 /// Under `imports/NAME`: the first ID of the counter that took over, which the other must not reach.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Border {
+pub(crate) struct Boundary {
     pub at: u64,
     /// How far below it the other counter was then.
     pub gap: u64,
@@ -19,16 +19,16 @@ pub(crate) struct Border {
 }
 
 impl Ledger {
-    pub async fn border(&self, name: &str, definition: &Definition) -> Result<Border> {
+    pub async fn border(&self, name: &str, definition: &Definition) -> Result<Boundary> {
         let stored = self.work.read_one(&border_key(name)).await?;
         // An import that ended just after it created the namespace has left none.
-        let first = || Border { at: definition.start(), gap: 0, is_back: false };
+        let first = || Boundary { at: definition.start(), gap: 0, is_back: false };
         Ok(stored.map_or_else(first, |stored| stored.value))
     }
 
-    pub async fn set_border(&self, name: &str, border: Border) -> Result<()> {
+    pub async fn set_border(&self, name: &str, border: Boundary) -> Result<()> {
         let key = border_key(name);
-        let version = self.work.read_one::<Border>(&key).await?.map(|stored| stored.version);
+        let version = self.work.read_one::<Boundary>(&key).await?.map(|stored| stored.version);
         if self.work.write(&key, version, &border).await?.is_none() {
             refuse!(Conflict, "another import of `{name}` is under way; let it end, and repeat");
         }

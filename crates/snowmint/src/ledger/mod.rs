@@ -2,7 +2,7 @@
 
 mod claims;
 mod counters;
-#[cfg(feature = "remote")]
+#[cfg(feature = "__authorize")]
 pub(crate) mod guard;
 mod imports;
 mod line;
@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use claims::Search;
 pub(crate) use counters::{Counter, IDS};
-pub(crate) use imports::Border;
+pub(crate) use imports::Boundary;
 use line::Line;
 pub(crate) use nodes::OwnRecord;
 pub(crate) use records::{FORMAT, Heartbeat, InHand, NAMESPACES, NamespaceRecord};
@@ -27,7 +27,7 @@ use snowmint_core::{
     rules::{EventKind, Notice},
 };
 
-use crate::{Finding, StoreHealth, legacy::Legacy, node::Node, store::Store};
+use crate::{Finding, StoreHealth, interop::Legacy, node::Node, store::Store};
 
 pub(crate) struct Ledger {
     pub legacy: Legacy,
@@ -35,7 +35,7 @@ pub(crate) struct Ledger {
     work: Line,
     /// Heartbeats have a line of their own, so that a busy node does not look dead.
     pulse: Line,
-    #[cfg(feature = "remote")]
+    #[cfg(feature = "__authorize")]
     guard: guard::Guard,
     store_id: OnceLock<String>,
 }
@@ -47,7 +47,7 @@ impl Ledger {
             legacy,
             node,
             pulse: work.another(),
-            #[cfg(feature = "remote")]
+            #[cfg(feature = "__authorize")]
             guard: guard::Guard::beside(&work),
             work,
             store_id: OnceLock::new(),

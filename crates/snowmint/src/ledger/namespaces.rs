@@ -1,13 +1,13 @@
 //! Namespaces in the store: created once, changed by compare-and-set, never deleted.
 
-use snowmint_core::{Definition, Id, Kind, Origin, Result, refuse};
+use snowmint_core::{__private::DefinitionExt, Definition, Id, Kind, Origin, Result, refuse};
 
 use super::{
     Counter, Ledger,
     line::{Line, Stored},
     records::{NAMESPACES, NamespaceRecord, namespace_key},
 };
-use crate::{Namespace, entry::Entry, legacy::REFUSAL, store::Record};
+use crate::{Namespace, entry::Entry, interop::REFUSAL, store::Record};
 
 impl Ledger {
     /// Creates a namespace from a checked definition. Returns whether it was new.
@@ -60,8 +60,10 @@ impl Ledger {
         Ok(entries)
     }
 
-    pub async fn all_namespaces(&self) -> Result<Vec<Result<Entry>>> {
-        self.namespaces(&self.work.list(NAMESPACES).await?).await
+    pub async fn all_namespaces(&self) -> Result<Vec<(String, Result<Entry>)>> {
+        let names = self.work.list(NAMESPACES).await?;
+        let entries = self.namespaces(&names).await?;
+        Ok(names.into_iter().zip(entries).collect())
     }
 
     async fn understand(&self, name: &str, record: Option<Record>) -> Result<Entry> {

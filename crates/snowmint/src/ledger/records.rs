@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use snowmint_core::{Definition, Id, Kind, Layout, Origin, Result};
+use snowmint_core::{__private::DefinitionExt, Definition, Id, Kind, Layout, Origin, Result};
 
 use crate::Namespace;
 

@@ -1,12 +1,13 @@
 //! Claims in a namespace whose workers another system hands out. That only picks the slot.
 
 use snowmint_core::{
+    __private::LayoutExt,
     Layout, Result, error,
-    rules::{Vacancy, Wish},
+    rules::{SlotRequest, Vacancy},
 };
 
 use super::{Ledger, Search, claims::all_taken};
-use crate::legacy::{Registry, Tree};
+use crate::interop::{Registry, Tree};
 
 /// A worker that has been idle for this long is not just waiting for its node to restart.
 const ABANDONED_AFTER_MS: i64 = 600_000;
@@ -19,11 +20,11 @@ impl Ledger {
         name: &str,
         registry: &Registry,
         layout: &Layout,
-        wish: &Wish,
+        request: &SlotRequest,
         search: &mut Search,
     ) -> Result<Vacancy> {
         let vacancy = match registry {
-            Registry::Tree(tree) => self.kept_worker(name, tree, layout, wish, search).await?,
+            Registry::Tree(tree) => self.kept_worker(name, tree, layout, request, search).await?,
             Registry::Table(table) if table.next().await? < layout.workers() => {
                 let owner = Registry::owner(self.store_id(), name);
                 let worker = table.register(&self.node.host.name(), &owner).await?;
@@ -46,7 +47,7 @@ impl Ledger {
         name: &str,
         tree: &Tree,
         layout: &Layout,
-        wish: &Wish,
+        request: &SlotRequest,
         search: &mut Search,
     ) -> Result<Option<Vacancy>> {
         let owner = Registry::owner(self.store_id(), name);
@@ -54,7 +55,7 @@ impl Ledger {
         for _ in 0..=MAX_CREATIONS {
             let (mut children, next) = tree.list().await?;
             children.retain(|child| child.is_usable_by(&owner) && child.worker < layout.workers());
-            children.retain(|child| !wish.held.contains(&child.worker));
+            children.retain(|child| !request.held.contains(&child.worker));
             let child_of = |worker| children.iter().find(|child| child.worker == worker);
             let is_mine = |worker| child_of(worker).is_some_and(|it| it.identity() == identity);
 
@@ -74,7 +75,7 @@ impl Ledger {
             let best = match (mine, occupied.first()) {
                 (Some(vacancy), _) => Some(*vacancy),
                 (None, Some(slot)) if tree.succeeds_namesake() => Some(slot.vacancy),
-                (None, Some(_)) => return Err(all_taken(name, wish, &occupied)),
+                (None, Some(_)) => return Err(all_taken(name, request, &occupied)),
                 (None, None) => vacant.iter().find(is_abandoned).copied(),
             };
             if let Some(child) = best.and_then(|best| child_of(best.worker)) {

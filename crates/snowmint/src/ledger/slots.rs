@@ -1,6 +1,10 @@
 //! Writes to slots. Each is a compare-and-set, and only its own reply confirms it.
 
-use snowmint_core::{Definition, Layout, Result, error, rules::Grant};
+use snowmint_core::{
+    __private::{DefinitionExt, LayoutExt},
+    Definition, Layout, Result, error,
+    rules::Grant,
+};
 
 use super::{
     Counter, Ledger,

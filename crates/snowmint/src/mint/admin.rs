@@ -4,6 +4,7 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use pollster::block_on;
 use snowmint_core::{
+    __private::{DefinitionExt, LayoutExt},
     Definition, Id, Kind, Layout, Result, check_name, refuse,
     rules::Fetch,
     time::{show_micros, show_time},
@@ -112,13 +113,15 @@ impl Mint {
     }
 
     /// Exactly `count` IDs of a segment or counter, with nothing reserved ahead.
-    #[doc(hidden)]
-    pub fn reserve(&self, name: &str, count: u64) -> Result<RangeInclusive<u64>> {
+    pub(crate) fn reserve(&self, name: &str, count: u64) -> Result<RangeInclusive<u64>> {
         block_on(self.reserve_async(name, count))
     }
 
-    #[doc(hidden)]
-    pub async fn reserve_async(&self, name: &str, count: u64) -> Result<RangeInclusive<u64>> {
+    pub(crate) async fn reserve_async(
+        &self,
+        name: &str,
+        count: u64,
+    ) -> Result<RangeInclusive<u64>> {
         let name = checked(name)?;
         self.run(|keeper| async move {
             let entry = keeper.ledger.namespace(&name).await?;

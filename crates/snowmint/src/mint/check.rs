@@ -2,6 +2,7 @@
 
 use pollster::block_on;
 use snowmint_core::{
+    __private::DefinitionExt,
     Origin, Result,
     time::{show_micros, show_time},
 };
@@ -11,9 +12,8 @@ use super::{Mint, status::usage};
 use crate::{
     Finding,
     Severity::{Failure, Warning},
-    Status,
+    Status, interop,
     keeper::Keeper,
-    legacy,
 };
 
 const YEAR_MS: i64 = 366 * 86_400_000;
@@ -37,9 +37,10 @@ impl Mint {
             let mut findings = vec![Finding::ok("reach", reach), write_rights(&keeper).await];
             findings.extend(ledger.inspect().await?);
             findings.push(skew(&keeper));
-            let entries = ledger.all_namespaces().await?;
+            let entries: Vec<_> =
+                ledger.all_namespaces().await?.into_iter().map(|it| it.1).collect();
             let known: Vec<_> = entries.iter().flatten().map(|it| it.namespace.clone()).collect();
-            findings.extend(legacy::findings(ledger, &known, now_ms).await);
+            findings.extend(interop::findings(ledger, &known, now_ms).await);
             for entry in entries {
                 let status = match entry {
                     Ok(entry) if entry.namespace.is_retired => continue,

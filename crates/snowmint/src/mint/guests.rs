@@ -4,14 +4,17 @@ use serde_json::Value;
 
 use super::{Mint, threads::run_on};
 use crate::{
-    Denial, Guest,
+    ledger::guard::{Denial, RemoteCaller},
     store::remote::{Call, Reply},
 };
 
 impl Mint {
     /// For the server: carries out a remote store's call, if `guest` may make it.
-    #[doc(hidden)]
-    pub async fn serve_remote(&self, guest: Guest, call: Call) -> Result<Reply<Value>, Denial> {
+    pub(crate) async fn serve_remote(
+        &self,
+        guest: RemoteCaller,
+        call: Call,
+    ) -> Result<Reply<Value>, Denial> {
         let keeper = self.keeper()?.clone();
         if !call.is_heartbeat() {
             keeper.directory.check_open()?;

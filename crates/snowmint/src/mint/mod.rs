@@ -2,7 +2,7 @@
 
 mod admin;
 mod check;
-#[cfg(feature = "remote")]
+#[cfg(feature = "__authorize")]
 mod guests;
 mod status;
 mod threads;
@@ -20,9 +20,9 @@ use crate::{
     fork,
     generator::Source,
     host::{Host, SystemHost},
+    interop::{self, Legacy},
     keeper::{Keeper, while_starting},
     ledger::Ledger,
-    legacy::{self, Legacy},
     node::Node,
     store::{self, Store},
 };
@@ -67,14 +67,13 @@ impl Mint {
 
     /// [`open_with`](Self::open_with), without blocking.
     pub async fn open_with_async(url: &str, settings: Settings) -> Result<Self> {
-        let (url, settings) = legacy::locate_table(url, settings);
+        let (url, settings) = interop::locate_table(url, settings);
         Self::open_threaded(async move { store::open(&url).await }, Arc::new(SystemHost), settings)
             .await
     }
 
     /// [`open_with_async`](Self::open_with_async) for tests, on their own store and wall clock.
-    #[doc(hidden)]
-    pub async fn open_threaded(
+    pub(crate) async fn open_threaded(
         store: impl Future<Output = Result<Arc<dyn Store>>> + Send + 'static,
         host: Arc<dyn Host>,
         settings: Settings,
@@ -89,8 +88,7 @@ impl Mint {
 
     /// For the simulator: a node with no threads, on the current runtime. Its ticker runs only in
     /// [`tick`](Self::tick), and dropping it is a crash.
-    #[doc(hidden)]
-    pub async fn open_embedded(
+    pub(crate) async fn open_embedded(
         store: Arc<dyn Store>,
         host: Arc<dyn Host>,
         settings: Settings,
@@ -99,8 +97,7 @@ impl Mint {
     }
 
     /// Does what the ticker's thread would have done by now.
-    #[doc(hidden)]
-    pub fn tick(&self) {
+    pub(crate) fn tick(&self) {
         let keeper = &self.0.keeper;
         keeper.bells.ticker.catch_up(keeper.node.host.clock().elapsed_us);
     }
@@ -173,13 +170,11 @@ impl Mint {
     }
 
     /// The `max-wait` setting of a namespace.
-    #[doc(hidden)]
-    pub fn max_wait(&self, name: &str) -> Duration {
+    pub(crate) fn max_wait(&self, name: &str) -> Duration {
         Duration::from_micros(self.0.keeper.node.settings.max_wait_us(name).unsigned_abs())
     }
 
-    #[doc(hidden)]
-    pub fn store(&self) -> Arc<dyn Store> {
+    pub(crate) fn store(&self) -> Arc<dyn Store> {
         self.0.keeper.ledger.store().clone()
     }
 

@@ -1,25 +1,48 @@
 //! Reports read from the store.
 
 use pollster::block_on;
-use snowmint_core::{Id, Result, rules::Pool};
+use snowmint_core::{ErrorKind, Id, Result, rules::Pool};
 
 use super::{Mint, admin::checked};
 use crate::{
-    Holding, Namespace, NodeStatus, Status, StoreStatus,
+    Holding, Listing, Namespace, NodeStatus, Status, StoreStatus, Unreadable,
     ledger::{Counter, FORMAT, Ledger},
 };
 
 impl Mint {
-    /// Every namespace, retired ones too, by name.
+    /// Every namespace that can be read, retired ones too, by name.
+    ///
+    /// [`list_all`](Self::list_all) also names those that cannot.
     pub fn list(&self) -> Result<Vec<Namespace>> {
         block_on(self.list_async())
     }
 
     /// [`list`](Self::list), without blocking.
     pub async fn list_async(&self) -> Result<Vec<Namespace>> {
+        Ok(self.list_all_async().await?.namespaces)
+    }
+
+    /// Every namespace, with those whose record is damaged or too new set apart.
+    pub fn list_all(&self) -> Result<Listing> {
+        block_on(self.list_all_async())
+    }
+
+    /// [`list_all`](Self::list_all), without blocking.
+    pub async fn list_all_async(&self) -> Result<Listing> {
         self.run(|keeper| async move {
-            let entries = keeper.ledger.all_namespaces().await?;
-            entries.into_iter().map(|entry| Ok(entry?.namespace)).collect()
+            let mut listing = Listing::default();
+            for (name, entry) in keeper.ledger.all_namespaces().await? {
+                match entry {
+                    Ok(entry) => listing.namespaces.push(entry.namespace),
+                    Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
+                        return Err(outage);
+                    }
+                    Err(why) => {
+                        listing.unreadable.push(Unreadable { name, problem: why.to_string() })
+                    }
+                }
+            }
+            Ok(listing)
         })
         .await
     }

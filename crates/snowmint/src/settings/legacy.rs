@@ -28,9 +28,8 @@ impl fmt::Debug for Location {
 
 impl Settings {
     /// Makes a node serve only the namespaces of other systems. Its store only keeps their grants.
-    #[doc(hidden)]
     #[must_use]
-    pub fn storeless(self) -> Self {
+    pub(crate) fn storeless(self) -> Self {
         Self { is_storeless: true, ..self }
     }
 

@@ -15,13 +15,16 @@ use snowmint_core::{
 pub use worker::Worker;
 pub(crate) use worker::stable_hash;
 
-/// One row of [`Settings::TABLE`].
-#[doc(hidden)]
+/// One row of the table of settings.
 #[derive(Clone, Copy, Debug)]
 pub struct SettingInfo {
+    /// As in a flag or a file, such as `max-lead`.
     pub key: &'static str,
+    /// The default, in words.
     pub default: &'static str,
+    /// One sentence on what it does.
     pub help: &'static str,
+    /// Whether each namespace may have its own value.
     pub is_per_namespace: bool,
 }
 
@@ -52,8 +55,8 @@ macro_rules! settings {
         }
 
         impl Settings {
-            #[doc(hidden)]
-            pub const TABLE: &[SettingInfo] = &[$(SettingInfo {
+            pub(crate) fn table() -> &'static [SettingInfo] {
+                const { &[$(SettingInfo {
                 key: $key,
                 default: $default,
                 help: $help.trim_ascii(),
@@ -63,7 +66,8 @@ macro_rules! settings {
                 default: "none",
                 help: $place_help.trim_ascii(),
                 is_per_namespace: settings!(@$place_scope),
-            }),+];
+            }),+] }
+            }
 
             $(
                 #[doc = $place_help]

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use snowmint_core::{
+    __private::DefinitionExt,
     Definition, Layout, Origin, Result, check_name, refuse,
     rules::{OnExhaustion, OnRollback, Policy, Pool, SequenceStart},
     time::{show_duration, to_micros},

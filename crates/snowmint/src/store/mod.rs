@@ -4,8 +4,9 @@
 //! rules are the ledger's. So are time-outs and retries. The ledger may drop any of these futures
 //! at any point, and the store must stay usable afterwards.
 //!
-//! A store reads its URL with [`ServerUrl`], and names its driver's errors with [`Trouble`].
+//! A store reads its URL with [`ServerUrl`], and names its driver's errors with [`FaultKind`].
 
+mod fault;
 pub(crate) mod foreign;
 mod memory;
 #[cfg(feature = "remote")]
@@ -14,17 +15,16 @@ mod scheme;
 mod server_url;
 #[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
 mod sql;
-mod trouble;
 #[cfg(feature = "zookeeper")]
 mod zookeeper;
 
 use async_trait::async_trait;
+pub use fault::{Fault, FaultKind};
 pub use memory::MemoryStore;
 pub use scheme::{open, schema};
 use serde::{Deserialize, Serialize};
 pub use server_url::ServerUrl;
 use snowmint_core::Result;
-pub use trouble::{Fault, Trouble};
 
 pub use crate::finding::{Finding, Severity};
 

@@ -1,6 +1,6 @@
 //! Passwords, rights and databases that are not there.
 
-use snowmint::{ErrorKind::StoreRefused, store};
+use snowmint::{__private::store, ErrorKind::StoreRefused};
 use snowmint_rig::{Backend, Server, Suite};
 
 use crate::support::{block_on, logs_of, named, prepared, refused, try_prepare, with_login};

@@ -8,8 +8,8 @@ use std::{
 
 use futures_util::{FutureExt, future::join_all};
 use snowmint::{
+    __private::store::{self, MAX_READ, MemoryStore, Record, Store},
     ErrorKind::StoreUnavailable,
-    store::{self, MAX_READ, MemoryStore, Record, Store},
 };
 use snowmint_rig::{Backend, Suite};
 use tokio::time::timeout;
@@ -384,10 +384,10 @@ async fn inspection_reports_with_repairs(place: &Place) {
     let findings = place.node().await.inspect().await.unwrap();
     assert!(!findings.is_empty());
     for finding in findings {
-        assert_ne!(finding.severity, store::Severity::Failure, "{finding:?}");
+        assert_ne!(finding.severity, snowmint::Severity::Failure, "{finding:?}");
         assert_eq!(
             finding.repair.is_none(),
-            finding.severity == store::Severity::Ok,
+            finding.severity == snowmint::Severity::Ok,
             "{finding:?}"
         );
         assert!(!finding.seen.is_empty(), "{finding:?}");

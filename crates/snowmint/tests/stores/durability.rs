@@ -3,11 +3,9 @@
 use std::time::{Duration, Instant};
 
 use snowmint::{
+    __private::store::Store,
     ErrorKind::StoreRefused,
-    store::{
-        Severity::{self, Failure, Warning},
-        Store,
-    },
+    Severity::{self, Failure, Warning},
 };
 use snowmint_rig::{Backend, Server, Suite};
 

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use snowmint::{
+    __private::store::{self, Store},
     ErrorKind::StoreUnavailable,
-    store::{self, Store},
 };
 use snowmint_rig::{Backend, Proxy, Server, Suite};
 use tokio::time::timeout;

@@ -121,7 +121,7 @@ async fn read_only_file_is_named(file: &Path) {
     // Permissions do not bind root, but this byte of the header binds everyone.
     tamper_with(file, |bytes| bytes[18] = 3).await;
     let outcome = async {
-        let store = snowmint::store::open(&url(file)).await?;
+        let store = snowmint::__private::store::open(&url(file)).await?;
         store.add("orders", 1, i64::MAX).await
     };
     refused(outcome.await, StoreRefused, "is read-only");

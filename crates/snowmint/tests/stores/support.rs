@@ -4,8 +4,8 @@ use std::{
 };
 
 use snowmint::{
+    __private::store::{self, Store},
     ErrorKind, Result, Settings,
-    store::{self, Store},
 };
 use tokio::time::{sleep, timeout};
 

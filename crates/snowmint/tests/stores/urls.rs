@@ -1,6 +1,6 @@
 //! URLs as people type them. None of these tests contacts anything.
 
-use snowmint::{ErrorKind::InvalidInput, store};
+use snowmint::{__private::store, ErrorKind::InvalidInput};
 use snowmint_rig::Suite;
 
 use crate::support::{logs_of, named, refused};

@@ -1,7 +1,7 @@
 //! What is wrong with a collection of IDs.
 
 use serde::Serialize;
-use snowmint::{Decoded, Definition, Format, Shards};
+use snowmint::{__private::DefinitionExt, Decoded, Definition, Format, Shards};
 
 use super::collection::{Collection, Place, Tally, Unreadable};
 

@@ -1,6 +1,6 @@
 //! The audit's report, for people.
 
-use snowmint::time::show_time;
+use snowmint::__private::time::show_time;
 
 use super::{
     collection::Tally,

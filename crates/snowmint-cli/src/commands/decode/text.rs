@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use snowmint::{
+    __private::time::{rfc3339, show_time},
     Decoded, Layout,
-    time::{rfc3339, show_time},
 };
 
 use super::Decoder;

@@ -1,7 +1,10 @@
 mod printer;
 
 use printer::Printer;
-use snowmint::{Format, Id, Kind, Mint, Routed, Shards};
+use snowmint::{
+    __private::{GeneratorExt, MintExt, RoutedExt, ShardsExt},
+    Format, Id, Kind, Mint, Routed, Shards,
+};
 
 use crate::{config::Config, failure::Outcome, signals};
 

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use snowmint::time::parse_duration;
+use snowmint::__private::time::parse_duration;
 use snowmint_server::{Options, TlsFiles};
 
 use crate::{

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use snowmint::{
+    __private::MintExt,
     ErrorKind::{StoreRefused, StoreUnavailable},
     Mint, Severity,
 };

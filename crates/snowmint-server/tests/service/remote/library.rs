@@ -5,9 +5,10 @@ use std::{
 };
 
 use snowmint::{
+    __private::{DefinitionExt, MintExt, store},
     Definition,
     ErrorKind::{Conflict, InvalidInput, Retired, StoreRefused},
-    EventKind, Id, Mint, Severity, store,
+    EventKind, Id, Mint, Severity,
 };
 use snowmint_server::{Options, Server, TlsFiles};
 

@@ -16,9 +16,12 @@ use std::{
 
 use serde_json::{Value, json};
 use snowmint::{
-    Definition, ErrorKind, Mint, Reading, Result, Settings,
-    host::{Host, SystemHost},
-    store::{self, MemoryStore, Store},
+    __private::{
+        MintExt, Reading,
+        host::{Host, SystemHost},
+        store::{self, MemoryStore, Store},
+    },
+    Definition, ErrorKind, Mint, Result, Settings,
 };
 use snowmint_server::{Options, Server};
 use tempfile::TempDir;

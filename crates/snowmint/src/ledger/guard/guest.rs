@@ -5,7 +5,7 @@ use snowmint_core::{Error, check_name};
 use super::Verdict;
 
 /// The holder of a token, who uses a server's store as its own.
-pub struct Guest {
+pub struct RemoteCaller {
     /// The token's name, for people.
     pub name: String,
     /// Stands for the name in the store: letters and digits, the same on every server.
@@ -43,7 +43,7 @@ impl Denial {
     }
 }
 
-impl Guest {
+impl RemoteCaller {
     pub(super) fn covers(&self, namespace: &str) -> bool {
         (self.coverage)(namespace)
     }

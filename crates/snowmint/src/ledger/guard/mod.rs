@@ -12,10 +12,12 @@ mod slots;
 
 use std::time::Duration;
 
-pub use guest::{Denial, Guest};
+pub use guest::{Denial, RemoteCaller};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use snowmint_core::{Layout, Result, check_name, error, refuse, time::show_time};
+use snowmint_core::{
+    __private::LayoutExt, Layout, Result, check_name, error, refuse, time::show_time,
+};
 use tokio::{sync::Semaphore, time::timeout};
 
 use super::{
@@ -60,7 +62,7 @@ impl Line {
 struct Visit<'a> {
     ledger: &'a Ledger,
     line: &'a Line,
-    guest: &'a Guest,
+    guest: &'a RemoteCaller,
 }
 
 /// A slot or a heartbeat, with what a server adds when it writes one for a guest.
@@ -68,7 +70,7 @@ struct Visit<'a> {
 struct Stamped<T> {
     #[serde(flatten)]
     record: T,
-    /// The guest's [`id`](Guest::id).
+    /// The guest's [`id`](RemoteCaller::id).
     owner: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     seat: Option<u64>,
@@ -121,7 +123,7 @@ impl Call {
 
 impl Ledger {
     /// Carries out `call` in its turn, and returns what the store's method did.
-    pub async fn serve(&self, guest: &Guest, call: Call) -> Verdict<Value> {
+    pub async fn serve(&self, guest: &RemoteCaller, call: Call) -> Verdict<Value> {
         guest.check_may_enter()?;
         self.check_servable(&call)?;
         let _turn = timeout(TURN_WAIT, self.guard.turns.acquire()).await.map_err(|_| {

@@ -1,6 +1,6 @@
 //! A guest claims free slots, and extends and releases its own.
 
-use snowmint_core::{Result, error};
+use snowmint_core::{__private::DefinitionExt, Result, error};
 
 use super::{Stamped, Verdict, Visit, is_node_id, seats::Seat};
 use crate::ledger::records::{Slot, node_key, slot_key};

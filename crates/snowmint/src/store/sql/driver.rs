@@ -8,7 +8,7 @@ use sqlx::{
     AssertSqlSafe, ColumnIndex, Database, Decode, Either, Executor, Row as _, error::DatabaseError,
 };
 
-use crate::store::trouble::{Fault, Trouble};
+use crate::store::fault::{Fault, FaultKind};
 
 /// What a statement returned.
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Row {
 
     pub fn number(&self, column: usize) -> Result<i64, Fault> {
         let text = self.text(column);
-        text.parse().map_err(|_| Trouble::Corrupt.seen(format!("{text:?} is not a whole number")))
+        text.parse().map_err(|_| FaultKind::Corrupt.seen(format!("{text:?} is not a whole number")))
     }
 }
 
@@ -71,20 +71,20 @@ where
     Ok(last)
 }
 
-/// Names a driver's error. Those that came from the database itself are named by `trouble_of`.
-pub(super) fn fault(error: sqlx::Error, trouble_of: fn(&dyn DatabaseError) -> Trouble) -> Fault {
+/// Names a driver's error. Those that came from the database itself are named by `kind_of`.
+pub(super) fn fault(error: sqlx::Error, kind_of: fn(&dyn DatabaseError) -> FaultKind) -> Fault {
     match error {
-        sqlx::Error::Database(error) => trouble_of(&*error).seen(error.message()),
+        sqlx::Error::Database(error) => kind_of(&*error).seen(error.message()),
         // This is how rustls reports a certificate that it does not trust.
-        sqlx::Error::Io(error) if error.kind() == Io::InvalidData => Trouble::Tls.seen(error),
+        sqlx::Error::Io(error) if error.kind() == Io::InvalidData => FaultKind::Tls.seen(error),
         sqlx::Error::Io(error) if error.kind() == Io::UnexpectedEof => {
-            Trouble::Unreachable.seen("the connection was closed")
+            FaultKind::Unreachable.seen("the connection was closed")
         }
-        sqlx::Error::Io(error) => Trouble::Unreachable.seen(error),
-        sqlx::Error::Tls(error) => Trouble::Tls.seen(error),
-        sqlx::Error::Protocol(_) | sqlx::Error::WorkerCrashed => Trouble::Unreachable.seen(error),
-        sqlx::Error::ColumnDecode { .. } => Trouble::Corrupt.seen(error),
-        _ => Trouble::Other.seen(error),
+        sqlx::Error::Io(error) => FaultKind::Unreachable.seen(error),
+        sqlx::Error::Tls(error) => FaultKind::Tls.seen(error),
+        sqlx::Error::Protocol(_) | sqlx::Error::WorkerCrashed => FaultKind::Unreachable.seen(error),
+        sqlx::Error::ColumnDecode { .. } => FaultKind::Corrupt.seen(error),
+        _ => FaultKind::Other.seen(error),
     }
 }
 
@@ -111,13 +111,13 @@ pub(super) fn options<O: sqlx::ConnectOptions>(
 pub(super) async fn connect<O: sqlx::ConnectOptions<Connection: Sized>>(
     options: &O,
     has_socket: bool,
-    trouble_of: fn(&dyn DatabaseError) -> Trouble,
+    kind_of: fn(&dyn DatabaseError) -> FaultKind,
 ) -> Result<O::Connection, Fault> {
     options.connect().await.map_err(|error| match error {
         // Over TCP, the only files that it opens are certificates and keys.
         sqlx::Error::Io(error) if error.kind() == Io::NotFound && !has_socket => {
-            Trouble::Tls.seen("a certificate or key file does not exist")
+            FaultKind::Tls.seen("a certificate or key file does not exist")
         }
-        error => fault(error, trouble_of),
+        error => fault(error, kind_of),
     })
 }

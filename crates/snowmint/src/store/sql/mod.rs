@@ -32,7 +32,7 @@ pub(super) use self::sqlite::Sqlite;
 use self::{driver::Reply, pool::Pool};
 use super::{
     Finding, Record, Store,
-    trouble::{Fault, Trouble},
+    fault::{Fault, FaultKind},
 };
 
 const FIND_TABLES: &str = "SELECT version, value FROM snowmint_records, snowmint_counters LIMIT 0";
@@ -111,7 +111,7 @@ impl<D: Dialect> Store for SqlStore<D> {
     async fn prepare(&self) -> Result<()> {
         self.naming_faults(async {
             match self.pool.run(FIND_TABLES).await {
-                Err(fault) if fault.trouble == Trouble::NoTables => {}
+                Err(fault) if fault.kind == FaultKind::NoTables => {}
                 found => return found.map(drop),
             }
             // `IF NOT EXISTS` can still fail in a race, so what counts is whether they exist now.
@@ -245,7 +245,7 @@ fn quoted(key: &str) -> Result<String, Fault> {
     if key.len() <= 200 && key.chars().all(|c| c.is_ascii_alphanumeric() || "._:-/".contains(c)) {
         Ok(format!("'{key}'"))
     } else {
-        Err(Trouble::Other
+        Err(FaultKind::Other
             .seen(format!("the key {key:?} is not up to 200 letters, digits and ._:-/")))
     }
 }

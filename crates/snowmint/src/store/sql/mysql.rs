@@ -14,9 +14,9 @@ use super::{Dialect, Pool, Reply, driver};
 use crate::store::{
     Finding,
     Severity::{Failure, Warning},
+    fault::{Fault, FaultKind},
     foreign::Flavor,
     server_url::ServerUrl,
-    trouble::{Fault, Trouble},
 };
 
 const PARAMETERS: &[&str] = &["ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "socket"];
@@ -87,7 +87,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 
     async fn connect(&self) -> Result<MySqlConnection, Fault> {
         let has_socket = self.options.get_socket().is_some();
-        let mut connection = driver::connect(&self.options, has_socket, trouble_of).await?;
+        let mut connection = driver::connect(&self.options, has_socket, kind_of).await?;
         self.run(&mut connection, SESSION).await?;
         Ok(connection)
     }
@@ -98,7 +98,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             Err(sqlx::Error::Database(error)) if error.is_unique_violation() => {
                 Ok(Reply::default())
             }
-            Err(error) => Err(driver::fault(error, trouble_of)),
+            Err(error) => Err(driver::fault(error, kind_of)),
         }
     }
 
@@ -173,20 +173,20 @@ async fn replication(pool: &Pool<Mysql>, has_binlog: bool) -> Result<Finding, Fa
 }
 
 /// Goes by the server's error number, since most of these share one SQLSTATE.
-fn trouble_of(error: &dyn DatabaseError) -> Trouble {
+fn kind_of(error: &dyn DatabaseError) -> FaultKind {
     let number = error.as_error().downcast_ref().map_or(0, MySqlDatabaseError::number);
     match number {
-        1045 | 1130 | 1698 | 1820 | 1862 | 3118 | 4151 => Trouble::Login,
-        3159 => Trouble::Tls,
+        1045 | 1130 | 1698 | 1820 | 1862 | 3118 | 4151 => FaultKind::Login,
+        3159 => FaultKind::Tls,
         // An account without global rights is told "access denied" of a missing database too.
-        1044 | 1049 => Trouble::NoDatabase,
-        1146 => Trouble::NoTables,
-        1142 | 1143 | 1227 => Trouble::Rights,
-        1036 | 1290 | 1792 | 1836 | 1874 => Trouble::ReadOnly,
-        1021 | 1114 => Trouble::Full,
-        1054 | 1194 | 1195 | 1712 => Trouble::Corrupt,
-        1047 | 1053 | 1152..=1161 | 1317 | 1927 | 2002..=2013 | 4031 => Trouble::Unreachable,
-        1040 | 1180 | 1203 | 1205 | 1213 | 1226 | 1969 | 3024 | 3101 => Trouble::Busy,
-        _ => Trouble::Other,
+        1044 | 1049 => FaultKind::NoDatabase,
+        1146 => FaultKind::NoTables,
+        1142 | 1143 | 1227 => FaultKind::Rights,
+        1036 | 1290 | 1792 | 1836 | 1874 => FaultKind::ReadOnly,
+        1021 | 1114 => FaultKind::Full,
+        1054 | 1194 | 1195 | 1712 => FaultKind::Corrupt,
+        1047 | 1053 | 1152..=1161 | 1317 | 1927 | 2002..=2013 | 4031 => FaultKind::Unreachable,
+        1040 | 1180 | 1203 | 1205 | 1213 | 1226 | 1969 | 3024 | 3101 => FaultKind::Busy,
+        _ => FaultKind::Other,
     }
 }

@@ -14,7 +14,7 @@ use sqlx::Connection;
 use tokio::sync::Semaphore;
 
 use super::{Dialect, Reply};
-use crate::store::trouble::Fault;
+use crate::store::fault::Fault;
 
 /// Firewalls and servers forget connections that stay quiet for much longer.
 const MAX_IDLE: Duration = Duration::from_secs(60);

@@ -8,8 +8,8 @@ use super::{Dialect, Pool, Reply, driver};
 use crate::store::{
     Finding,
     Severity::{Failure, Warning},
+    fault::{Fault, FaultKind},
     server_url::ServerUrl,
-    trouble::{Fault, Trouble},
 };
 
 const PARAMETERS: &[&str] = &[
@@ -86,13 +86,13 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     async fn connect(&self) -> Result<PgConnection, Fault> {
         let has_socket =
             self.options.get_socket().is_some() || self.options.get_host().starts_with('/');
-        driver::connect(&self.options, has_socket, trouble_of).await
+        driver::connect(&self.options, has_socket, kind_of).await
     }
 
     async fn run(&self, connection: &mut PgConnection, sql: &str) -> Result<Reply, Fault> {
         match driver::fetch(connection, sql).await {
             Ok((rows, summary)) => Ok(Reply { rows, changed: summary.rows_affected() }),
-            Err(error) => Err(driver::fault(error, trouble_of)),
+            Err(error) => Err(driver::fault(error, kind_of)),
         }
     }
 
@@ -142,21 +142,21 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 }
 
 /// Goes by the SQLSTATE code, or by the class that its first two characters name.
-fn trouble_of(error: &dyn DatabaseError) -> Trouble {
+fn kind_of(error: &dyn DatabaseError) -> FaultKind {
     let code = error.code().unwrap_or_default();
     match (&*code, code.get(..2).unwrap_or_default()) {
         // PgBouncer gives all of its own errors this one code.
-        ("08P01", _) if error.message().contains("authentication failed") => Trouble::Login,
-        ("08P01", _) if error.message().contains("no such database") => Trouble::NoDatabase,
-        ("3D000", _) => Trouble::NoDatabase,
-        ("42P01", _) => Trouble::NoTables,
-        ("42501" | "3F000", _) => Trouble::Rights,
-        ("25006", _) => Trouble::ReadOnly,
-        ("53100", _) => Trouble::Full,
-        ("42703" | "XX001" | "XX002", _) => Trouble::Corrupt,
-        (_, "28") => Trouble::Login,
-        (_, "08" | "57") => Trouble::Unreachable,
-        ("55P03", _) | (_, "40" | "53") => Trouble::Busy,
-        _ => Trouble::Other,
+        ("08P01", _) if error.message().contains("authentication failed") => FaultKind::Login,
+        ("08P01", _) if error.message().contains("no such database") => FaultKind::NoDatabase,
+        ("3D000", _) => FaultKind::NoDatabase,
+        ("42P01", _) => FaultKind::NoTables,
+        ("42501" | "3F000", _) => FaultKind::Rights,
+        ("25006", _) => FaultKind::ReadOnly,
+        ("53100", _) => FaultKind::Full,
+        ("42703" | "XX001" | "XX002", _) => FaultKind::Corrupt,
+        (_, "28") => FaultKind::Login,
+        (_, "08" | "57") => FaultKind::Unreachable,
+        ("55P03", _) | (_, "40" | "53") => FaultKind::Busy,
+        _ => FaultKind::Other,
     }
 }

@@ -20,7 +20,7 @@ use crate::{
     fork,
     store::{
         Finding, Severity,
-        trouble::{Fault, Trouble},
+        fault::{Fault, FaultKind},
     },
 };
 
@@ -52,7 +52,8 @@ impl Sqlite {
         if *self.inode.get_or_init(|| inode) == inode {
             Ok(())
         } else {
-            Err(Trouble::NoTables.seen("its file was deleted or replaced since this process began"))
+            Err(FaultKind::NoTables
+                .seen("its file was deleted or replaced since this process began"))
         }
     }
 }
@@ -110,7 +111,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         if self.inode.get().is_some() {
             self.ensure_same_file()?;
         }
-        let path = self.make_room().map_err(|cause| Trouble::Unreadable.seen(cause))?;
+        let path = self.make_room().map_err(|cause| FaultKind::Unreadable.seen(cause))?;
         let open_file = OpenFile::register(&path)?;
         let options = SqliteConnectOptions::new()
             .filename(path)
@@ -185,26 +186,26 @@ fn inode_of(_: &Path) -> Option<u64> {
 
 /// A statement that found the file locked changed nothing, so it may be sent again after a pause.
 async fn wait_if_locked(error: sqlx::Error, started: Instant) -> Result<(), Fault> {
-    let fault = driver::fault(error, trouble_of);
-    if fault.trouble != Trouble::Busy || started.elapsed() >= LOCK_PATIENCE {
+    let fault = driver::fault(error, kind_of);
+    if fault.kind != FaultKind::Busy || started.elapsed() >= LOCK_PATIENCE {
         return Err(fault);
     }
     tokio::time::sleep(RETRY_PAUSE).await;
     Ok(())
 }
 
-fn trouble_of(error: &dyn DatabaseError) -> Trouble {
+fn kind_of(error: &dyn DatabaseError) -> FaultKind {
     let extended_code = error.code().and_then(|code| code.parse::<u32>().ok()).unwrap_or(0);
     match extended_code & 0xff {
-        1 if error.message().starts_with("no such table") => Trouble::NoTables,
-        1 if error.message().starts_with("no such column") => Trouble::Corrupt,
+        1 if error.message().starts_with("no such table") => FaultKind::NoTables,
+        1 if error.message().starts_with("no such column") => FaultKind::Corrupt,
         // SCHEMA comes when another process creates the tables while a statement is prepared.
-        5 | 6 | 15 | 17 => Trouble::Busy, // BUSY, LOCKED, PROTOCOL, SCHEMA
-        8 => Trouble::ReadOnly,           // READONLY
-        13 => Trouble::Full,              // FULL
-        3 | 10 | 14 => Trouble::Unreadable, // PERM, IOERR, CANTOPEN
-        11 | 26 => Trouble::Corrupt,      // CORRUPT, NOTADB
-        _ => Trouble::Other,
+        5 | 6 | 15 | 17 => FaultKind::Busy, // BUSY, LOCKED, PROTOCOL, SCHEMA
+        8 => FaultKind::ReadOnly,           // READONLY
+        13 => FaultKind::Full,              // FULL
+        3 | 10 | 14 => FaultKind::Unreadable, // PERM, IOERR, CANTOPEN
+        11 | 26 => FaultKind::Corrupt,      // CORRUPT, NOTADB
+        _ => FaultKind::Other,
     }
 }
 
@@ -226,7 +227,7 @@ impl OpenFile {
         all.retain(|other| other.strong_count() > 0);
         let mut others = all.iter().filter_map(Weak::upgrade);
         if others.any(|other| other.path == path && other.fork_generation != file.fork_generation) {
-            return Err(Trouble::Forked.seen("SQLite's locks do not pass to a child"));
+            return Err(FaultKind::Forked.seen("SQLite's locks do not pass to a child"));
         }
         all.push(Arc::downgrade(&file));
         Ok(file)

@@ -6,7 +6,7 @@ use snowmint_core::{Result, refuse};
 use zookeeper_client::{Acls, Client, CreateMode};
 
 use super::{Session, found};
-use crate::store::{foreign::Folder, server_url::ServerUrl, trouble::Fault};
+use crate::store::{fault::Fault, foreign::Folder, server_url::ServerUrl};
 
 pub(in crate::store) struct ForeignFolder {
     session: Session,

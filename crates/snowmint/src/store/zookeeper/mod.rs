@@ -19,8 +19,8 @@ pub(super) use self::foreign::ForeignFolder;
 use self::session::Session;
 use super::{
     Finding, Record, Store,
+    fault::{Fault, FaultKind},
     server_url::ServerUrl,
-    trouble::{Fault, Trouble},
 };
 
 type Outcome<T> = Result<T, zk::Error>;
@@ -130,7 +130,9 @@ impl Zookeeper {
         };
         match str::from_utf8(&data).ok().and_then(|text| text.parse().ok()) {
             Some(value) if stat.version != ANY_VERSION => Ok(Some((value, stat.version))),
-            _ => Err(Trouble::Corrupt.seen(format!("{path} is not a counter that Snowmint wrote"))),
+            _ => {
+                Err(FaultKind::Corrupt.seen(format!("{path} is not a counter that Snowmint wrote")))
+            }
         }
     }
 
@@ -279,7 +281,7 @@ async fn found<T>(request: impl Future<Output = Outcome<T>>) -> Outcome<Option<T
 }
 
 fn into_record((data, stat): (Vec<u8>, Stat)) -> Result<Record, Fault> {
-    let body = String::from_utf8(data).map_err(|cause| Trouble::Corrupt.seen(cause))?;
+    let body = String::from_utf8(data).map_err(|cause| FaultKind::Corrupt.seen(cause))?;
     Ok(Record { version: stat.version.into(), written_ms: stat.mtime, body })
 }
 
@@ -289,14 +291,14 @@ impl From<zk::Error> for Fault {
 
         let trouble = match error {
             // ZooKeeper takes any digest, and a wrong one merely has no rights.
-            NoAuth | AuthFailed | InvalidAcl => Trouble::Login,
-            NoNode => return Trouble::NoTables.seen("its root path is gone"),
-            NotReadOnly => Trouble::ReadOnly,
-            QuotaExceeded => Trouble::Full,
-            Throttled => Trouble::Busy,
+            NoAuth | AuthFailed | InvalidAcl => FaultKind::Login,
+            NoNode => return FaultKind::NoTables.seen("its root path is gone"),
+            NotReadOnly => FaultKind::ReadOnly,
+            QuotaExceeded => FaultKind::Full,
+            Throttled => FaultKind::Busy,
             NoHosts | Timeout | ConnectionLoss | SessionExpired | SessionMoved | ClientClosed
-            | Custom(_) => Trouble::Unreachable,
-            _ => Trouble::Other,
+            | Custom(_) => FaultKind::Unreachable,
+            _ => FaultKind::Other,
         };
         trouble.seen(error)
     }

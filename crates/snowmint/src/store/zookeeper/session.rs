@@ -7,8 +7,8 @@ use tokio::{net::TcpStream, sync::Mutex};
 use zookeeper_client::{self as zk, Acls, Client, CreateMode, CreateOptions, SessionState};
 
 use crate::store::{
+    fault::{Fault, FaultKind},
     server_url::ServerUrl,
-    trouble::{Fault, Trouble},
 };
 
 /// The client gives up on a silent server after two fifths of this.
@@ -93,6 +93,6 @@ impl Session {
             Ok(_) => "it is starting, read-only, out of connections or without a quorum".to_owned(),
             Err(cause) => cause.to_string(),
         };
-        Trouble::Unreachable.seen(format!("no host gave a session; {host}: {cause}"))
+        FaultKind::Unreachable.seen(format!("no host gave a session; {host}: {cause}"))
     }
 }

@@ -4,7 +4,10 @@
 //! that none ever will. Then it does not matter how far ahead an old node's time has run, or
 //! whether old nodes go on running.
 
-use snowmint_core::{Definition, Id, Layout, Origin, Result, error, refuse, time::show_time};
+use snowmint_core::{
+    __private::DefinitionExt, Definition, Id, Layout, Origin, Result, error, refuse,
+    time::show_time,
+};
 
 use super::{
     Import, Outcome,
@@ -14,11 +17,11 @@ use super::{
 };
 use crate::{
     Namespace,
-    ledger::Ledger,
-    legacy::{
+    interop::{
         Registry,
         workers::{OURS, SET_ASIDE},
     },
+    ledger::Ledger,
 };
 
 /// A Leaf node may issue IDs for a little while after its last heartbeat.

@@ -10,7 +10,7 @@ use std::{
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use snowmint_core::{Definition, Kind, Origin, Result, error, refuse};
+use snowmint_core::{__private::DefinitionExt, Definition, Kind, Origin, Result, error, refuse};
 
 use super::{MAX_STEP, Row, SegmentTable, namespace_of, tags::tag_of};
 use crate::{

@@ -107,7 +107,7 @@ impl Vacancy {
 
 /// What a node wants of its next slot.
 #[derive(Clone, Debug)]
-pub struct Wish {
+pub struct SlotRequest {
     pub pool: Pool,
     /// The tick that the node would draw next.
     pub(super) tick: u64,
@@ -120,7 +120,7 @@ pub struct Wish {
     pub(super) is_for_rebind: bool,
 }
 
-impl Wish {
+impl SlotRequest {
     /// Whether no other slot could serve better.
     pub fn is_met_by(&self, vacancy: &Vacancy) -> bool {
         vacancy.until <= self.tick && (!vacancy.was_pinned || self.pool.is_pinned)

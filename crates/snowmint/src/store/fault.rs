@@ -6,7 +6,7 @@ use snowmint_core::{Error, ErrorKind, error};
 
 /// The meaning of a driver's error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum FaultKind {
     /// No connection, or one that was lost.
     Unreachable,
     /// A lock or a limit that will pass.
@@ -35,19 +35,19 @@ pub enum Trouble {
     Other,
 }
 
-/// A [`Trouble`], with the driver's or the server's own words.
+/// A [`FaultKind`], with the driver's or the server's own words.
 #[derive(Debug)]
 pub struct Fault {
     /// What it means.
-    pub trouble: Trouble,
+    pub kind: FaultKind,
     /// The words, which hold no password.
     pub seen: String,
 }
 
-impl Trouble {
-    /// This trouble, as shown by the words `seen`.
+impl FaultKind {
+    /// A fault of this kind, as shown by the words `seen`.
     pub fn seen(self, seen: impl Display) -> Fault {
-        Fault { trouble: self, seen: seen.to_string() }
+        Fault { kind: self, seen: seen.to_string() }
     }
 
     /// What is wrong, and what to do about it.
@@ -104,26 +104,26 @@ impl Trouble {
 impl Fault {
     /// The error that a user sees for this fault of the store at `address`.
     pub fn at(self, address: &str) -> Error {
-        let kind = match self.trouble {
-            Trouble::Unreachable | Trouble::Busy => ErrorKind::StoreUnavailable,
-            Trouble::Forked => ErrorKind::Forked,
+        let kind = match self.kind {
+            FaultKind::Unreachable | FaultKind::Busy => ErrorKind::StoreUnavailable,
+            FaultKind::Forked => ErrorKind::Forked,
             _ => ErrorKind::StoreRefused,
         };
-        let (wrong, repair) = self.trouble.explain();
+        let (wrong, repair) = self.kind.explain();
         Error::new(kind, format!("the store {address} {wrong} ({}); {repair}", self.seen))
     }
 
     /// The error for this fault of another system's table or folder, which needs `rights`.
     pub fn at_foreign(self, address: &str, rights: &str) -> Error {
         let seen = &self.seen;
-        match self.trouble {
-            Trouble::NoTables => {
+        match self.kind {
+            FaultKind::NoTables => {
                 error!(StoreRefused, "{address} does not exist ({seen}); correct its name")
             }
-            Trouble::Rights => {
+            FaultKind::Rights => {
                 error!(StoreRefused, "{address} denied a right ({seen}); grant {rights} on it")
             }
-            Trouble::Corrupt => error!(
+            FaultKind::Corrupt => error!(
                 StoreRefused,
                 "{address} does not have the expected columns ({seen}); see that it is the right table"
             ),

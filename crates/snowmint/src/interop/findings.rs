@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use snowmint_core::{Definition, Kind, Layout, Origin, Result};
+use snowmint_core::{__private::DefinitionExt, Definition, Kind, Layout, Origin, Result};
 
 use super::{Registry, Row, SegmentTable, namespace_of};
 use crate::{

@@ -1,16 +1,22 @@
 //! A Snowflake namespace's supply on one node: its grants, its ID time and the IDs in hand.
 
+mod fallback;
+mod grant;
+mod pacer;
+mod policy;
+mod pool;
+mod requests;
 mod rollback;
-mod upkeep;
 
+pub use grant::Grant;
+use grant::{Grants, Role};
+use pacer::Pacer;
+pub use policy::{OnExhaustion, OnRollback, Policy, SequenceStart};
+pub use pool::{Pool, SlotRequest, Vacancy};
+pub use requests::StoreRequest;
 use rollback::Mode;
 
-use super::{
-    Notice, Policy, Pool, Reading, Run, SECOND_US, Stall,
-    grant::{Grants, Role},
-    pacer::Pacer,
-    ring::Ring,
-};
+use super::{Notice, Reading, Run, SECOND_US, Stall, ring::Ring};
 use crate::Layout;
 
 /// IDs in hand are looked at this often even under a lead, so that a clock fault is noticed.

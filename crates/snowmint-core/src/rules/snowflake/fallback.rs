@@ -1,7 +1,9 @@
 //! IDs for while the clock is wrong: a counter, spread over the highest worker's ticks.
 
-use super::{Fetch, Ranges, Reading, Run, SECOND_US, Stall};
-use crate::Layout;
+use crate::{
+    Layout,
+    rules::{Fetch, Ranges, Reading, Run, SECOND_US, Stall},
+};
 
 /// Little is reserved ahead, so that the IDs sort near their neighbours.
 const RESERVE_US: i64 = 10 * SECOND_US;

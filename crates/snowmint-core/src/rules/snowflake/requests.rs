@@ -1,29 +1,39 @@
 //! What a Snowflake supply asks of the store, and what it makes of the replies.
 
-use super::{Mode, Ticks};
+use super::{Grant, Mode, OnRollback, SlotRequest, Ticks, Vacancy, grant::Role};
 use crate::{
     Result, error,
-    rules::{
-        Chore, EventKind, Fetch, Grant, Notice, OnRollback, Reading, Run, SECOND_US, Vacancy, Wish,
-        grant::Role,
-    },
+    rules::{EventKind, Fetch, Notice, Reading, Run, SECOND_US},
     time::{from_micros, show_micros, show_time},
 };
 
 const YEAR_US: i64 = 366 * 86_400 * SECOND_US;
 
+/// What a Snowflake namespace needs the store to do next.
+#[derive(Clone, Debug)]
+pub enum StoreRequest {
+    /// Find a slot.
+    Claim(SlotRequest),
+    /// Compare-and-set the grant's slot to end at `until`. The first time, this takes the slot.
+    Extend { grant: Grant, until: u64 },
+    /// Hand the grant's slot back.
+    Release(Grant),
+    /// Reserve a range of the fallback counter.
+    Fetch(Fetch),
+}
+
 impl Ticks {
     /// The next thing for the store to do. By the store's clock it is `latest_us` at the latest.
-    pub fn chore(&mut self, now: Reading, latest_us: i64) -> Option<Chore> {
+    pub fn next_request(&mut self, now: Reading, latest_us: i64) -> Option<StoreRequest> {
         self.observe(now);
         self.warn_of_end(now);
         self.tidy_grants(now);
         if let Some(grant) = self.leaving().next() {
-            return Some(Chore::Release(grant.clone()));
+            return Some(StoreRequest::Release(grant.clone()));
         }
         let next_tick = self.pacer.next_tick(&self.layout, now);
         let (role, tick, wanted) = match &self.mode {
-            Mode::Fallback(fallback) => return fallback.wanted(now).map(Chore::Fetch),
+            Mode::Fallback(fallback) => return fallback.wanted(now).map(StoreRequest::Fetch),
             Mode::Paused => return None,
             Mode::Rebinding => (Role::Spare, self.layout.tick_at(now.wall_us), 1),
             Mode::Level | Mode::Masked => (Role::Held, next_tick, self.policy.worker_count),
@@ -35,7 +45,7 @@ impl Ticks {
         self.grants.with_role(role).find_map(extend).or_else(|| {
             let is_short = (self.grants.with_role(role).count() as u64) < wanted;
             is_short.then(|| {
-                Chore::Claim(Wish {
+                StoreRequest::Claim(SlotRequest {
                     pool: self.pool,
                     tick,
                     last_start: self.last_start(now).max(tick).min(self.layout.ticks() - 1),
@@ -48,7 +58,13 @@ impl Ticks {
     }
 
     /// Tops a grant up once a tenth of its window is used.
-    fn extension(&self, grant: &Grant, tick: u64, now: Reading, latest_us: i64) -> Option<Chore> {
+    fn extension(
+        &self,
+        grant: &Grant,
+        tick: u64,
+        now: Reading,
+        latest_us: i64,
+    ) -> Option<StoreRequest> {
         let (layout, policy) = (&self.layout, &self.policy);
         let window =
             (policy.window_us(now.elapsed_us - self.started_at_us) / layout.tick_us()) as u64;
@@ -57,7 +73,7 @@ impl Ticks {
         let gain = until.saturating_sub(grant.until);
         let is_last_gain = until == layout.ticks() || grant.until <= tick.max(grant.start);
         let is_due = gain >= (window / 10).max(1) || (gain > 0 && is_last_gain) || grant.is_doubted;
-        is_due.then(|| Chore::Extend { grant: grant.clone(), until: until.max(grant.until) })
+        is_due.then(|| StoreRequest::Extend { grant: grant.clone(), until: until.max(grant.until) })
     }
 
     /// No grant reaches past this tick while the time is `unix_us`.
@@ -99,13 +115,13 @@ impl Ticks {
     /// Starts to claim the best slot that was found. No ID comes of it before [`Self::confirm`].
     pub fn begin_claim(
         &mut self,
-        wish: &Wish,
+        request: &SlotRequest,
         best: Vacancy,
         token: u128,
         now: Reading,
     ) -> Result<()> {
-        if best.until <= wish.last_start {
-            self.grants.add(Grant::unconfirmed(wish, best, self.floor, token));
+        if best.until <= request.last_start {
+            self.grants.add(Grant::unconfirmed(request, best, self.floor, token));
             return Ok(());
         }
         if best.until >= self.layout.ticks() {
@@ -113,7 +129,7 @@ impl Ticks {
         }
         // A node that could wait for another slot must not take on this one's lead.
         let has_no_choice = self.pool.is_pinned() || self.policy.on_rollback == OnRollback::Segment;
-        if has_no_choice && self.grants.first_from(wish.tick).is_none() {
+        if has_no_choice && self.grants.first_from(request.tick).is_none() {
             // With nothing else to draw on, this is a rollback like any other.
             self.pacer.skip_to(&self.layout, best.until);
             return Ok(());

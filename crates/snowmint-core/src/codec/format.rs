@@ -131,9 +131,8 @@ impl Format {
     }
 
     /// [`parse`](Self::parse) without the cost of an error message.
-    #[doc(hidden)]
     #[inline]
-    pub fn read(self, text: &[u8]) -> Option<u64> {
+    pub(crate) fn read(self, text: &[u8]) -> Option<u64> {
         match self {
             Self::Decimal => read_decimal(text),
             _ => self.alphabet().read(text),

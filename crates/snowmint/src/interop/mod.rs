@@ -23,7 +23,10 @@ pub(crate) use overlay::REFUSAL;
 use parking_lot::Mutex;
 pub use segment_table::Row;
 use segment_table::SegmentTable;
-use snowmint_core::{Definition, Error, Kind, Origin, Result, error, refuse, time::show_duration};
+use snowmint_core::{
+    __private::DefinitionExt, Definition, Error, Kind, Origin, Result, error, refuse,
+    time::show_duration,
+};
 pub use table::table_url;
 use table::{Table, named_table_url};
 pub use tags::{namespace_of, tag_of};

@@ -1,9 +1,9 @@
 //! What a node does while its clock is behind the IDs that it has issued.
 
-use super::Ticks;
+use super::{OnRollback, Ticks, fallback::Fallback, grant::Role};
 use crate::{
     error,
-    rules::{EventKind, Notice, OnRollback, Reading, Stall, fallback::Fallback, grant::Role},
+    rules::{EventKind, Notice, Reading, Stall},
     time::{show_micros, show_time},
 };
 

@@ -1,6 +1,6 @@
 //! The grant rules: which ticks of which workers a node may use.
 
-use super::{Vacancy, Wish};
+use super::{SlotRequest, Vacancy};
 
 /// The ticks `[start, until)` of one worker. It is empty until the store confirms the claim.
 #[derive(Clone, Debug)]
@@ -34,17 +34,22 @@ pub(super) enum Role {
 }
 
 impl Grant {
-    pub(super) fn unconfirmed(wish: &Wish, vacancy: Vacancy, floor: u64, token: u128) -> Self {
+    pub(super) fn unconfirmed(
+        request: &SlotRequest,
+        vacancy: Vacancy,
+        floor: u64,
+        token: u128,
+    ) -> Self {
         let start = vacancy.until.max(floor);
         Self {
             worker: vacancy.worker,
             token,
             version: vacancy.version,
-            is_pinned: wish.pool.is_pinned(),
+            is_pinned: request.pool.is_pinned(),
             start,
             until: start,
             drawn_until: start,
-            role: if wish.is_for_rebind { Role::Spare } else { Role::Held },
+            role: if request.is_for_rebind { Role::Spare } else { Role::Held },
             is_doubted: false,
         }
     }

@@ -2,8 +2,11 @@
 
 use fastrand::Rng;
 
-use super::{Policy, Reading, Run, SequenceStart, Stall, grant::Grants};
-use crate::Layout;
+use super::{Policy, SequenceStart, grant::Grants};
+use crate::{
+    Layout,
+    rules::{Reading, Run, Stall},
+};
 
 /// Where in a tick the last run was cut.
 #[derive(Clone, Copy, Debug)]

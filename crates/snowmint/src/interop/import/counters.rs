@@ -3,13 +3,13 @@
 //! Nodes on the old table have no heartbeat and cannot be stopped from here. So the counter that
 //! takes over starts a gap above the other, and `check` watches the gap.
 
-use snowmint_core::{Id, Origin, Result, error, refuse};
+use snowmint_core::{__private::DefinitionExt, Id, Origin, Result, error, refuse};
 
 use super::{Import, Outcome, Progress::Settled, Step, find};
 use crate::{
     Namespace,
-    ledger::{Border, Counter, Ledger},
-    legacy::{Row, SegmentTable, namespace_of},
+    interop::{Row, SegmentTable, namespace_of},
+    ledger::{Boundary, Counter, Ledger},
 };
 
 impl Import {
@@ -61,7 +61,7 @@ impl Import {
                 self.perform(action, async {
                     ledger.create(&name, definition).await?;
                     ledger
-                        .set_border(&name, Border { at: start, gap: self.gap, is_back: false })
+                        .set_border(&name, Boundary { at: start, gap: self.gap, is_back: false })
                         .await
                 })
                 .await
@@ -87,7 +87,7 @@ impl Import {
         }
         self.perform(action, async {
             ledger.raise(&counter, start).await?;
-            ledger.set_border(name, Border { at: start, gap: self.gap, is_back: false }).await
+            ledger.set_border(name, Boundary { at: start, gap: self.gap, is_back: false }).await
         })
         .await
     }
@@ -118,7 +118,7 @@ impl Import {
         );
         self.perform(action, async {
             table.raise(&row.tag, at as i64).await?;
-            ledger.set_border(name, Border { at, gap: self.gap, is_back: true }).await
+            ledger.set_border(name, Boundary { at, gap: self.gap, is_back: true }).await
         })
         .await
     }

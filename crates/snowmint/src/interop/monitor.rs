@@ -9,8 +9,7 @@ use crate::Mint;
 
 impl Mint {
     /// Every row of the `segment-table`, by tag, unless this node has no such table.
-    #[doc(hidden)]
-    pub async fn table_rows(&self) -> Result<Option<Vec<Row>>> {
+    pub(crate) async fn table_rows(&self) -> Result<Option<Vec<Row>>> {
         self.run(|keeper| async move {
             match &keeper.ledger.legacy.overlay {
                 Some(overlay) => overlay.table.all_rows().await.map(Some),
@@ -21,8 +20,7 @@ impl Mint {
     }
 
     /// A segment's ranges on this node and the size of the last, if the node has drawn from it.
-    #[doc(hidden)]
-    pub fn ranges_in_hand(&self, name: &str) -> Option<(Vec<Range<u64>>, u64)> {
+    pub(crate) fn ranges_in_hand(&self, name: &str) -> Option<(Vec<Range<u64>>, u64)> {
         let source = self.keeper().ok()?.directory.source(name)?;
         source.with_hand(|hand| hand.state.supply.ranges().map(Ranges::outline))
     }

@@ -2,8 +2,7 @@
 
 use std::str::FromStr;
 
-use super::SECOND_US;
-use crate::{Error, Layout, Result, refuse};
+use crate::{Error, Layout, Result, refuse, rules::SECOND_US};
 
 /// What a call does when the current tick has no ID left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

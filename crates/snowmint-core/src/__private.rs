@@ -1,0 +1,58 @@
+//! The methods of public types that only Snowmint's own crates may call. None of it is promised.
+//!
+//! Each is documented where it is defined, as a method that is private to this crate.
+
+use crate::{Definition, Format, Id, Layout, Origin, Result, Shards, rules::EventKind};
+
+/// Declares a trait through which other crates reach a type's crate-private methods.
+#[macro_export]
+macro_rules! expose {
+    ($name:ident for $type:ty {
+        $($(#[$attribute:meta])* fn $method:ident($($argument:ident: $of:ty),*) $(-> $result:ty)?;)+
+    }) => {
+        #[allow(clippy::needless_arbitrary_self_type, missing_docs)]
+        pub trait $name: Sized {
+            $($(#[$attribute])* fn $method($($argument: $of),*) $(-> $result)?;)+
+        }
+
+        #[allow(clippy::needless_arbitrary_self_type)]
+        #[deny(unconditional_recursion)]
+        impl $name for $type {
+            $($(#[$attribute])* #[inline] fn $method($($argument: $of),*) $(-> $result)? {
+                Self::$method($($argument),*)
+            })+
+        }
+    };
+}
+
+expose!(DefinitionExt for Definition {
+    fn checked(self: Self) -> Result<Self>;
+    fn is_fallback_id(self: &Self, id: impl Into<u64>) -> bool;
+    fn layout_of(self: &Self, name: &str) -> Result<&Layout>;
+    fn origin(self: &Self) -> &Origin;
+    fn with_origin(self: Self, origin: Origin) -> Self;
+});
+
+expose!(EventKindExt for EventKind {
+    fn all() -> &'static [Self];
+});
+
+expose!(FormatExt for Format {
+    fn read(self: Self, text: &[u8]) -> Option<u64>;
+});
+
+expose!(IdExt for Id {
+    fn from_granted(value: u64) -> Self;
+});
+
+expose!(LayoutExt for Layout {
+    fn check_covers(self: &Self, unix_ms: i64) -> Result<()>;
+    fn stride(self: &Self) -> u64;
+    fn unix_ms_of(self: &Self, tick: u64) -> i64;
+});
+
+expose!(ShardsExt for Shards {
+    fn nth_chosen(self: &Self, rank: u64) -> u64;
+    fn rank(self: &Self, value: u64) -> u64;
+    fn select(self: &Self, rank: u64) -> u64;
+});

@@ -1,0 +1,6 @@
+//! The text forms of an ID.
+
+mod format;
+
+pub(crate) use format::quote;
+pub use format::{Encoded, Format};

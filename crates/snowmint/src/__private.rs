@@ -1,0 +1,92 @@
+//! All that only Snowmint's own crates need: the server, the command, the simulator and the tests.
+//! None of it is promised.
+//!
+//! The traits' methods are documented where they are defined, as methods private to this crate.
+
+use std::{
+    ops::{Range, RangeInclusive},
+    sync::Arc,
+    time::Duration,
+};
+
+use snowmint_core::expose;
+pub use snowmint_core::{
+    __private::*, Origin, check_name, creation, error, refuse, rules::Reading, time,
+};
+
+#[cfg(feature = "__authorize")]
+pub use crate::ledger::guard::{Denial, RemoteCaller};
+pub use crate::settings::SettingInfo;
+use crate::{Finding, Generator, Id, Mint, Result, Routed, Settings, Severity, Shards};
+
+/// What a node asks of its machine, which tests replace.
+pub mod host {
+    pub use crate::host::{Host, SystemHost};
+}
+
+/// Leaf's and UidGenerator's tables, for the command's `import` and the server's Leaf routes.
+pub mod interop {
+    pub use crate::interop::{Import, Progress, Row, Step, namespace_of, table_url, tag_of};
+}
+
+/// The stores, for tests that open one directly or wrap one in faults.
+pub mod store {
+    pub use crate::store::{
+        Fault, FaultKind, MAX_READ, MemoryStore, Record, ServerUrl, Store, open, schema,
+    };
+
+    /// The wire format of the remote store.
+    #[cfg(feature = "remote")]
+    pub mod remote {
+        pub use crate::store::remote::{Call, Operation, ROUTE, Reply};
+    }
+}
+
+expose!(FindingExt for Finding {
+    fn ok(subject: impl Into<String>, seen: impl Into<String>) -> Self;
+    fn flag_if(self: Self, is_wrong: bool, severity: Severity, repair: impl Into<String>) -> Self;
+});
+
+expose!(GeneratorExt for Generator {
+    fn consecutive_async(self: &Self, count: u64) -> impl Future<Output = Result<Id>> + Send;
+    fn max_batch(self: &Self) -> u64;
+});
+
+expose!(MintExt for Mint {
+    fn open_threaded(
+        store: impl Future<Output = Result<Arc<dyn store::Store>>> + Send + 'static,
+        host: Arc<dyn host::Host>,
+        settings: Settings
+    ) -> impl Future<Output = Result<Self>> + Send;
+    fn open_embedded(
+        store: Arc<dyn store::Store>,
+        host: Arc<dyn host::Host>,
+        settings: Settings
+    ) -> impl Future<Output = Result<Self>> + Send;
+    fn tick(self: &Self);
+    fn store(self: &Self) -> Arc<dyn store::Store>;
+    fn max_wait(self: &Self, name: &str) -> Duration;
+    fn reserve(self: &Self, name: &str, count: u64) -> Result<RangeInclusive<u64>>;
+    fn reserve_async(
+        self: &Self,
+        name: &str,
+        count: u64
+    ) -> impl Future<Output = Result<RangeInclusive<u64>>> + Send;
+    fn table_rows(self: &Self) -> impl Future<Output = Result<Option<Vec<interop::Row>>>> + Send;
+    fn ranges_in_hand(self: &Self, name: &str) -> Option<(Vec<Range<u64>>, u64)>;
+    #[cfg(feature = "__authorize")]
+    fn serve_remote(
+        self: &Self,
+        caller: RemoteCaller,
+        call: store::remote::Call
+    ) -> impl Future<Output = Result<store::remote::Reply<serde_json::Value>, Denial>> + Send;
+});
+
+expose!(RoutedExt for Routed {
+    fn check_count(shards: &Shards) -> Result<()>;
+});
+
+expose!(SettingsExt for Settings {
+    fn table() -> &'static [SettingInfo];
+    fn storeless(self: Self) -> Self;
+});
