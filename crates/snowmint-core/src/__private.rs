@@ -2,7 +2,7 @@
 //!
 //! Each is documented where it is defined, as a method that is private to this crate.
 
-use crate::{Definition, Format, Id, Layout, Origin, Result, Shards, rules::EventKind};
+use crate::{Definition, Format, Id, KindOption, Layout, Origin, Result, Shards, rules::EventKind};
 
 /// Declares a trait through which other crates reach a type's crate-private methods.
 #[macro_export]
@@ -29,7 +29,10 @@ expose!(DefinitionExt for Definition {
     fn checked(self: Self) -> Result<Self>;
     fn is_fallback_id(self: &Self, id: impl Into<u64>) -> bool;
     fn layout_of(self: &Self, name: &str) -> Result<&Layout>;
+    fn may_be_altered_to(self: &Self, new: &Self) -> bool;
+    fn may_become(self: &Self, new: &Self) -> bool;
     fn origin(self: &Self) -> &Origin;
+    fn takes(self: &Self, option: KindOption) -> bool;
     fn with_origin(self: Self, origin: Origin) -> Self;
 });
 

@@ -6,27 +6,24 @@
 #[doc(hidden)]
 pub mod __private;
 mod codec;
-pub mod creation;
 mod definition;
 mod error;
 mod glue;
 mod id;
 mod layout;
-mod name;
-mod origin;
 mod plan;
 pub mod rules;
 mod shards;
 pub mod time;
 
 pub use codec::{Encoded, Format};
-pub use definition::{Definition, Kind};
+pub use definition::{
+    DEFAULT_NAMESPACE, Definition, Kind, KindOption, Origin, check_name, creation,
+};
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "serde")]
 pub use glue::{as_number, as_string};
 pub use id::Id;
 pub use layout::{Bounds, Decoded, Field, Layout};
-pub use name::{DEFAULT_NAMESPACE, check_name};
-pub use origin::Origin;
 pub use plan::{Contract, Needs, Order, Plan};
 pub use shards::Shards;

@@ -15,7 +15,7 @@ pub use snowmint_core::{
 };
 
 #[cfg(feature = "__authorize")]
-pub use crate::ledger::guard::{Denial, RemoteCaller};
+pub use crate::authorize::{Denial, RemoteCaller};
 pub use crate::settings::SettingInfo;
 use crate::{Finding, Generator, Id, Mint, Result, Routed, Settings, Severity, Shards};
 

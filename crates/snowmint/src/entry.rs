@@ -1,6 +1,6 @@
 //! What a node knows of a namespace.
 
-use snowmint_core::{Error, Result, error, refuse};
+use snowmint_core::{__private::DefinitionExt, Error, Origin, Result, error, refuse};
 
 use crate::Namespace;
 
@@ -8,8 +8,11 @@ use crate::Namespace;
 #[derive(Clone)]
 pub(crate) struct Entry {
     pub namespace: Namespace,
+    /// Rises with each change, so that a late reply cannot undo a later one.
     pub edits: u64,
 }
+
+pub(crate) type Version = (bool, u64);
 
 impl Entry {
     pub fn unknown(name: &str) -> Error {
@@ -18,6 +21,16 @@ impl Entry {
             "there is no namespace `{name}`; names are case-sensitive, `snowmint list` shows them, \
              and `snowmint create {name}` makes it"
         )
+    }
+
+    /// Whether it is in the range source, and not in the store.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.namespace.definition.origin(), Origin::SharedCounter { .. })
+    }
+
+    /// Orders the entries of one name. An import is never undone, so the store's comes last.
+    pub fn version(&self) -> Version {
+        (!self.is_shared(), self.edits)
     }
 
     pub fn check_active(&self) -> Result<()> {

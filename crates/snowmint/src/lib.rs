@@ -31,12 +31,16 @@
 
 #[doc(hidden)]
 pub mod __private;
+#[cfg(feature = "__authorize")]
+mod authorize;
+mod backoff;
 mod entry;
 mod finding;
 mod fork;
 mod generator;
 mod host;
 mod interop;
+mod issuer;
 mod keeper;
 mod ledger;
 mod mint;

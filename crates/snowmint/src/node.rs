@@ -72,6 +72,10 @@ impl Node {
         now
     }
 
+    pub fn uptime_us(&self) -> i64 {
+        self.host.clock().elapsed_us - self.started_at_us
+    }
+
     /// Takes in the store's clock, from a call that was sent at elapsed time `sent_at_us`.
     pub fn hear_store(&self, store_ms: i64, sent_at_us: i64) {
         let now = self.now();
@@ -98,6 +102,21 @@ impl Node {
             }
             journal.latest.push_back(Event { unix_ms, kind, namespace, size_ms, message });
         }
+    }
+
+    /// [`record`](Self::record), for one event that happens now.
+    pub fn report(&self, namespace: Option<&str>, notice: Notice) {
+        self.record(self.now(), namespace, [notice]);
+    }
+
+    /// Raises the alarm for a store that has lost writes it confirmed.
+    pub fn report_lost_writes(&self, namespace: Option<&str>, seen: &str) {
+        let message = format!(
+            "the store has lost confirmed writes ({seen}), as after a restore or a fail-over. This \
+             node repeats nothing, but that is best effort, and others may: run `snowmint advance` \
+             past the highest ID in use"
+        );
+        self.report(namespace, Notice::new(EventKind::StoreWentBack, message));
     }
 
     /// Up to `most` of the latest events, the oldest first.

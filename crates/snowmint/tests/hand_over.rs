@@ -1,6 +1,6 @@
 //! The production window under loom, which tries every interleaving and every stale read.
 
-#[path = "../src/generator/window.rs"]
+#[path = "../src/issuer/window.rs"]
 mod window;
 
 use std::collections::BTreeSet;

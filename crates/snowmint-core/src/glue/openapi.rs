@@ -17,15 +17,13 @@ macro_rules! describe {
     )*};
 }
 
-describe!(crate::Id => json::Id, crate::Decoded<'_> => json::Decoded, crate::Definition => json::Definition);
+describe!(crate::Id => json::Id, crate::Decoded<'_> => json::Decoded, crate::Definition => crate::definition::Report);
 
 #[expect(dead_code, reason = "these types only describe")]
 mod json {
     use std::collections::BTreeMap;
 
     use utoipa::ToSchema;
-
-    use crate::Kind;
 
     /// An ID in decimal, as a string so that nothing rounds it.
     #[derive(ToSchema)]
@@ -43,26 +41,5 @@ mod json {
         fields: BTreeMap<String, u64>,
         /// Present for an ID from the fallback counter, whose time is really a count.
         fallback: Option<bool>,
-    }
-
-    /// The kind, and those options that belong to it.
-    #[derive(ToSchema)]
-    pub struct Definition {
-        kind: Kind,
-        /// The layout's name, if it has one.
-        preset: Option<String>,
-        /// The fields, such as `time:41,worker:10,sequence:12`.
-        layout: Option<String>,
-        tick_ms: Option<u64>,
-        epoch_ms: Option<i64>,
-        fallback: Option<bool>,
-        once: Option<bool>,
-        start: Option<String>,
-        step: Option<u64>,
-        max_step: Option<u64>,
-        /// Whether no ID can pass 2^53 - 1.
-        js_safe: bool,
-        /// In words, the other system that it shares its numbers with, or was imported from.
-        origin: Option<String>,
     }
 }

@@ -2,10 +2,16 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use snowmint_core::{__private::IdExt, Id, Kind, Result};
+use snowmint_core::{__private::IdExt, Id, Result};
 
-use super::{Generator, Source, source::Hand, waiting::Patience};
-use crate::{fork, recalls};
+use super::Generator;
+use crate::{
+    issuer::{
+        IssuerGuard,
+        draw::{self, Call},
+    },
+    recalls,
+};
 
 const MAX_BLOCK: u64 = 1 << 16;
 /// A block is at most this share of a tick, so that many handles leave little of one unused.
@@ -20,7 +26,7 @@ pub struct Local {
     block: Block,
     stride: u64,
     /// Boxed, so that the slow path needs no pointer to the handle, which can stay in registers.
-    supplier: Box<Supplier>,
+    blocks: Box<Blocks>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,10 +37,11 @@ struct Block {
     recalls: u64,
 }
 
+/// Where a handle gets its next block.
 #[derive(Debug)]
-struct Supplier {
+struct Blocks {
     generator: Generator,
-    /// The last block is good while the source's stamp is this.
+    /// The last block is good while the issuer's stamp is this.
     stamp: u64,
     /// The size asked for. It doubles while blocks are used up, and halves when one goes stale.
     size: u64,
@@ -43,9 +50,9 @@ struct Supplier {
 impl Local {
     #[inline]
     pub(super) fn new(generator: Generator) -> Self {
-        let stride = generator.source.window.stride();
-        let supplier = Box::new(Supplier { generator, stamp: 0, size: 0 });
-        Self { block: Block::default(), stride, supplier }
+        let stride = generator.issuer.window.stride();
+        let blocks = Box::new(Blocks { generator, stamp: 0, size: 0 });
+        Self { block: Block::default(), stride, blocks }
     }
 
     /// The next ID. If none is in hand, it blocks for no longer than `max-wait`.
@@ -64,7 +71,7 @@ impl Local {
     fn next(&mut self, may_wait: bool) -> Result<Id> {
         let Block { mut next, end, recalls } = self.block;
         if next >= end || recalls != recalls::count(Relaxed) {
-            self.block = self.supplier.keep_or_replace(next, end, may_wait)?;
+            self.block = self.blocks.keep_or_replace(next, end, may_wait)?;
             next = self.block.next;
         }
         self.block.next = next + self.stride;
@@ -72,45 +79,28 @@ impl Local {
     }
 }
 
-impl Supplier {
+impl Blocks {
     #[cold]
     #[inline(never)]
     fn keep_or_replace(&mut self, next: u64, end: u64, may_wait: bool) -> Result<Block> {
         // Read first, so that a recall from here on sends the handle back.
         let recalls = recalls::count(Acquire);
-        let source = &*self.generator.source;
-        let is_fresh = self.stamp == source.stamp();
+        let issuer = &*self.generator.issuer;
+        let is_fresh = self.stamp == issuer.stamp();
         if is_fresh && next < end {
             return Ok(Block { next, end, recalls });
         }
-        if source.definition.kind() == Kind::Counter {
-            let next = source.next_id_slowly(None, may_wait)?.as_u64();
+        if !issuer.limits.holds_ids {
+            let next = draw::next_id(issuer, None, may_wait)?.as_u64();
             return Ok(Block { next, ..Block::default() });
         }
-        let layout = source.definition.layout();
+        let layout = issuer.definition.layout();
         let most = layout.map_or(MAX_BLOCK, |layout| layout.ids_per_tick() / BLOCKS_PER_TICK);
         let wanted = if is_fresh { self.size * 2 } else { self.size / 2 };
         let size = wanted.min(most).clamp(1, MAX_BLOCK);
-        let patience = if may_wait { source.patience() } else { Patience::of(0) };
-        let (run, stamp) = source.block_for(patience, |hand: &mut Hand| {
-            let run = hand.take(size)?;
-            hand.open_window();
-            Ok((run, source.stamp()))
-        })?;
+        let take_block = |guard: &mut IssuerGuard| Ok((guard.take(size)?, issuer.stamp()));
+        let (run, stamp) = Call::new(issuer, may_wait).block(take_block)?;
         (self.stamp, self.size) = (stamp, size);
-        Ok(Block { next: run.first, end: run.first + run.len * source.window.stride(), recalls })
-    }
-}
-
-impl Source {
-    /// Ends the use of every block that a handle holds.
-    pub(super) fn recall_blocks(&self) {
-        self.epoch.fetch_add(1, Relaxed);
-        recalls::raise();
-    }
-
-    /// Both parts only rise, so one comparison notices an expiry, an end or a fork.
-    fn stamp(&self) -> u64 {
-        self.epoch.load(Relaxed) + fork::generation()
+        Ok(Block { next: run.first, end: run.first + run.len * issuer.window.stride(), recalls })
     }
 }

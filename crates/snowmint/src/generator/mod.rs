@@ -1,21 +1,9 @@
 //! What callers hold, and the path from a call to an ID.
 
 mod local;
-mod needs;
-mod rounds;
 mod routed;
-mod source;
-mod supply;
-mod ticker;
-mod upkeep;
-mod waiting;
-mod window;
 
-// The window takes its atomics from here, so that its loom test can supply others.
-use std::{
-    fmt,
-    sync::{Arc, atomic::AtomicU64},
-};
+use std::{fmt, sync::Arc};
 
 pub use local::Local;
 pub use routed::Routed;
@@ -24,11 +12,15 @@ use snowmint_core::{
     Definition, Id, Result, Shards, error, refuse,
     rules::Run,
 };
-pub(crate) use source::{Bells, Source};
-pub(crate) use ticker::Ticker;
-use window::Ticket;
 
-use crate::{Mint, fork};
+use crate::{
+    fork,
+    issuer::{
+        Issuer,
+        draw::{self, Call},
+        window::Ticket,
+    },
+};
 
 /// Anything that hands out IDs. Implement it to give your own code fixed IDs in its tests.
 pub trait IdGenerator: Send + Sync {
@@ -45,27 +37,28 @@ pub trait IdGenerator: Send + Sync {
 
 /// The IDs of one namespace. Share it freely: its IDs rise in the order of the calls.
 ///
-/// It keeps its [`Mint`] open. Clones, and all generators of one name from one `Mint`, are the
+/// It keeps its [`Mint`](crate::Mint) open. Clones, and all generators of one name from one `Mint`, are the
 /// same generator.
 #[derive(Clone)]
 pub struct Generator {
-    source: Arc<Source>,
-    _mint: Mint,
+    issuer: Arc<Issuer>,
+    /// What must stay open for the issuer to be refilled.
+    _mint: Arc<dyn Send + Sync>,
 }
 
 impl Generator {
-    pub(crate) fn new(source: Arc<Source>, mint: Mint) -> Self {
-        Self { source, _mint: mint }
+    pub(crate) fn new(issuer: Arc<Issuer>, mint: Arc<dyn Send + Sync>) -> Self {
+        Self { issuer, _mint: mint }
     }
 
     /// The namespace's name.
     pub fn name(&self) -> &str {
-        &self.source.name
+        &self.issuer.name
     }
 
     /// The namespace's definition, as it was when the generator started.
     pub fn definition(&self) -> &Definition {
-        &self.source.definition
+        &self.issuer.definition
     }
 
     /// The next ID. If none is in hand, it blocks for no longer than `max-wait`.
@@ -73,7 +66,7 @@ impl Generator {
     pub fn next_id(&self) -> Result<Id> {
         match self.draw() {
             Ok(id) => Ok(id),
-            Err(ticket) => self.source.next_id_slowly(ticket, true),
+            Err(ticket) => draw::next_id(&self.issuer, ticket, true),
         }
     }
 
@@ -82,45 +75,45 @@ impl Generator {
     pub fn try_next_id(&self) -> Result<Id> {
         match self.draw() {
             Ok(id) => Ok(id),
-            Err(ticket) => self.source.next_id_slowly(ticket, false),
+            Err(ticket) => draw::next_id(&self.issuer, ticket, false),
         }
     }
 
     /// [`next_id`](Self::next_id), waiting without blocking. It works on any runtime.
     #[inline]
     pub async fn next_id_async(&self) -> Result<Id> {
-        match self.draw().or_else(|ticket| self.source.second_try(ticket).ok_or(())) {
+        match self.draw().or_else(|ticket| self.issuer.second_try(ticket).ok_or(())) {
             Ok(id) => Ok(id),
-            Err(()) => self.source.wait_for(self.source.patience(), needs::one()).await,
+            Err(()) => Call::new(&self.issuer, true).wait(draw::one()).await,
         }
     }
 
     #[inline(always)]
     fn draw(&self) -> Result<Id, Option<Ticket>> {
-        if fork::generation() != self.source.fork_generation {
+        if fork::generation() != self.issuer.fork_generation {
             return Err(None);
         }
-        self.source.window.draw().map(Id::from_granted).map_err(Some)
+        self.issuer.window.draw().map(Id::from_granted).map_err(Some)
     }
 
     /// Fills `ids` with rising IDs, far faster than one at a time. After an error, `ids` is as it
     /// was. A count that could never be served within `max-wait` is refused at once.
     pub fn fill(&self, ids: &mut [Id]) -> Result<()> {
-        let runs = self.source.block_for(self.source.patience(), needs::batch(ids.len() as u64))?;
+        let runs = Call::new(&self.issuer, true).block(draw::batch(ids.len() as u64))?;
         self.spell_out(&runs, ids);
         Ok(())
     }
 
     /// [`fill`](Self::fill), waiting without blocking.
     pub async fn fill_async(&self, ids: &mut [Id]) -> Result<()> {
-        let need = needs::batch(ids.len() as u64);
-        let runs = self.source.wait_for(self.source.patience(), need).await?;
+        let request = draw::batch(ids.len() as u64);
+        let runs = Call::new(&self.issuer, true).wait(request).await?;
         self.spell_out(&runs, ids);
         Ok(())
     }
 
     fn spell_out(&self, runs: &[Run], mut ids: &mut [Id]) {
-        let stride = self.source.window.stride();
+        let stride = self.issuer.window.stride();
         for run in runs {
             let (part, rest) = ids.split_at_mut(run.len as usize);
             for (index, id) in part.iter_mut().enumerate() {
@@ -168,15 +161,7 @@ impl Generator {
 
     /// A count that [`fill`](Self::fill) serves even when the generator is at full load.
     pub(crate) fn max_batch(&self) -> u64 {
-        // Ticks that pass while the process does not run are lost, so most of the wait is spare.
-        let within_us = self.source.max_wait_us / 20;
-        self.source.with_hand(|hand| match hand.state.supply.ticks() {
-            Some(ticks) => {
-                let half_a_tick = ticks.layout().ids_per_tick().div_ceil(2);
-                ticks.policy().ids_within(ticks.layout(), within_us).max(half_a_tick)
-            }
-            None => self.definition().last_id().as_u64(),
-        })
+        self.issuer.limits.safe_batch.min(self.definition().last_id().as_u64())
     }
 
     /// The last of `count` IDs that follow one another with no gap, and are all the caller's.
@@ -193,7 +178,7 @@ impl Generator {
                 "`{name}` gives 1 to {limit} consecutive IDs, not {count}"
             ));
         }
-        let run = self.source.wait_for(self.source.patience(), needs::consecutive(count)).await?;
+        let run = Call::new(&self.issuer, true).wait(draw::consecutive(count)).await?;
         Ok(Id::from_granted(run.first + count - 1))
     }
 }

@@ -4,12 +4,19 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use snowmint_core::{
     __private::{IdExt, LayoutExt, ShardsExt},
-    Id, Kind, Layout, Result, Shards, refuse,
+    Id, Layout, Result, Shards, refuse,
     rules::{Run, Stall},
 };
 
-use super::{Generator, IdGenerator, source::Hand, waiting::Need, window::MAX_LEN};
-use crate::fork;
+use super::{Generator, IdGenerator};
+use crate::{
+    fork,
+    issuer::{
+        IssuerGuard,
+        draw::{self, Call, Request},
+        window::MAX_LEN,
+    },
+};
 
 /// The most values of a segment or counter that one call may skip, or take in one piece.
 pub(super) const MAX_SPAN: u64 = 100_000_000;
@@ -27,11 +34,11 @@ pub struct Routed {
 
 impl Routed {
     pub(super) fn new(generator: Generator, shards: Shards) -> Result<Self> {
-        fork::check(generator.source.fork_generation)?;
+        fork::check(generator.issuer.fork_generation)?;
         Self::check_count(&shards)?;
         generator.definition().layout().map_or(Ok(()), |layout| check_reach(layout, &shards))?;
         // Views that issue one ID each must not all start with the same shard.
-        let place = generator.source.node.rng.lock().u64(..shards.chosen());
+        let place = generator.issuer.node.rng.lock().u64(..shards.chosen());
         Ok(Self { generator, shards, cycle: AtomicU64::new(0), place: AtomicU64::new(place) })
     }
 
@@ -67,15 +74,15 @@ impl Routed {
 
     /// Fills `ids` with rising IDs in the chosen shards. After an error, `ids` is as it was.
     pub fn fill(&self, ids: &mut [Id]) -> Result<()> {
-        let source = &self.generator.source;
-        ids.copy_from_slice(&source.block_for(source.patience(), self.batch(ids.len()))?);
+        let issuer = &self.generator.issuer;
+        ids.copy_from_slice(&Call::new(issuer, true).block(self.batch(ids.len()))?);
         Ok(())
     }
 
     /// [`fill`](Self::fill), waiting without blocking.
     pub async fn fill_async(&self, ids: &mut [Id]) -> Result<()> {
-        let source = &self.generator.source;
-        let drawn = source.wait_for(source.patience(), self.batch(ids.len())).await?;
+        let issuer = &self.generator.issuer;
+        let drawn = Call::new(issuer, true).wait(self.batch(ids.len())).await?;
         ids.copy_from_slice(&drawn);
         Ok(())
     }
@@ -89,17 +96,17 @@ impl Routed {
 
     #[inline(always)]
     fn draw(&self) -> Option<Id> {
-        let source = &self.generator.source;
-        if fork::generation() != source.fork_generation {
+        let issuer = &self.generator.issuer;
+        if fork::generation() != issuer.fork_generation {
             return None;
         }
-        self.take_turn(|due| source.window.draw_at(due).or_else(|| self.draw_after_a_gap(due)))
+        self.take_turn(|due| issuer.window.draw_at(due).or_else(|| self.draw_after_a_gap(due)))
     }
 
     #[cold]
     #[inline(never)]
     fn draw_after_a_gap(&self, due: u64) -> Option<u64> {
-        self.generator.source.window.draw_picked(|left| self.pick(due, left))
+        self.generator.issuer.window.draw_picked(|left| self.pick(due, left))
     }
 
     /// Has `draw` find an ID in the shard of the value that is due, and moves the turn on.
@@ -141,20 +148,21 @@ impl Routed {
         (skipped < left.len).then_some(skipped).or(self.shards.contains(left.first).then_some(0))
     }
 
-    fn batch(&self, count: usize) -> impl Need<Vec<Id>> {
-        let (mut ids, mut seat) = (Vec::with_capacity(count), None);
-        let is_counter = self.generator.definition().kind() == Kind::Counter;
-        move |hand: &mut Hand| -> Result<Vec<Id>, Stall> {
-            hand.check_batch(
+    fn batch(&self, count: usize) -> impl Request<Vec<Id>> {
+        let (mut ids, mut ticket) = (Vec::with_capacity(count), None);
+        let issuer = &*self.generator.issuer;
+        move |guard: &mut IssuerGuard| -> Result<Vec<Id>, Stall> {
+            draw::check_batch(
+                issuer,
                 (count as u64).saturating_mul(self.shards.count()) / self.shards.chosen(),
             )?;
             while ids.len() < count {
-                let mut left = if is_counter {
+                let mut left = if issuer.limits.holds_ids {
+                    guard.take(MAX_LEN)?
+                } else {
                     let cycles = ((count - ids.len()) as u64).div_ceil(self.shards.chosen());
                     let span = cycles.saturating_mul(self.shards.count()).min(MAX_SPAN);
-                    hand.take_towards(span, &mut seat)?
-                } else {
-                    hand.take(MAX_LEN)?
+                    guard.take_for_batch(span, &mut ticket)?
                 };
                 while ids.len() < count && left.len > 0 {
                     let draw = |due| Some(left.first + self.pick(due, left)?);
@@ -163,10 +171,9 @@ impl Routed {
                     left = left.skip(id.as_u64() + 1 - left.first, 1);
                 }
                 if ids.len() == count {
-                    hand.give_back(left);
+                    guard.give_back(left);
                 }
             }
-            hand.open_window();
             Ok(std::mem::take(&mut ids))
         }
     }

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use snowmint_core::{__private::DefinitionExt, Definition, Kind, Layout, Origin, Result};
 
-use super::{Registry, Row, SegmentTable, namespace_of};
+use super::{Interop, Registry, Row, SegmentTable, namespace_of};
 use crate::{
     Finding, Namespace,
     Severity::{Failure, Warning},
-    ledger::{Counter, Ledger},
+    ledger::{Counter, Ledger, WorkerSources},
 };
 
 /// It never fails: what cannot be looked at is a finding.
 pub(crate) async fn findings(
     ledger: &Ledger,
+    interop: &Interop,
     namespaces: &[Namespace],
     now_ms: i64,
 ) -> Vec<Finding> {
@@ -24,15 +25,15 @@ pub(crate) async fn findings(
             findings.push(Finding::ok(subject, cause.to_string()).flag(Failure, "do as it says"))
         }
     };
-    if let Some(overlay) = &ledger.legacy.overlay {
-        add("segment-table", of_table(ledger, &overlay.table, namespaces).await);
+    if let Some(table) = &interop.table {
+        add("segment-table", of_table(ledger, table, namespaces).await);
     }
     for namespace in namespaces.iter().filter(|namespace| !namespace.is_retired) {
-        add(&namespace.name, of_namespace(ledger, namespace, now_ms).await);
+        add(&namespace.name, of_namespace(ledger, interop, namespace, now_ms).await);
     }
-    for name in ledger.legacy.settings.names_with_worker_source() {
+    for name in interop.settings.names_with_worker_source() {
         if namespaces.iter().all(|namespace| namespace.name != name) {
-            add(&name, of_future_namespace(ledger, &name, now_ms).await);
+            add(&name, of_future_namespace(ledger, interop, &name, now_ms).await);
         }
     }
     findings
@@ -76,32 +77,37 @@ async fn gap_left(
     definition: &Definition,
     row: &Row,
 ) -> Result<Finding> {
-    let border = ledger.border(name, definition).await?;
-    let (lower, next, repair) = if border.is_back {
-        let next = ledger.next_unreserved(&Counter::of_ids(name, definition)).await?;
+    let boundary = ledger.imports.boundary(name, definition).await?;
+    let (lower, next, repair) = if boundary.is_back {
+        let next = ledger.counters.next_unreserved(&Counter::of_ids(name, definition)).await?;
         ("the store's counter", next, "stop the nodes that use the store's counter")
     } else {
         ("the old table", row.max_id.max(0).unsigned_abs(), "stop the nodes that use the table")
     };
     let subject = format!("{name}: gap");
-    Ok(match border.at.checked_sub(next) {
+    Ok(match boundary.at.checked_sub(next) {
         Some(left) => {
             let seen = format!("{lower} is at {next}, {left} below the other's first ID");
-            Finding::ok(subject, seen).flag_if(left <= border.gap / 2, Warning, repair).flag_if(
-                left <= border.gap / 10,
+            Finding::ok(subject, seen).flag_if(left <= boundary.gap / 2, Warning, repair).flag_if(
+                left <= boundary.gap / 10,
                 Failure,
                 format!("{repair} now"),
             )
         }
         None => {
-            let seen = format!("{lower} is at {next}, past the other's first ID, {}", border.at);
+            let seen = format!("{lower} is at {next}, past the other's first ID, {}", boundary.at);
             let repair = format!("IDs in between may repeat; {repair}, and import again");
             Finding::ok(subject, seen).flag(Failure, repair)
         }
     })
 }
 
-async fn of_namespace(ledger: &Ledger, namespace: &Namespace, now_ms: i64) -> Result<Vec<Finding>> {
+async fn of_namespace(
+    ledger: &Ledger,
+    interop: &Interop,
+    namespace: &Namespace,
+    now_ms: i64,
+) -> Result<Vec<Finding>> {
     let Namespace { name, definition, .. } = namespace;
     let subject = format!("{name}: origin");
     let origin = definition.origin();
@@ -109,18 +115,18 @@ async fn of_namespace(ledger: &Ledger, namespace: &Namespace, now_ms: i64) -> Re
         Ok(vec![Finding::ok(&subject, format!("{origin}; give {setting} to check that too"))])
     };
     let Some(layout) = definition.layout() else {
-        let is_unwatched = origin.is_imported() && ledger.legacy.overlay.is_none();
+        let is_unwatched = origin.is_imported() && interop.table.is_none();
         return if is_unwatched { unwatched("segment-table") } else { Ok(Vec::new()) };
     };
     // A setting for all namespaces may name another source than this one was imported from.
     let is_related =
         |it: &Arc<Registry>| !origin.is_imported() || origin.place() == Some(&it.place());
-    let Some(registry) = ledger.legacy.registry(name)?.filter(is_related) else {
+    let Some(registry) = interop.registry(name)?.filter(is_related) else {
         return if origin.is_own() { Ok(Vec::new()) } else { unwatched("worker-source") };
     };
     let owner = Registry::owner(ledger.store_id(), name);
     let &Origin::Imported { workers: Some((first, last)), .. } = origin else {
-        ledger.legacy.registry_for(name, origin)?;
+        interop.required(name, origin)?;
         return of_registry(&registry, name, &owner, Some(layout), now_ms).await;
     };
     let beats = registry.strangers(&owner, first..=last).await?;
@@ -138,8 +144,13 @@ async fn of_namespace(ledger: &Ledger, namespace: &Namespace, now_ms: i64) -> Re
     )])
 }
 
-async fn of_future_namespace(ledger: &Ledger, name: &str, now_ms: i64) -> Result<Vec<Finding>> {
-    let Some(registry) = ledger.legacy.registry(name)? else { return Ok(Vec::new()) };
+async fn of_future_namespace(
+    ledger: &Ledger,
+    interop: &Interop,
+    name: &str,
+    now_ms: i64,
+) -> Result<Vec<Finding>> {
+    let Some(registry) = interop.registry(name)? else { return Ok(Vec::new()) };
     let layout = matches!(*registry, Registry::Tree(_)).then(|| "leaf".parse()).transpose()?;
     let owner = Registry::owner(ledger.store_id(), name);
     of_registry(&registry, name, &owner, layout.as_ref(), now_ms).await

@@ -1,63 +1,62 @@
 //! Working beside Meituan Leaf and Baidu UidGenerator, and taking over from them.
 //!
-//! Their tables and trees only say which numbers are this node's. The ledger's rules apply to
-//! those numbers as to any others.
+//! Their tables and trees plug into the ledger as sources of ranges (`rows.rs`) and of workers
+//! (`claims.rs`). They only say which numbers are this node's, and the ledger's rules apply to those
+//! as to any others.
 
+mod claims;
 mod findings;
 mod import;
-mod monitor;
-mod overlay;
+mod registry;
+mod rows;
 mod segment_table;
 mod table;
 mod tags;
 mod tree;
 mod worker_table;
-mod workers;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub(crate) use findings::findings;
 pub use import::{Import, Progress, Step};
-use overlay::Overlay;
-pub(crate) use overlay::REFUSAL;
 use parking_lot::Mutex;
+use registry::Registry;
 pub use segment_table::Row;
 use segment_table::SegmentTable;
 use snowmint_core::{
-    __private::DefinitionExt, Definition, Error, Kind, Origin, Result, error, refuse,
-    time::show_duration,
+    __private::DefinitionExt, Definition, Error, Kind, Result, error, refuse, time::show_duration,
 };
 pub use table::table_url;
 use table::{Table, named_table_url};
 pub use tags::{namespace_of, tag_of};
-pub(crate) use tree::Tree;
-pub(crate) use workers::Registry;
 
-use crate::{Settings, store::Store};
-
-/// Leaf's own limit on a range.
-const MAX_STEP: u64 = 1_000_000;
+use crate::{
+    Settings,
+    ledger::{RangeSource, WorkerSource, WorkerSources},
+};
 
 /// A node's connections to other systems.
-pub(crate) struct Legacy {
-    pub overlay: Option<Arc<Overlay>>,
+pub(crate) struct Interop {
+    pub table: Option<Arc<SegmentTable>>,
     /// By namespace.
     registries: Mutex<HashMap<String, Arc<Registry>>>,
     settings: Settings,
 }
 
-impl Legacy {
-    /// Lays the `segment-table`, if there is one, over `store`. Nothing is contacted.
-    pub fn over(store: Arc<dyn Store>, settings: &Settings) -> Result<(Arc<dyn Store>, Self)> {
-        let open = |url| SegmentTable::open(url, settings.store_call_limit());
+impl Interop {
+    /// Nothing is contacted.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let open = |url| SegmentTable::open(url, settings.store_call_limit()).map(Arc::new);
         let table = settings.segment_table_url().map(open).transpose()?;
-        let overlay = table.map(|table| Arc::new(Overlay::new(table, store.clone(), settings)));
-        let store = overlay.clone().map_or(store, |overlay| overlay);
-        Ok((store, Self { overlay, registries: Mutex::default(), settings: settings.clone() }))
+        Ok(Self { table, registries: Mutex::default(), settings: settings.clone() })
+    }
+
+    pub fn range_source(&self) -> Option<Arc<dyn RangeSource>> {
+        Some(self.table.clone()?)
     }
 
     /// The `worker-source` of a namespace, if this node has one for it.
-    pub fn registry(&self, name: &str) -> Result<Option<Arc<Registry>>> {
+    fn registry(&self, name: &str) -> Result<Option<Arc<Registry>>> {
         let Some(url) = self.settings.worker_source_url(name) else { return Ok(None) };
         let mut registries = self.registries.lock();
         if !registries.contains_key(name) {
@@ -65,29 +64,6 @@ impl Legacy {
             registries.insert(name.to_owned(), Arc::new(registry));
         }
         Ok(registries.get(name).cloned())
-    }
-
-    /// The registry that must pick this namespace's workers, unless the store's slots do.
-    pub fn registry_for(&self, name: &str, origin: &Origin) -> Result<Option<Arc<Registry>>> {
-        if origin.is_imported() {
-            return Ok(None);
-        }
-        match (origin.place(), self.registry(name)?) {
-            (None, None) => Ok(None),
-            (_, Some(registry)) if registry.origin() == *origin => Ok(Some(registry)),
-            (Some(place), None) => refuse!(
-                InvalidInput,
-                "namespace `{name}` takes its workers from {place}; give this node that URL as \
-                 worker-source"
-            ),
-            (_, Some(registry)) => refuse!(
-                InvalidInput,
-                "worker-source is {}, and namespace `{name}` was created with {}, so IDs could \
-                 repeat; correct the setting, or give it only to the namespace that it is for",
-                registry.address(),
-                origin.place().map_or("none".to_owned(), |place| format!("workers from {place}"))
-            ),
-        }
     }
 
     /// What this node's settings make of a namespace that it is asked to create.
@@ -105,10 +81,19 @@ impl Legacy {
     }
 
     pub async fn close(&self) {
+        if let Some(table) = &self.table {
+            table.close().await;
+        }
         let registries: Vec<_> = self.registries.lock().values().cloned().collect();
         for registry in registries {
             registry.close().await;
         }
+    }
+}
+
+impl WorkerSources for Interop {
+    fn configured(&self, name: &str) -> Result<Option<Arc<dyn WorkerSource>>> {
+        Ok(self.registry(name)?.map(|registry| registry as _))
     }
 }
 
@@ -118,6 +103,15 @@ pub(crate) fn locate_table(url: &str, settings: Settings) -> (String, Settings) 
         Some(table) => ("memory:".to_owned(), settings.segment_table(&table).storeless()),
         None => (url.to_owned(), settings),
     }
+}
+
+/// The `segment-table` for an import. If it is only a name, it shares its database with the store.
+pub(crate) fn open_table_beside(url: &str, settings: &Settings) -> Result<Option<SegmentTable>> {
+    let open = |table| {
+        let table = named_table_url(url, table).unwrap_or_else(|| table.to_owned());
+        SegmentTable::open(&table, settings.store_call_limit())
+    };
+    settings.segment_table_url().map(open).transpose()
 }
 
 /// Names the setting that a refused URL came from.

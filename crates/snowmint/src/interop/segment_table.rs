@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use snowmint_core::{Error, Result, error};
+use snowmint_core::{Definition, Error, Result, error};
 use tokio::sync::OnceCell;
 
 use super::{Table, in_setting, namespace_of};
@@ -12,6 +12,9 @@ use crate::{
     Finding,
     store::{MAX_READ, foreign::Flavor},
 };
+
+/// Leaf's own limit on a range.
+const MAX_STEP: u64 = 1_000_000;
 
 /// One tag's row.
 #[derive(Clone, Debug)]
@@ -74,7 +77,7 @@ impl SegmentTable {
     }
 
     /// Adds `count` to `max_id`, and returns the sum, which is at most `ceiling`.
-    pub async fn add(&self, tag: &str, count: i64, ceiling: i64) -> Result<i64> {
+    pub async fn add_to_max_id(&self, tag: &str, count: i64, ceiling: i64) -> Result<i64> {
         let filter = format!("max_id BETWEEN 0 AND {}", ceiling.saturating_sub(count));
         let flavor = self.table.flavor();
         let sum = flavor.noted(&format!("max_id + {count}"));
@@ -96,7 +99,7 @@ impl SegmentTable {
     }
 
     /// Raises `max_id` to `value`, unless it is there already.
-    pub async fn raise(&self, tag: &str, value: i64) -> Result<()> {
+    pub async fn raise_max_id(&self, tag: &str, value: i64) -> Result<()> {
         let sql = self.update(tag, &value.to_string(), &format!("max_id < {value}")).await?;
         self.table.change(&sql).await.map(drop)
     }
@@ -196,7 +199,13 @@ impl Row {
         Self { tag, max_id: max_id_value, step: step_value, updated, problem }
     }
 
-    fn refusal(&self) -> Option<Error> {
+    /// A segment whose ranges are as large as Leaf's would be.
+    pub(super) fn definition(&self) -> Definition {
+        let step = self.step.max(1).unsigned_abs();
+        Definition::segment().with_step(step).with_max_step(step.max(MAX_STEP))
+    }
+
+    pub(super) fn refusal(&self) -> Option<Error> {
         self.problem.as_ref().map(|problem| error!(Conflict, "{problem}"))
     }
 }

@@ -8,7 +8,7 @@ use snowmint_core::{Result, error};
 
 use super::{
     Table,
-    workers::{OURS, SET_ASIDE},
+    registry::{OURS, SET_ASIDE},
 };
 use crate::{Finding, store::foreign::Rows};
 

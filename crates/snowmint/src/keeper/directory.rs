@@ -4,11 +4,10 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures_channel::oneshot;
 use parking_lot::RwLock;
-use snowmint_core::{Error, Result, check_name};
+use snowmint_core::{Error, ErrorKind, Result, check_name, error};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
-use super::closed;
-use crate::{entry::Entry, generator::Source, ledger::Ledger, store::MAX_READ};
+use crate::{Namespace, entry::Entry, issuer::Issuer, ledger::Ledger, store::MAX_READ};
 
 /// After a name was not found, lookups wait this long, and then go to the store together.
 const PAUSE_AFTER_MISS: Duration = Duration::from_millis(20);
@@ -23,9 +22,9 @@ pub(crate) struct Directory {
 #[derive(Default)]
 struct Known {
     entries: HashMap<String, Entry>,
-    sources: HashMap<String, Arc<Source>>,
-    in_order: Vec<Arc<Source>>,
-    /// Why no source may be added.
+    issuers: HashMap<String, Arc<Issuer>>,
+    in_order: Vec<Arc<Issuer>>,
+    /// Why no issuer may be added.
     ended: Option<Error>,
 }
 
@@ -38,47 +37,94 @@ impl Directory {
         self.known.read().ended.clone().map_or(Ok(()), Err)
     }
 
-    pub fn source(&self, name: &str) -> Option<Arc<Source>> {
-        self.known.read().sources.get(name).cloned()
+    pub fn issuer(&self, name: &str) -> Option<Arc<Issuer>> {
+        self.known.read().issuers.get(name).cloned()
     }
 
-    /// Up to `most` sources, from the one at `index` on and round again.
-    pub fn sources_from(&self, index: usize, most: usize) -> Vec<Arc<Source>> {
-        let sources = &self.known.read().in_order;
-        let (before, after) = sources.split_at(index % sources.len().max(1));
+    pub fn issuers(&self) -> Vec<Arc<Issuer>> {
+        self.known.read().in_order.clone()
+    }
+
+    /// Up to `most` issuers, from the one at `index` on and round again.
+    pub fn issuers_from(&self, index: usize, most: usize) -> Vec<Arc<Issuer>> {
+        let issuers = &self.known.read().in_order;
+        let (before, after) = issuers.split_at(index % issuers.len().max(1));
         after.iter().chain(before).take(most).cloned().collect()
     }
 
-    /// Adds a source, unless another caller was first. Returns the one that counts.
-    pub fn add(&self, source: Arc<Source>) -> Result<Arc<Source>> {
+    /// Adds an issuer, unless another caller was first. Returns the one that counts.
+    pub fn add(&self, issuer: Arc<Issuer>) -> Result<Arc<Issuer>> {
         let known = &mut *self.known.write();
         known.ended.clone().map_or(Ok(()), Err)?;
-        let first = known.sources.entry(source.name.clone()).or_insert_with(|| {
-            known.in_order.push(source.clone());
-            source
+        let first = known.issuers.entry(issuer.name.clone()).or_insert_with(|| {
+            known.in_order.push(issuer.clone());
+            issuer
         });
         Ok(first.clone())
     }
 
-    /// Refuses new sources from now on, and returns those that there are.
-    pub(super) fn end(&self, why: Error) -> Vec<Arc<Source>> {
+    /// Ends every issuer and returns them, for their slots to be released.
+    pub(super) fn close(&self) -> Vec<Arc<Issuer>> {
+        let issuers = self.refuse_new_issuers(closed());
+        issuers.iter().for_each(|issuer| issuer.end(closed()));
+        issuers
+    }
+
+    /// Ends every issuer, with nothing to be released.
+    pub(super) fn abandon(&self, why: &Error) {
+        for issuer in self.refuse_new_issuers(why.clone()) {
+            issuer.abandon(why.clone());
+        }
+    }
+
+    fn refuse_new_issuers(&self, why: Error) -> Vec<Arc<Issuer>> {
         let mut known = self.known.write();
         known.ended.get_or_insert(why);
         known.in_order.clone()
     }
 
-    /// Remembers a namespace as the store had it, and makes its source obey.
+    /// Remembers a namespace as the store had it, and makes its issuer obey.
     pub fn learn(&self, entry: &Entry) {
         let name = &entry.namespace.name;
         {
             let entries = &mut self.known.write().entries;
-            if entries.get(name).is_none_or(|known| known.edits < entry.edits) {
+            if entries.get(name).is_none_or(|known| known.version() < entry.version()) {
                 entries.insert(name.clone(), entry.clone());
             }
         }
-        if let Some(source) = self.source(name) {
-            source.follow(entry);
+        if let Some(issuer) = self.issuer(name) {
+            issuer.follow(entry);
         }
+    }
+
+    /// Reads `names` afresh. One that can no longer be read issues nothing until it can be.
+    pub(super) async fn read_again(&self, ledger: &Ledger, names: &[String]) -> Result<()> {
+        for (name, entry) in names.iter().zip(ledger.namespaces.get_many(names).await?) {
+            match entry {
+                Ok(entry) => self.learn(&entry),
+                Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => return Err(outage),
+                Err(_) => self.suspend(name),
+            }
+        }
+        Ok(())
+    }
+
+    fn suspend(&self, name: &str) {
+        {
+            // Rows come and go, and one that has gone is not to be polled for ever.
+            let entries = &mut self.known.write().entries;
+            if entries.get(name).is_some_and(Entry::is_shared) {
+                entries.remove(name);
+            }
+        }
+        // It may have been retired or advanced, for all that this node can tell.
+        self.issuer(name).inspect(|issuer| issuer.suspend());
+    }
+
+    /// Those that are in the range source.
+    pub(super) fn shared_namespaces(&self) -> Vec<Namespace> {
+        let entries = &self.known.read().entries;
+        entries.values().filter(|it| it.is_shared()).map(|it| it.namespace.clone()).collect()
     }
 
     pub(super) fn names(&self) -> Vec<String> {
@@ -104,7 +150,7 @@ impl Directory {
         while lookups.recv_many(&mut batch, MAX_READ).await > 0 {
             let waiting = batch.drain(..).filter(|(_, reply)| !reply.is_canceled());
             let (names, replies): (Vec<_>, Vec<_>) = waiting.unzip();
-            let entries = match ledger.namespaces(&names).await {
+            let entries = match ledger.namespaces.get_many(&names).await {
                 Ok(entries) => entries,
                 Err(outage) => {
                     // Those in the queue would only wait for the same answer, a batch at a time.
@@ -123,4 +169,8 @@ impl Directory {
             }
         }
     }
+}
+
+fn closed() -> Error {
+    error!(Closed, "this Mint was closed; open another")
 }

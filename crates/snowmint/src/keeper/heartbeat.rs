@@ -1,50 +1,68 @@
 //! Shows that the node is alive, and hears of the store's clock and of changed namespaces.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join;
 use parking_lot::Mutex;
 use snowmint_core::{
-    Error, ErrorKind, Result,
+    Error, Result,
     rules::{EventKind, Notice},
 };
 use tokio::{sync::Notify, time::sleep};
 
-use super::{Backoff, Keeper};
-use crate::ledger::{Heartbeat, InHand, OwnRecord};
+use super::directory::Directory;
+use crate::{
+    backoff::Backoff,
+    ledger::{
+        Ledger, OwnRecord,
+        records::{Heartbeat, InHand},
+    },
+};
 
 const INTERVAL: Duration = Duration::from_secs(2);
 /// A heartbeat stays one small write however many namespaces a node has.
 const NAMESPACES_TOLD: usize = 64;
 const EVENTS_TOLD: usize = 8;
 
-/// The node's standing in the store.
-pub(super) struct Presence {
+pub(super) struct Heartbeats {
+    /// With a queue of its own, so that a busy node does not look dead.
+    ledger: Ledger,
+    directory: Arc<Directory>,
     /// Held for a whole beat, so that there is one at a time.
-    beating: tokio::sync::Mutex<Beating>,
+    state: tokio::sync::Mutex<State>,
     outage: Mutex<Option<Error>>,
     /// The version of the `tidy` record, when it is time to rewrite it.
     tidy_due: Mutex<Option<Option<i64>>>,
-    tidy_bell: Notify,
+    has_beaten: Notify,
 }
 
 #[derive(Default)]
-struct Beating {
+struct State {
     own: OwnRecord,
     beats: u64,
-    /// The store's revision that every source has obeyed.
+    /// The store's revision that every issuer has obeyed.
     revision: u64,
-    has_joined: bool,
-    has_left: bool,
+    membership: Membership,
 }
 
-impl Presence {
-    pub fn new(revision: u64) -> Self {
+#[derive(Default, PartialEq)]
+enum Membership {
+    /// A node that draws no IDs stays here, and so writes nothing.
+    #[default]
+    Outside,
+    Joined,
+    Left,
+}
+
+impl Heartbeats {
+    pub fn new(ledger: &Ledger, directory: Arc<Directory>, revision: u64) -> Self {
         Self {
-            beating: Beating { revision, ..Beating::default() }.into(),
+            ledger: ledger.with_own_queue(),
+            directory,
+            state: State { revision, ..State::default() }.into(),
             outage: Mutex::default(),
             tidy_due: Mutex::default(),
-            tidy_bell: Notify::new(),
+            has_beaten: Notify::new(),
         }
     }
 
@@ -52,27 +70,26 @@ impl Presence {
     pub fn outage(&self) -> Option<Error> {
         self.outage.lock().clone()
     }
-}
 
-impl Keeper {
-    /// Sends the first heartbeat. A node that draws no IDs never does, and so writes nothing.
-    pub(super) async fn join(&self) -> Result<()> {
-        let mut beating = self.presence.beating.lock().await;
-        if !beating.has_joined {
-            self.beat(&mut beating).await?;
-            beating.has_joined = true;
+    /// Sends the first heartbeat, unless that was done.
+    pub async fn join(&self) -> Result<()> {
+        let mut state = self.state.lock().await;
+        if state.membership == Membership::Outside {
+            self.beat(&mut state).await?;
+            state.membership = Membership::Joined;
         }
         Ok(())
     }
 
-    pub(super) async fn leave(&self) -> Result<()> {
-        let mut beating = self.presence.beating.lock().await;
-        beating.has_left = true;
-        if beating.beats > 0 { self.ledger.leave().await } else { Ok(()) }
+    pub async fn leave(&self) -> Result<()> {
+        let mut state = self.state.lock().await;
+        state.membership = Membership::Left;
+        if state.beats > 0 { self.ledger.nodes.leave().await } else { Ok(()) }
     }
 
-    pub(super) async fn keep_beating(&self) {
-        join(self.beat_at_intervals(), self.tidy_when_due()).await;
+    /// Tidying goes through `main_ledger`, since a large fleet's records take long to read.
+    pub async fn run(&self, main_ledger: &Ledger) {
+        join(self.beat_at_intervals(), self.tidy_when_due(main_ledger)).await;
     }
 
     async fn beat_at_intervals(&self) {
@@ -80,105 +97,76 @@ impl Keeper {
             sleep(INTERVAL).await;
             let mut backoff = Backoff::default();
             while !self.beat_if_joined().await {
-                backoff.pause(&self.node).await;
+                backoff.pause(&self.ledger.node).await;
             }
-            self.presence.tidy_bell.notify_one();
+            self.has_beaten.notify_one();
         }
     }
 
-    /// Apart from the beats, since a large fleet's records take long to read.
-    async fn tidy_when_due(&self) {
+    async fn tidy_when_due(&self, ledger: &Ledger) {
         loop {
-            self.presence.tidy_bell.notified().await;
-            let due = self.presence.tidy_due.lock().take();
+            self.has_beaten.notified().await;
+            let due = self.tidy_due.lock().take();
             if let Some(version) = due {
                 // It only saves space, and another node will try in ten minutes.
-                self.ledger.tidy(version).await.ok();
+                ledger.nodes.tidy(version).await.ok();
             }
         }
     }
 
     /// Returns whether all is well, or else tells of the outage once.
     async fn beat_if_joined(&self) -> bool {
-        let mut beating = self.presence.beating.lock().await;
-        if !beating.has_joined {
+        let mut state = self.state.lock().await;
+        if state.membership != Membership::Joined {
             return true;
         }
-        let outage = self.beat(&mut beating).await.err();
-        let last_outage = std::mem::replace(&mut *self.presence.outage.lock(), outage.clone());
-        let news = match (&outage, last_outage) {
-            (Some(outage), None) => Some(Notice::new(
+        let outage = self.beat(&mut state).await.err();
+        let last_outage = std::mem::replace(&mut *self.outage.lock(), outage.clone());
+        let report = |kind, message| self.ledger.node.report(None, Notice::new(kind, message));
+        match (&outage, last_outage) {
+            (Some(outage), None) => report(
                 EventKind::StoreFailing,
                 format!("issuing from what is in hand, and trying again: {outage}"),
-            )),
-            (None, Some(_)) => {
-                Some(Notice::new(EventKind::StoreRecovered, "the store answers again"))
-            }
-            _ => None,
-        };
-        self.node.record(self.node.now(), None, news);
+            ),
+            (None, Some(_)) => report(EventKind::StoreRecovered, "the store answers again".into()),
+            _ => {}
+        }
         outage.is_none()
     }
 
     /// Beats, and if the store has changed, obeys and beats again to say so.
-    async fn beat(&self, beating: &mut Beating) -> Result<()> {
-        while !beating.has_left {
-            let heartbeat = self.describe(beating);
-            beating.beats += 1;
-            let pulse = self.ledger.beat(&mut beating.own, &heartbeat).await?;
-            if let Err(replaced) = self.ledger.check_identity(pulse.identity.as_ref()) {
+    async fn beat(&self, state: &mut State) -> Result<()> {
+        let Self { ledger, directory, .. } = self;
+        loop {
+            let heartbeat = self.describe(state);
+            state.beats += 1;
+            let reply = ledger.nodes.beat(&mut state.own, &heartbeat).await?;
+            if let Err(replaced) = ledger.check_identity(reply.identity.as_ref()) {
                 // What is in hand was confirmed by a store that nobody asks any more.
-                for source in self.directory.end(replaced.clone()) {
-                    source.abandon(replaced.clone());
-                }
+                directory.abandon(&replaced);
                 return Err(replaced);
             }
-            if std::mem::take(&mut beating.own.was_lost) {
-                self.doubt_everything();
+            if std::mem::take(&mut state.own.was_lost) {
+                directory.issuers().iter().for_each(|issuer| issuer.doubt());
             }
-            *self.presence.tidy_due.lock() = pulse.tidy_due;
-            let revision = pulse.identity.map_or(0, |identity| identity.revision);
-            if revision == beating.revision {
-                break;
+            *self.tidy_due.lock() = reply.tidy_due;
+            let revision = reply.identity.map_or(0, |identity| identity.revision);
+            if revision == state.revision {
+                return Ok(());
             }
-            self.read_again(&self.directory.names()).await?;
-            beating.revision = revision;
-        }
-        Ok(())
-    }
-
-    pub(super) async fn read_again(&self, names: &[String]) -> Result<()> {
-        for (name, entry) in names.iter().zip(self.ledger.namespaces_at_once(names).await?) {
-            match (entry, self.directory.source(name)) {
-                (Ok(entry), _) => self.directory.learn(&entry),
-                (Err(outage), _) if outage.kind() == ErrorKind::StoreUnavailable => {
-                    return Err(outage);
-                }
-                // It may have been retired or advanced, for all that this node can tell.
-                (Err(_), Some(source)) => source.suspend(),
-                (Err(_), None) => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn doubt_everything(&self) {
-        for source in self.directory.sources_from(0, usize::MAX) {
-            source.with_hand(|hand| {
-                hand.state.supply.doubt();
-                hand.call_keeper_if_due();
-            });
+            directory.read_again(ledger, &directory.names()).await?;
+            state.revision = revision;
         }
     }
 
-    fn describe(&self, beating: &Beating) -> Heartbeat {
-        let sources = self.directory.sources_from(0, NAMESPACES_TOLD);
-        let healths = sources.iter().filter_map(|source| source.health(None));
-        let events = self.node.events(EVENTS_TOLD);
+    fn describe(&self, state: &State) -> Heartbeat {
+        let issuers = self.directory.issuers_from(0, NAMESPACES_TOLD);
+        let healths = issuers.iter().filter_map(|issuer| issuer.health(None));
+        let events = self.ledger.node.events(EVENTS_TOLD);
         Heartbeat {
-            label: self.node.label.clone(),
-            beats: beating.beats,
-            revision: beating.revision,
+            label: self.ledger.node.label.clone(),
+            beats: state.beats,
+            revision: state.revision,
             in_hand: healths
                 .filter(|health| !health.is_retired)
                 .map(|h| (h.name, InHand { ms: h.time_in_hand_ms, ids: h.ids_in_hand }))

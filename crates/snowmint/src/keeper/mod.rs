@@ -1,31 +1,32 @@
-//! The background work that keeps sources supplied. A namespace has a task only while it needs one.
+//! What the store's thread does in the background, from a `Mint`'s opening to its closing.
 
-mod backoff;
-mod chores;
 mod directory;
 mod heartbeat;
-mod legacy;
+mod sources;
 
 use std::{
     sync::{Arc, Weak},
     time::Duration,
 };
 
-use backoff::Backoff;
-pub(crate) use backoff::while_starting;
 use directory::{Directory, Lookup};
-use futures_util::{StreamExt, TryStreamExt, future::join5, stream};
-use heartbeat::Presence;
-use snowmint_core::{Error, ErrorKind, Result, error};
+use futures_util::{
+    StreamExt, TryStreamExt,
+    future::{join, join5},
+    stream,
+};
+use heartbeat::Heartbeats;
+use snowmint_core::{Error, ErrorKind, Result};
 use tokio::{
     sync::mpsc::{UnboundedReceiver, unbounded_channel},
-    task::{AbortHandle, JoinSet},
+    task::AbortHandle,
     time::sleep,
 };
 
 use crate::{
     Snapshot, StoreHealth,
-    generator::{Bells, Source},
+    backoff::Backoff,
+    issuer::{Background, Issuer, refill},
     ledger::Ledger,
     node::Node,
 };
@@ -39,57 +40,66 @@ const CLOSE_TRIES: u32 = 3;
 
 pub(crate) struct Keeper {
     pub node: Arc<Node>,
-    pub ledger: Ledger,
-    pub bells: Bells,
-    pub directory: Directory,
-    presence: Presence,
+    pub ledger: Arc<Ledger>,
+    pub background: Background,
+    pub directory: Arc<Directory>,
+    heartbeats: Heartbeats,
 }
 
 impl Keeper {
     /// Starts the work on the current runtime, for a store that was opened at `revision`.
-    pub fn start(node: Arc<Node>, ledger: Ledger, revision: u64) -> (Arc<Self>, AbortHandle) {
-        let (bell, calls) = unbounded_channel();
+    pub fn start(ledger: Ledger, revision: u64) -> (Arc<Self>, AbortHandle) {
+        let (refills, refill_requests) = unbounded_channel();
         let (ask, lookups) = unbounded_channel();
+        let directory = Arc::new(Directory::new(ask));
         let keeper = Arc::new(Self {
-            node,
-            ledger,
-            bells: Bells { keeper: bell, ticker: Arc::default() },
-            directory: Directory::new(ask),
-            presence: Presence::new(revision),
+            node: ledger.node.clone(),
+            heartbeats: Heartbeats::new(&ledger, directory.clone(), revision),
+            ledger: Arc::new(ledger),
+            background: Background { refills, ticker: Arc::default() },
+            directory,
         });
-        let work = tokio::spawn(keeper.clone().run(calls, lookups));
+        let work = tokio::spawn(keeper.clone().run(refill_requests, lookups));
         (keeper, work.abort_handle())
     }
 
     async fn run(
         self: Arc<Self>,
-        calls: UnboundedReceiver<Weak<Source>>,
+        refill_requests: UnboundedReceiver<Weak<Issuer>>,
         lookups: UnboundedReceiver<Lookup>,
     ) {
-        let answering = self.directory.answer(&self.ledger, lookups);
-        let others = self.keep_up_with_others();
-        join5(self.answer_calls(calls), answering, self.keep_beating(), self.sweep(), others).await;
+        let Self { ledger, directory, heartbeats, .. } = &*self;
+        let keeper = self.clone();
+        let read_definition = move |name| keeper.clone().read_definition(name);
+        join5(
+            refill::serve(refill_requests, ledger, read_definition),
+            directory.answer(ledger, lookups),
+            heartbeats.run(ledger),
+            self.sweep(),
+            join(
+                sources::follow_ranges(ledger, directory),
+                sources::renew_workers(ledger, directory),
+            ),
+        )
+        .await;
     }
 
-    async fn answer_calls(self: &Arc<Self>, mut calls: UnboundedReceiver<Weak<Source>>) {
-        let mut tasks = JoinSet::new();
-        while let Some(source) = calls.recv().await {
-            while tasks.try_join_next().is_some() {}
-            if let Some(source) = source.upgrade() {
-                tasks.spawn(self.clone().tend(source));
-            }
-        }
+    /// In this order, an `advance` either is read here or waits for this node.
+    async fn read_definition(self: Arc<Self>, name: String) -> Result<()> {
+        self.heartbeats.join().await?;
+        self.directory.learn(&self.ledger.namespaces.get(&name).await?);
+        Ok(())
     }
 
-    /// A busy source calls for the keeper itself. This is for the idle ones.
+    /// A busy issuer asks for its refills itself. This is for the idle ones.
     async fn sweep(&self) {
         let mut next = 0;
         loop {
             sleep(Duration::from_secs(1)).await;
             let mut renewals = 0;
-            for source in self.directory.sources_from(next, SWEEP_LOOKS) {
+            for issuer in self.directory.issuers_from(next, SWEEP_LOOKS) {
                 next += 1;
-                if source.is_running() && source.with_hand(|hand| hand.call_keeper_if_due()) {
+                if issuer.is_running() && issuer.lock(refill::request_if_due) {
                     renewals += 1;
                 }
                 if renewals == SWEEP_RENEWALS {
@@ -99,10 +109,11 @@ impl Keeper {
         }
     }
 
-    /// Ends every source, releases every slot and takes the node out of the store.
+    /// Ends every issuer, releases every slot and takes the node out of the store.
     pub async fn close(&self) -> Result<()> {
+        let issuers = self.directory.close();
         let (mut backoff, mut tries_left) = (Backoff::default(), CLOSE_TRIES);
-        while let Err(cause) = self.release_all().await {
+        while let Err(cause) = self.release(&issuers).await {
             tries_left -= 1;
             if cause.kind() != ErrorKind::StoreUnavailable || tries_left == 0 {
                 let message =
@@ -112,36 +123,25 @@ impl Keeper {
             backoff.pause(&self.node).await;
         }
         // A heartbeat that stays behind holds nothing, and is tidied away.
-        self.leave().await.ok();
+        self.heartbeats.leave().await.ok();
         Ok(())
     }
 
-    async fn release_all(&self) -> Result<()> {
-        let mut leaving = Vec::new();
-        for source in self.directory.end(closed()) {
-            leaving.extend(source.end(closed()).into_iter().map(|grant| (source.clone(), grant)));
-        }
+    async fn release(&self, issuers: &[Arc<Issuer>]) -> Result<()> {
         let release =
-            |(source, grant): (Arc<Source>, _)| async move { self.release(&source, &grant).await };
-        stream::iter(leaving).map(Ok).try_for_each_concurrent(2, release).await
+            |issuer: Arc<Issuer>| async move { refill::release(&issuer, &self.ledger).await };
+        stream::iter(issuers.to_vec()).map(Ok).try_for_each_concurrent(2, release).await
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        let outage = self.presence.outage();
-        let sources = self.directory.sources_from(0, usize::MAX);
+        let outage = self.heartbeats.outage();
+        let issuers = self.directory.issuers();
         Snapshot {
             node: self.node.label.clone(),
-            namespaces: sources
-                .iter()
-                .filter_map(|source| source.health(outage.as_ref()))
-                .collect(),
+            namespaces: issuers.iter().filter_map(|it| it.health(outage.as_ref())).collect(),
             store: StoreHealth { problem: outage.map(|e| e.to_string()), ..self.ledger.health() },
             events: self.node.events(usize::MAX),
             event_counts: self.node.event_counts(),
         }
     }
-}
-
-fn closed() -> Error {
-    error!(Closed, "this Mint was closed; open another")
 }

@@ -1,25 +1,33 @@
 //! Ranges of counters. In the store, a counter holds the highest value reserved so far.
 
+use std::sync::Arc;
+
 use snowmint_core::{
-    Definition, Kind, Layout, Result, error, refuse,
+    __private::DefinitionExt,
+    Definition, Layout, Origin, Result, error, refuse,
     rules::{Fetch, Run},
 };
 
-use super::Ledger;
+use super::{
+    RangeSource, StoreClient,
+    records::{IDS, WORKERS},
+};
+use crate::node::Node;
 
-/// The folder of the counters that IDs come from.
-pub(crate) const IDS: &str = "ids";
 /// How many of the largest ranges other nodes are taken to hold, when the store has lost count.
 const RANGES_PRESUMED_OUT: u64 = 10;
 
 /// One of a namespace's counters.
+#[derive(Clone)]
 pub(crate) struct Counter {
-    pub(super) key: String,
+    pub key: String,
     namespace: String,
-    pub(super) start: u64,
-    pub(super) last: u64,
+    pub start: u64,
+    pub last: u64,
     /// The most that a node reserves ahead.
-    pub(super) max_step: u64,
+    pub max_step: u64,
+    /// It is in the range source, and not in the store.
+    is_shared: bool,
 }
 
 impl Counter {
@@ -29,19 +37,25 @@ impl Counter {
             Some(layout) => (0, layout.ticks() * layout.ids_per_tick() - 1),
             None => (definition.start(), definition.last_id().as_u64()),
         };
-        let (key, namespace) = (format!("{IDS}/{name}"), name.to_owned());
-        Self { key, namespace, start, last, max_step: definition.max_step() }
+        Self {
+            key: format!("{IDS}/{name}"),
+            namespace: name.to_owned(),
+            start,
+            last,
+            max_step: definition.max_step(),
+            is_shared: matches!(definition.origin(), Origin::SharedCounter { .. }),
+        }
     }
 
     /// The counter that single-use workers come from.
-    pub(super) fn of_workers(name: &str, definition: &Definition, layout: &Layout) -> Self {
-        let last = layout.workers() - 1 - u64::from(definition.has_fallback());
+    pub fn of_workers(name: &str, definition: &Definition, layout: &Layout) -> Self {
         Self {
-            key: format!("workers/{name}"),
+            key: format!("{WORKERS}/{name}"),
             namespace: name.to_owned(),
             start: 0,
-            last,
+            last: layout.workers() - 1 - u64::from(definition.has_fallback()),
             max_step: 1,
+            is_shared: false,
         }
     }
 
@@ -50,17 +64,32 @@ impl Counter {
         (self.last + 1).saturating_sub(next).min(i64::MAX as u64)
     }
 
-    pub(super) fn all_of(name: &str, definition: &Definition) -> Vec<Self> {
-        let has_ids = definition.kind() != Kind::Snowflake || definition.has_fallback();
+    pub fn all_of(name: &str, definition: &Definition) -> Vec<Self> {
+        let has_ids = definition.layout().is_none() || definition.has_fallback();
         let once = definition.layout().filter(|_| definition.is_once());
         let workers = once.map(|layout| Self::of_workers(name, definition, layout));
         has_ids.then(|| Self::of_ids(name, definition)).into_iter().chain(workers).collect()
     }
 }
 
-impl Ledger {
+#[derive(Clone)]
+pub(crate) struct Counters {
+    client: StoreClient,
+    node: Arc<Node>,
+    source: Option<Arc<dyn RangeSource>>,
+}
+
+impl Counters {
+    pub(super) fn new(
+        client: StoreClient,
+        node: Arc<Node>,
+        source: Option<Arc<dyn RangeSource>>,
+    ) -> Self {
+        Self { client, node, source }
+    }
+
     /// Reserves `fetch.count` values, or at the counter's end as few as `least`.
-    pub async fn fetch(&self, counter: &Counter, fetch: Fetch, least: u64) -> Result<Run> {
+    pub async fn reserve(&self, counter: &Counter, fetch: Fetch, least: u64) -> Result<Run> {
         if let Some(value) = fetch.raise_to {
             // Raising would bring a lost counter back, at a value that means nothing.
             self.next_unreserved(counter).await?;
@@ -90,13 +119,19 @@ impl Ledger {
     }
 
     /// One atomic statement, whose range is ours only if its own reply arrives.
-    pub(super) async fn add(&self, counter: &Counter, count: u64) -> Result<Option<Run>> {
+    pub async fn add(&self, counter: &Counter, count: u64) -> Result<Option<Run>> {
         let Ok(signed_count @ 1..) = i64::try_from(count) else { return Ok(None) };
-        let added = self.store().add(&counter.key, signed_count, counter.last as i64);
-        let Some(highest) = self.work.call(added).await? else { return Ok(None) };
+        let (client, last) = (&self.client, counter.last as i64);
+        let highest = match self.source_of(counter) {
+            Some(source) => {
+                Some(client.call(source.add(&counter.namespace, signed_count, last)).await?)
+            }
+            None => client.call(client.store().add(&counter.key, signed_count, last)).await?,
+        };
+        let Some(highest) = highest else { return Ok(None) };
         match u64::try_from(highest).ok().and_then(|highest| (highest + 1).checked_sub(count)) {
             Some(first) if first + count - 1 <= counter.last => Ok(Some(Run { first, len: count })),
-            _ => Err(self.work.corrupt(&counter.key, format_args!("it reads {highest}"))),
+            _ => Err(client.corrupt(&counter.key, format_args!("it reads {highest}"))),
         }
     }
 
@@ -107,18 +142,35 @@ impl Ledger {
         let raised = self.raise(counter, value).await;
         let repair = if raised.is_ok() { "raised it" } else { "could not raise it" };
         let seen = format!("its counter was at {found}, after {seen_until}; {repair} to {value}");
-        self.went_back(Some(&counter.namespace), &seen);
+        self.node.report_lost_writes(Some(&counter.namespace), &seen);
         raised
     }
 
     /// Makes the counter give nothing below `value`, which is at most one past its last.
     pub async fn raise(&self, counter: &Counter, value: u64) -> Result<()> {
-        let highest_reserved = value.wrapping_sub(1) as i64;
-        self.work.call(self.store().raise(&counter.key, highest_reserved)).await
+        let highest = value.wrapping_sub(1) as i64;
+        let raised = match self.source_of(counter) {
+            Some(source) => source.raise(&counter.namespace, highest),
+            None => self.client.store().raise(&counter.key, highest),
+        };
+        self.client.call(raised).await
+    }
+
+    /// The highest value that is reserved, unless the counter is missing.
+    pub async fn highest(&self, counter: &Counter) -> Result<Option<i64>> {
+        match self.source_of(counter) {
+            Some(source) => self.client.call(source.highest(&counter.namespace)).await.map(Some),
+            None => self.client.call(self.client.store().counter(&counter.key)).await,
+        }
+    }
+
+    /// A remote node has no source: its server's is reached as if it were the store.
+    fn source_of(&self, counter: &Counter) -> Option<&dyn RangeSource> {
+        self.source.as_deref().filter(|_| counter.is_shared)
     }
 
     pub async fn next_unreserved(&self, counter: &Counter) -> Result<u64> {
-        let highest = self.work.call(self.store().counter(&counter.key)).await?;
+        let highest = self.highest(counter).await?;
         highest.map(|highest| (highest as u64).wrapping_add(1)).ok_or_else(|| {
             error!(
                 StoreRefused,

@@ -1,75 +1,119 @@
-//! Applies the rules to a store: what its records mean, and how each is changed safely.
+//! What the store's records mean, and how each is changed safely.
+//!
+//! Each sort of record has a type and a file. All reach the store through a [`StoreClient`].
 
 mod claims;
+mod client;
 mod counters;
-#[cfg(feature = "__authorize")]
-pub(crate) mod guard;
 mod imports;
-mod line;
 mod namespaces;
 mod nodes;
-mod records;
-mod shared_workers;
+mod range_source;
+pub(crate) mod records;
 mod slots;
+mod worker_source;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use claims::Search;
-pub(crate) use counters::{Counter, IDS};
+pub(crate) use claims::{Claim, Occupancy, Search};
+pub(crate) use client::{StoreClient, Stored};
+pub(crate) use counters::{Counter, Counters};
 pub(crate) use imports::Boundary;
-use line::Line;
-pub(crate) use nodes::OwnRecord;
-pub(crate) use records::{FORMAT, Heartbeat, InHand, NAMESPACES, NamespaceRecord};
-use records::{Identity, STORE};
-pub(crate) use slots::Extension;
-use snowmint_core::{
-    DEFAULT_NAMESPACE, Definition, Result, error, refuse,
-    rules::{EventKind, Notice},
-};
+use imports::Imports;
+use namespaces::Namespaces;
+pub(crate) use nodes::{Nodes, OwnRecord};
+pub(crate) use range_source::RangeSource;
+use records::{FORMAT, Identity, STORE};
+pub(crate) use slots::{SlotWrite, Slots};
+use snowmint_core::{DEFAULT_NAMESPACE, Definition, Result, error, refuse};
+pub(crate) use worker_source::{WorkerSource, WorkerSources};
 
-use crate::{Finding, StoreHealth, interop::Legacy, node::Node, store::Store};
+use crate::{Finding, StoreHealth, node::Node, store::Store};
 
 pub(crate) struct Ledger {
-    pub legacy: Legacy,
-    node: Arc<Node>,
-    work: Line,
-    /// Heartbeats have a line of their own, so that a busy node does not look dead.
-    pulse: Line,
-    #[cfg(feature = "__authorize")]
-    guard: guard::Guard,
-    store_id: OnceLock<String>,
+    pub namespaces: Namespaces,
+    pub counters: Counters,
+    pub slots: Slots,
+    pub nodes: Nodes,
+    pub imports: Imports,
+    pub client: StoreClient,
+    pub range_source: Option<Arc<dyn RangeSource>>,
+    pub worker_sources: Arc<dyn WorkerSources>,
+    pub node: Arc<Node>,
+    store_id: Arc<OnceLock<String>>,
 }
 
 impl Ledger {
-    pub fn new(node: Arc<Node>, store: Arc<dyn Store>, legacy: Legacy) -> Self {
-        let work = Line::new(store, node.settings.store_call_limit());
+    pub fn new(
+        node: Arc<Node>,
+        store: Arc<dyn Store>,
+        range_source: Option<Arc<dyn RangeSource>>,
+        worker_sources: Arc<dyn WorkerSources>,
+    ) -> Self {
+        let address = match &range_source {
+            Some(source) if node.settings.stores_nothing() => source.address().to_owned(),
+            Some(source) => format!("{} with {}", store.address(), source.address()),
+            None => store.address(),
+        };
+        let client = StoreClient::new(node.clone(), store, address);
+        Self::over(client, node, range_source, worker_sources, Arc::default())
+    }
+
+    /// The same ledger, for calls that must not queue behind this one's.
+    pub fn with_own_queue(&self) -> Self {
+        Self::over(
+            self.client.with_own_queue(),
+            self.node.clone(),
+            self.range_source.clone(),
+            self.worker_sources.clone(),
+            self.store_id.clone(),
+        )
+    }
+
+    fn over(
+        client: StoreClient,
+        node: Arc<Node>,
+        range_source: Option<Arc<dyn RangeSource>>,
+        worker_sources: Arc<dyn WorkerSources>,
+        store_id: Arc<OnceLock<String>>,
+    ) -> Self {
+        let counters = Counters::new(client.clone(), node.clone(), range_source.clone());
+        let nodes = Nodes::new(client.clone(), node.clone());
         Self {
-            legacy,
+            namespaces: Namespaces::new(
+                client.clone(),
+                node.clone(),
+                counters.clone(),
+                range_source.clone(),
+            ),
+            slots: Slots::new(client.clone(), node.clone(), nodes.clone()),
+            imports: Imports::new(client.clone()),
+            counters,
+            nodes,
+            client,
+            range_source,
+            worker_sources,
             node,
-            pulse: work.another(),
-            #[cfg(feature = "__authorize")]
-            guard: guard::Guard::beside(&work),
-            work,
-            store_id: OnceLock::new(),
+            store_id,
         }
     }
 
     /// Creates the store if it is new, and refuses one that is too new. Returns its revision.
     pub async fn open(&self) -> Result<u64> {
-        self.work.call(self.store().prepare()).await?;
+        self.client.call(self.store().prepare()).await?;
         let identity = loop {
-            if let Some(stored) = self.work.read_one::<Identity>(STORE).await? {
+            if let Some(stored) = self.client.read_one::<Identity>(STORE).await? {
                 break stored.value;
             }
             let is_storeless = self.node.settings.is_storeless();
             if !is_storeless {
-                self.create(DEFAULT_NAMESPACE, Definition::snowflake()).await?;
+                self.namespaces.create(DEFAULT_NAMESPACE, Definition::snowflake()).await?;
             }
             let id = format!("{:016x}", self.node.host.token()? as u64);
             let identity = Identity { format: FORMAT, id, revision: 0 };
-            if self.work.write(STORE, None, &identity).await?.is_some() {
+            if self.client.write(STORE, None, &identity).await?.is_some() {
                 if !is_storeless {
-                    tracing::info!("created store {} at {}", identity.id, self.store().address());
+                    tracing::info!("created store {} at {}", identity.id, self.address());
                 }
                 break identity;
             }
@@ -77,14 +121,14 @@ impl Ledger {
         self.store_id.get_or_init(|| identity.id.clone());
         self.check_identity(Some(&identity))?;
         if !self.store().shares_clock() {
-            self.now_ms().await?;
+            self.client.now_ms().await?;
         }
         Ok(identity.revision)
     }
 
     /// Refuses a store that is no longer the one opened, or that this release cannot keep safe.
     pub fn check_identity(&self, identity: Option<&Identity>) -> Result<()> {
-        let address = self.store().address();
+        let address = self.address();
         match identity {
             Some(Identity { format, .. }) if *format > FORMAT => refuse!(
                 StoreRefused,
@@ -105,40 +149,31 @@ impl Ledger {
     /// Tells running nodes to read their namespaces again. Returns the revision that does.
     pub async fn announce_change(&self) -> Result<u64> {
         loop {
-            let stored = self.work.read_one::<Identity>(STORE).await?;
+            let stored = self.client.read_one::<Identity>(STORE).await?;
             self.check_identity(stored.as_ref().map(|stored| &stored.value))?;
             let mut stored = stored.ok_or_else(|| error!(StoreRefused, "the store was emptied"))?;
-            stored.value.revision = self.work.count_on(STORE, stored.value.revision)?;
-            if self.work.write(STORE, Some(stored.version), &stored.value).await?.is_some() {
+            stored.value.revision = self.client.count_on(STORE, stored.value.revision)?;
+            if self.client.write(STORE, Some(stored.version), &stored.value).await?.is_some() {
                 return Ok(stored.value.revision);
             }
         }
     }
 
-    /// The store's clock, which the node also takes in.
-    pub async fn now_ms(&self) -> Result<i64> {
-        let timed = async {
-            let sent_at_us = self.node.host.clock().elapsed_us;
-            let now_ms = self.store().now_ms().await?;
-            self.node.hear_store(now_ms, sent_at_us);
-            Ok(now_ms)
-        };
-        self.work.call(timed).await
-    }
-
+    /// Reports on the store's durability, unless no namespace depends on it.
     pub async fn inspect(&self) -> Result<Vec<Finding>> {
-        self.work.call(self.store().inspect()).await
-    }
-
-    pub async fn close(&self) {
-        // Connections that will not end politely end with the runtime.
-        let limit = self.node.settings.store_call_limit();
-        tokio::time::timeout(limit, self.store().close()).await.ok();
-        tokio::time::timeout(limit, self.legacy.close()).await.ok();
+        if self.node.settings.stores_nothing() {
+            return Ok(Vec::new());
+        }
+        self.client.call(self.store().inspect()).await
     }
 
     pub fn store(&self) -> &Arc<dyn Store> {
-        self.work.store()
+        self.client.store()
+    }
+
+    /// Where the numbers are kept, for people.
+    pub fn address(&self) -> &str {
+        self.client.address()
     }
 
     pub fn store_id(&self) -> &str {
@@ -147,21 +182,10 @@ impl Ledger {
 
     pub fn health(&self) -> StoreHealth {
         StoreHealth {
-            address: self.store().address(),
+            address: self.address().to_owned(),
             id: self.store_id().to_owned(),
             skew_ms: self.node.clock.lock().skew_us() / 1000,
-            ..self.work.traffic()
+            ..self.client.traffic()
         }
-    }
-
-    /// Raises the alarm for a store that has lost writes it confirmed.
-    fn went_back(&self, namespace: Option<&str>, seen: &str) {
-        let message = format!(
-            "the store has lost confirmed writes ({seen}), as after a restore or a fail-over. This \
-             node repeats nothing, but that is best effort, and others may: run `snowmint advance` \
-             past the highest ID in use"
-        );
-        let alarm = Notice::new(EventKind::StoreWentBack, message);
-        self.node.record(self.node.now(), namespace, [alarm]);
     }
 }

@@ -1,20 +1,154 @@
-//! Namespaces in the store: created once, changed by compare-and-set, never deleted.
+//! Namespaces: created once, changed by compare-and-set, never deleted.
+//!
+//! A node with a [`RangeSource`] also serves that source's names. If the store has the same name,
+//! an imported or a Snowflake namespace wins. Any other is refused, since both sides then have a
+//! counter, and either could be the wrong one.
 
-use snowmint_core::{__private::DefinitionExt, Definition, Id, Kind, Origin, Result, refuse};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use snowmint_core::{
+    __private::DefinitionExt, Definition, Id, Kind, Origin, Result, error, refuse,
+};
 
 use super::{
-    Counter, Ledger,
-    line::{Line, Stored},
-    records::{NAMESPACES, NamespaceRecord, namespace_key},
+    Counter, Counters, RangeSource, StoreClient, Stored,
+    records::{NAMESPACES, NamespaceRecord, Refusal, namespace_key},
 };
-use crate::{Namespace, entry::Entry, interop::REFUSAL, store::Record};
+use crate::{
+    Namespace,
+    entry::Entry,
+    node::Node,
+    store::{MAX_READ, Record},
+};
 
-impl Ledger {
+pub(crate) struct Namespaces {
+    client: StoreClient,
+    node: Arc<Node>,
+    counters: Counters,
+    source: Option<Arc<dyn RangeSource>>,
+}
+
+impl Namespaces {
+    pub(super) fn new(
+        client: StoreClient,
+        node: Arc<Node>,
+        counters: Counters,
+        source: Option<Arc<dyn RangeSource>>,
+    ) -> Self {
+        Self { client, node, counters, source }
+    }
+
+    pub async fn get(&self, name: &str) -> Result<Entry> {
+        let entry = self.get_many(&[name.to_owned()]).await?.pop();
+        entry.unwrap_or_else(|| Err(Entry::unknown(name)))
+    }
+
+    /// Each of `names`, in order. One that is unknown or unreadable does not spoil the others.
+    pub async fn get_many(&self, names: &[String]) -> Result<Vec<Result<Entry>>> {
+        // A source counts no edits. The time of the read orders its replies instead.
+        let uptime_s = (self.node.uptime_us() / 1_000_000).unsigned_abs();
+        let stored = self.read_stored(names).await?;
+        let may_be_shared = |(name, stored): &(&String, &Result<Option<Entry>>)| {
+            let may_yield = |it: &Entry| !outranks_source(&it.namespace.definition);
+            !self.node.settings.is_stored_alone(name)
+                && stored.as_ref().is_ok_and(|stored| stored.as_ref().is_none_or(may_yield))
+        };
+        let asked = names.iter().zip(&stored).filter(may_be_shared).map(|(name, _)| name);
+        let shared = self.read_shared(asked).await?;
+
+        let merge = |(name, stored): (&String, Result<Option<Entry>>)| match (
+            stored?,
+            shared.get(name).zip(self.source.as_ref()),
+        ) {
+            (stored, None) => stored.ok_or_else(|| Entry::unknown(name)),
+            (None, Some((definition, _))) => {
+                let (name, definition) = (name.clone(), definition.clone()?);
+                let namespace = Namespace { name, definition, is_retired: false, floor: None };
+                Ok(Entry { namespace, edits: uptime_s })
+            }
+            (Some(_), Some((_, source))) => Err(error!(
+                Conflict,
+                "`{name}` is both a namespace of the store and a tag of {}, each with a \
+                     counter of its own; rename the tag, or use a node without segment-table",
+                source.address()
+            )),
+        };
+        Ok(names.iter().zip(stored).map(merge).collect())
+    }
+
+    /// Every name, in order.
+    pub async fn names(&self) -> Result<Vec<String>> {
+        let mut names = BTreeSet::from_iter(self.client.list(NAMESPACES).await?);
+        names.retain(|name| self.node.settings.may_store(name));
+        if let Some(source) = &self.source {
+            names.extend(self.client.call(source.names()).await?);
+        }
+        Ok(names.into_iter().collect())
+    }
+
+    pub async fn all(&self) -> Result<Vec<(String, Result<Entry>)>> {
+        let names = self.names().await?;
+        let entries = self.get_many(&names).await?;
+        Ok(names.into_iter().zip(entries).collect())
+    }
+
+    /// The source's definitions of `names`, where it has them.
+    pub async fn read_shared(
+        &self,
+        names: impl Iterator<Item = &String>,
+    ) -> Result<HashMap<String, Result<Definition>>> {
+        let mut shared = HashMap::new();
+        if let Some(source) = &self.source {
+            for names in names.cloned().collect::<Vec<_>>().chunks(MAX_READ) {
+                shared.extend(self.client.call(source.definitions(names)).await?);
+            }
+        }
+        Ok(shared)
+    }
+
+    async fn read_stored(&self, names: &[String]) -> Result<Vec<Result<Option<Entry>>>> {
+        let may_store = |name: &&String| self.node.settings.may_store(name);
+        let keys: Vec<_> = names.iter().filter(may_store).map(|name| namespace_key(name)).collect();
+        let mut records = self.client.read_text(&keys).await?.into_iter();
+        let mut entries = Vec::with_capacity(names.len());
+        for name in names {
+            let record = if may_store(&name) { records.next().flatten() } else { None };
+            entries.push(match record {
+                Some(record) => self.understand(name, record).await.map(Some),
+                None => Ok(None),
+            });
+        }
+        Ok(entries)
+    }
+
+    async fn understand(&self, name: &str, stored: Record) -> Result<Entry> {
+        let key = namespace_key(name);
+        let mut record: NamespaceRecord = serde_json::from_str(&stored.body).map_err(|cause| {
+            match serde_json::from_str(&stored.body) {
+                Ok(Refusal { refusal }) => error!(Conflict, "{refusal}"),
+                Err(_) => self.client.corrupt(&key, cause),
+            }
+        })?;
+        let namespace =
+            record.to_namespace(name).map_err(|cause| self.client.corrupt(&key, cause))?;
+        if std::mem::take(&mut record.pending) {
+            // Counters are created only here, so one that goes missing later is never restarted.
+            for counter in Counter::all_of(name, &namespace.definition) {
+                self.counters.raise(&counter, counter.start).await?;
+            }
+            self.client.write(&key, Some(stored.version), &record).await?;
+        }
+        Ok(Entry { namespace, edits: record.edits })
+    }
+
     /// Creates a namespace from a checked definition. Returns whether it was new.
     pub async fn create(&self, name: &str, definition: Definition) -> Result<bool> {
-        let record = NamespaceRecord::pending(&definition);
-        let is_new = self.work.write(&namespace_key(name), None, &record).await?.is_some();
-        let entry = self.namespace(name).await?;
+        let is_new =
+            self.write(name, None, &NamespaceRecord::pending(&definition)).await?.is_some();
+        let entry = self.get(name).await?;
         entry.check_active()?;
         // Nodes go on creating a namespace at their start, as they did before it was imported.
         let origin = entry.namespace.definition.origin();
@@ -32,59 +166,21 @@ impl Ledger {
         Ok(is_new)
     }
 
-    pub async fn namespace(&self, name: &str) -> Result<Entry> {
-        let entry = self.namespaces(&[name.to_owned()]).await?.pop();
-        entry.unwrap_or_else(|| Err(Entry::unknown(name)))
-    }
-
-    /// Each of `names`, in order. One that is unknown or unreadable does not spoil the others.
-    pub async fn namespaces(&self, names: &[String]) -> Result<Vec<Result<Entry>>> {
-        self.read_namespaces(&self.work, names).await
-    }
-
-    /// [`Self::namespaces`] as part of a heartbeat, which must not queue behind other work.
-    pub async fn namespaces_at_once(&self, names: &[String]) -> Result<Vec<Result<Entry>>> {
-        self.read_namespaces(&self.pulse, names).await
-    }
-
-    pub(super) async fn read_namespaces(
-        &self,
-        line: &Line,
-        names: &[String],
-    ) -> Result<Vec<Result<Entry>>> {
-        let keys: Vec<_> = names.iter().map(|name| namespace_key(name)).collect();
-        let mut entries = Vec::with_capacity(names.len());
-        for (name, record) in names.iter().zip(line.read_text(&keys).await?) {
-            entries.push(self.understand(name, record).await);
+    /// Creates a Snowflake namespace, or changes its origin. The floor that makes the origin's
+    /// workers safe comes in the same write.
+    pub async fn take_over(&self, name: &str, new: &Definition, floor: Option<Id>) -> Result<()> {
+        let record = NamespaceRecord { floor, ..NamespaceRecord::pending(new) };
+        if self.write(name, None, &record).await?.is_some() {
+            return Ok(());
         }
-        Ok(entries)
-    }
-
-    pub async fn all_namespaces(&self) -> Result<Vec<(String, Result<Entry>)>> {
-        let names = self.work.list(NAMESPACES).await?;
-        let entries = self.namespaces(&names).await?;
-        Ok(names.into_iter().zip(entries).collect())
-    }
-
-    async fn understand(&self, name: &str, record: Option<Record>) -> Result<Entry> {
-        let key = namespace_key(name);
-        let stored = self.work.parse::<serde_json::Value>(&key, record)?;
-        let stored = stored.ok_or_else(|| Entry::unknown(name))?;
-        if let Some(why) = stored.value[REFUSAL].as_str() {
-            refuse!(Conflict, "{why}");
+        let known = self.get(name).await?.namespace.definition;
+        if known.layout() != new.layout() || known.origin().place() != new.origin().place() {
+            refuse!(Conflict, "namespace `{name}` was just created as ({known}); choose another");
         }
-        let mut record: NamespaceRecord =
-            serde_json::from_value(stored.value).map_err(|cause| self.work.corrupt(&key, cause))?;
-        let namespace =
-            record.to_namespace(name).map_err(|cause| self.work.corrupt(&key, cause))?;
-        if std::mem::take(&mut record.pending) {
-            // Counters are created only here, so one that goes missing later is never restarted.
-            for counter in Counter::all_of(name, &namespace.definition) {
-                self.raise(&counter, counter.start).await?;
-            }
-            self.work.write(&key, Some(stored.version), &record).await?;
-        }
-        Ok(Entry { namespace, edits: record.edits })
+        let change = |record: &mut NamespaceRecord| {
+            (record.origin, record.floor) = (new.origin().clone(), record.floor.max(floor));
+        };
+        self.edit(name, change).await.map(drop)
     }
 
     pub async fn retire(&self, name: &str) -> Result<Entry> {
@@ -97,8 +193,8 @@ impl Ledger {
         if let origin @ Origin::SharedCounter { .. } = definition.origin() {
             refuse!(Conflict, "`{name}` is {origin}; raise it with SQL, and restart the nodes");
         }
-        if definition.kind() != Kind::Snowflake {
-            self.raise(&Counter::of_ids(name, definition), past.as_u64() + 1).await?;
+        if definition.layout().is_none() {
+            self.counters.raise(&Counter::of_ids(name, definition), past.as_u64() + 1).await?;
         }
         self.edit(name, |record| record.floor = record.floor.max(Some(past))).await
     }
@@ -110,22 +206,50 @@ impl Ledger {
         self.edit(name, alter).await
     }
 
-    pub(super) async fn edit(
-        &self,
-        name: &str,
-        change: impl Fn(&mut NamespaceRecord),
-    ) -> Result<Entry> {
+    async fn edit(&self, name: &str, change: impl Fn(&mut NamespaceRecord)) -> Result<Entry> {
         let key = namespace_key(name);
         loop {
-            let stored = self.work.read_one::<NamespaceRecord>(&key).await?;
-            let Stored { version, value: mut record, .. } =
-                stored.ok_or_else(|| Entry::unknown(name))?;
+            let stored = self.client.read_one::<NamespaceRecord>(&key).await?;
+            let stored = stored.filter(|_| self.node.settings.may_store(name));
+            let Some(Stored { version, value: mut record, .. }) = stored else {
+                self.check_not_shared(name).await?;
+                return Err(Entry::unknown(name));
+            };
             change(&mut record);
-            record.edits = self.work.count_on(&key, record.edits)?;
-            let namespace = record.to_namespace(name)?;
-            if self.work.write(&key, Some(version), &record).await?.is_some() {
-                return Ok(Entry { namespace, edits: record.edits });
+            record.edits = self.client.count_on(&key, record.edits)?;
+            if self.write(name, Some(version), &record).await?.is_some() {
+                return Ok(Entry { namespace: record.to_namespace(name)?, edits: record.edits });
             }
         }
     }
+
+    /// Compare-and-set of a record that is valid, and that clashes with nothing in the source.
+    pub async fn write(
+        &self,
+        name: &str,
+        expected: Option<i64>,
+        record: &NamespaceRecord,
+    ) -> Result<Option<i64>> {
+        if !outranks_source(&record.to_namespace(name)?.definition) {
+            self.check_not_shared(name).await?;
+        }
+        self.client.write(&namespace_key(name), expected, record).await
+    }
+
+    async fn check_not_shared(&self, name: &str) -> Result<()> {
+        let Some(source) = &self.source else { return Ok(()) };
+        if !self.client.call(source.definitions(&[name.to_owned()])).await?.is_empty() {
+            refuse!(
+                Conflict,
+                "`{name}` is a row of {}; use it as it is, change it with SQL, or move it into a \
+                 store with `snowmint import`",
+                source.address()
+            );
+        }
+        Ok(())
+    }
+}
+
+fn outranks_source(stored: &Definition) -> bool {
+    stored.kind() == Kind::Snowflake || stored.origin().is_imported()
 }

@@ -1,14 +1,17 @@
 //! Heartbeats: one record for each process, judged on the store's clock.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use snowmint_core::{Result, error};
 
 use super::{
-    Ledger,
-    line::Stored,
+    StoreClient, Stored,
     records::{Heartbeat, Identity, NODES, STORE, Slot, TIDY, node_key},
 };
+use crate::node::Node;
 
 /// A node that has been silent for this long is taken for dead.
 const DEAD_AFTER_MS: u64 = 10_000;
@@ -16,7 +19,7 @@ const DEAD_AFTER_MS: u64 = 10_000;
 const FORGOTTEN_AFTER_MS: u64 = 600_000;
 
 /// What a heartbeat learnt of the store.
-pub(crate) struct Pulse {
+pub(crate) struct HeartbeatReply {
     pub identity: Option<Identity>,
     /// The version of the `tidy` record, if it is time for some node to rewrite it.
     pub tidy_due: Option<Option<i64>>,
@@ -31,15 +34,26 @@ pub(crate) struct OwnRecord {
     pub was_lost: bool,
 }
 
-impl Ledger {
-    pub async fn beat(&self, own: &mut OwnRecord, heartbeat: &Heartbeat) -> Result<Pulse> {
+#[derive(Clone)]
+pub(crate) struct Nodes {
+    client: StoreClient,
+    node: Arc<Node>,
+}
+
+impl Nodes {
+    pub(super) fn new(client: StoreClient, node: Arc<Node>) -> Self {
+        Self { client, node }
+    }
+
+    /// Writes this node's record, and reads what every node must keep an eye on.
+    pub async fn beat(&self, own: &mut OwnRecord, heartbeat: &Heartbeat) -> Result<HeartbeatReply> {
         let key = node_key(&self.node.id);
         let mut sent_at_us = self.node.host.clock().elapsed_us;
-        let mut written = self.pulse.write(&key, own.version, heartbeat).await?;
+        let mut written = self.client.write(&key, own.version, heartbeat).await?;
         if written.is_none() {
             self.find_own_record(own, &key).await?;
             sent_at_us = self.node.host.clock().elapsed_us;
-            written = self.pulse.write(&key, own.version, heartbeat).await?;
+            written = self.client.write(&key, own.version, heartbeat).await?;
         }
         let version = written.ok_or_else(|| {
             error!(
@@ -50,8 +64,8 @@ impl Ledger {
         (own.version, own.confirmed_beats) = (Some(version), Some(heartbeat.beats));
 
         let keys = [STORE.to_owned(), key, TIDY.to_owned()];
-        let mut records = self.pulse.read_text(&keys).await?.into_iter();
-        let identity = self.pulse.parse::<Identity>(STORE, records.next().flatten())?;
+        let mut records = self.client.read_text(&keys).await?.into_iter();
+        let identity = self.client.parse::<Identity>(STORE, records.next().flatten())?;
         let (mine, tidy) = (records.next().flatten(), records.next().flatten());
         let mut tidy_due = None;
         if let Some(mine) = mine {
@@ -61,18 +75,18 @@ impl Ledger {
                 tidy_due = Some(tidy.map(|tidy| tidy.version));
             }
         }
-        Ok(Pulse { identity: identity.map(|stored| stored.value), tidy_due })
+        Ok(HeartbeatReply { identity: identity.map(|stored| stored.value), tidy_due })
     }
 
     async fn find_own_record(&self, own: &mut OwnRecord, key: &str) -> Result<()> {
-        let stored = self.pulse.read_one::<Heartbeat>(key).await?;
+        let stored = self.client.read_one::<Heartbeat>(key).await?;
         let stored_beats = stored.as_ref().map(|stored| stored.value.beats);
         own.version = stored.map(|stored| stored.version);
         if stored_beats < own.confirmed_beats {
             (own.was_lost, own.confirmed_beats) = (true, stored_beats);
             // A record that is gone may only have been tidied away while this node was frozen.
             if stored_beats.is_some() {
-                self.went_back(None, "this node's last heartbeat is missing");
+                self.node.report_lost_writes(None, "this node's last heartbeat is missing");
             }
         }
         Ok(())
@@ -80,41 +94,41 @@ impl Ledger {
 
     /// Removes this node's record, on a clean stop.
     pub async fn leave(&self) -> Result<()> {
-        self.pulse.delete(&node_key(&self.node.id)).await
+        self.client.delete(&node_key(&self.node.id)).await
     }
 
     /// Proves the right to write, leaving nothing behind.
     pub async fn try_writing(&self) -> Result<()> {
         let key = node_key(&format!("{:032x}", self.node.host.token()?));
         let probe = Heartbeat { revision: u64::MAX, ..Heartbeat::default() };
-        let version = self.work.write(&key, None, &probe).await?;
-        self.work.write(&key, version, &probe).await?;
-        self.work.delete(&key).await
+        let version = self.client.write(&key, None, &probe).await?;
+        self.client.write(&key, version, &probe).await?;
+        self.client.delete(&key).await
     }
 
     /// Removes the records of nodes that died, if this node is the first to rewrite `tidy`.
     pub async fn tidy(&self, version: Option<i64>) -> Result<()> {
-        if self.work.write(TIDY, version, &self.node.label).await?.is_none() {
+        if self.client.write(TIDY, version, &self.node.label).await?.is_none() {
             return Ok(());
         }
-        let keys: Vec<_> = self.work.list(NODES).await?.iter().map(|id| node_key(id)).collect();
-        let records = self.work.read_text(&keys).await?;
-        let now_ms = self.now_ms().await?;
+        let keys: Vec<_> = self.client.list(NODES).await?.iter().map(|id| node_key(id)).collect();
+        let records = self.client.read_text(&keys).await?;
+        let now_ms = self.client.now_ms().await?;
         for (key, record) in keys.iter().zip(records) {
             if record.is_some_and(|record| now_ms.abs_diff(record.written_ms) > FORGOTTEN_AFTER_MS)
             {
-                self.work.delete(key).await?;
+                self.client.delete(key).await?;
             }
         }
         Ok(())
     }
 
-    pub async fn live_nodes(&self) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
-        self.live(self.work.list(NODES).await?).await
+    pub async fn all_live(&self) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
+        self.live(self.client.list(NODES).await?).await
     }
 
     /// The live holders of `slots`, each with its count of heartbeats.
-    pub(super) async fn live_among(
+    pub async fn live_holders(
         &self,
         slots: impl Iterator<Item = &Slot>,
     ) -> Result<BTreeMap<String, u64>> {
@@ -123,24 +137,25 @@ impl Ledger {
         Ok(live.into_iter().map(|(id, stored)| (id, stored.value.beats)).collect())
     }
 
-    async fn live(&self, ids: Vec<String>) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
-        let mut nodes = self.nodes(ids).await?;
+    /// Those of the nodes that are alive.
+    pub async fn live(&self, ids: Vec<String>) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
+        let mut nodes = self.get_many(ids).await?;
         if !nodes.is_empty() {
-            let now_ms = self.now_ms().await?;
+            let now_ms = self.client.now_ms().await?;
             nodes.retain(|_, node| is_live(node, now_ms));
         }
         Ok(nodes)
     }
 
     /// Those of the nodes that still have a record.
-    pub async fn nodes(&self, ids: Vec<String>) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
+    pub async fn get_many(&self, ids: Vec<String>) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
         let keys: Vec<_> = ids.iter().map(|id| node_key(id)).collect();
-        let records = self.work.read(&keys).await?;
+        let records = self.client.read(&keys).await?;
         Ok(ids.into_iter().zip(records).filter_map(|(id, record)| Some((id, record?))).collect())
     }
 }
 
-pub(super) fn is_live(node: &Stored<Heartbeat>, now_ms: i64) -> bool {
+fn is_live(node: &Stored<Heartbeat>, now_ms: i64) -> bool {
     // Either way round, so that a write stamped by a wrong clock keeps nobody alive.
     now_ms.abs_diff(node.written_ms) <= DEAD_AFTER_MS
 }

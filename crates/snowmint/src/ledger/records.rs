@@ -4,35 +4,42 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use snowmint_core::{__private::DefinitionExt, Definition, Id, Kind, Layout, Origin, Result};
+use snowmint_core::{
+    __private::DefinitionExt, Definition, Id, Kind, KindOption, Layout, Origin, Result,
+};
 
 use crate::Namespace;
 
 pub(crate) const FORMAT: u32 = 1;
 
-/// Above any count of changes that a running node has made for a row of a `segment-table`.
+/// An imported namespace starts with this many edits. Nodes of 0.1.0 obey only a higher count than
+/// they know, and have been counting the changes to the row that it replaces.
 const EDITS_AT_IMPORT: u64 = 1 << 32;
 
-pub(super) const STORE: &str = "store";
+pub(crate) const STORE: &str = "store";
 /// Whoever rewrites this record removes the records of nodes that died.
-pub(super) const TIDY: &str = "tidy";
+pub(crate) const TIDY: &str = "tidy";
 pub(crate) const NAMESPACES: &str = "namespaces";
-pub(super) const NODES: &str = "nodes";
-pub(super) const SLOTS: &str = "slots";
+pub(crate) const NODES: &str = "nodes";
+pub(crate) const SLOTS: &str = "slots";
+/// The folder of the counters that IDs come from.
+pub(crate) const IDS: &str = "ids";
+/// The folder of the counters that single-use workers come from.
+pub(crate) const WORKERS: &str = "workers";
 
-pub(super) fn namespace_key(name: &str) -> String {
+pub(crate) fn namespace_key(name: &str) -> String {
     format!("{NAMESPACES}/{name}")
 }
 
-pub(super) fn node_key(id: &str) -> String {
+pub(crate) fn node_key(id: &str) -> String {
     format!("{NODES}/{id}")
 }
 
-pub(super) fn slot_folder(name: &str) -> String {
+pub(crate) fn slot_folder(name: &str) -> String {
     format!("{SLOTS}/{name}")
 }
 
-pub(super) fn slot_key(name: &str, worker: u64) -> String {
+pub(crate) fn slot_key(name: &str, worker: u64) -> String {
     format!("{SLOTS}/{name}/{worker}")
 }
 
@@ -68,6 +75,13 @@ pub(crate) struct NamespaceRecord {
     pub edits: u64,
 }
 
+/// Never stored. A server sends it to a remote node in place of a namespace's record, when the
+/// namespace cannot be served, since one read has no other way to fail for one key alone.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Refusal {
+    pub refusal: String,
+}
+
 /// Spelt out, so that a preset's name never has to keep its meaning.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -79,9 +93,8 @@ pub(crate) struct LayoutRecord {
 
 impl NamespaceRecord {
     pub fn pending(definition: &Definition) -> Self {
-        let kind = definition.kind();
         Self {
-            kind,
+            kind: definition.kind(),
             layout: definition.layout().map(|layout| LayoutRecord {
                 fields: layout.field_list(),
                 tick_ms: layout.tick().as_millis() as u64,
@@ -90,9 +103,9 @@ impl NamespaceRecord {
             fallback: definition.has_fallback(),
             once: definition.is_once(),
             js_safe: definition.is_js_safe(),
-            start: (kind != Kind::Snowflake).then(|| definition.start()),
-            step: (kind == Kind::Segment).then(|| definition.step()),
-            max_step: (kind == Kind::Segment).then(|| definition.max_step()),
+            start: definition.takes(KindOption::Start).then(|| definition.start()),
+            step: definition.takes(KindOption::Step).then(|| definition.step()),
+            max_step: definition.takes(KindOption::MaxStep).then(|| definition.max_step()),
             origin: definition.origin().clone(),
             pending: true,
             retired: false,
@@ -121,7 +134,7 @@ impl NamespaceRecord {
 
 /// Under `slots/NAME/WORKER`.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     /// No tick from this one on has been granted.
     pub until: u64,
     pub holder: Option<Holder>,
@@ -129,7 +142,7 @@ pub(super) struct Slot {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Holder {
+pub(crate) struct Holder {
     pub node: String,
     pub label: String,
     /// Fresh for each claim.

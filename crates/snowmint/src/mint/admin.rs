@@ -5,7 +5,7 @@ use std::{ops::RangeInclusive, time::Duration};
 use pollster::block_on;
 use snowmint_core::{
     __private::{DefinitionExt, LayoutExt},
-    Definition, Id, Kind, Layout, Result, check_name, refuse,
+    Definition, Id, Layout, Result, check_name, refuse,
     rules::Fetch,
     time::{show_micros, show_time},
 };
@@ -30,11 +30,12 @@ impl Mint {
     /// [`create`](Self::create), without blocking.
     pub async fn create_async(&self, name: &str, definition: Definition) -> Result<bool> {
         let (name, definition) = (checked(name)?, definition.checked()?);
+        let interop = self.0.interop.clone();
         self.run(|keeper| async move {
             if let Some(layout) = definition.layout() {
                 layout.check_covers(keeper.node.now().wall_us / 1000)?;
             }
-            keeper.ledger.create(&name, keeper.ledger.legacy.adapt(&name, definition)?).await
+            keeper.ledger.namespaces.create(&name, interop.adapt(&name, definition)?).await
         })
         .await
     }
@@ -60,8 +61,8 @@ impl Mint {
     ) -> Result<Definition> {
         let name = checked(name)?;
         self.run(|keeper| async move {
-            keeper.ledger.namespace(&name).await?.check_active()?;
-            let entry = keeper.ledger.alter(&name, step, max_step).await?;
+            keeper.ledger.namespaces.get(&name).await?.check_active()?;
+            let entry = keeper.ledger.namespaces.alter(&name, step, max_step).await?;
             keeper.directory.learn(&entry);
             keeper.ledger.announce_change().await?;
             Ok(entry.namespace.definition)
@@ -81,7 +82,7 @@ impl Mint {
     pub async fn advance_async(&self, name: &str, past: Id) -> Result<Compliance> {
         let name = checked(name)?;
         self.run(|keeper| async move {
-            let entry = keeper.ledger.namespace(&name).await?;
+            let entry = keeper.ledger.namespaces.get(&name).await?;
             entry.check_active()?;
             let definition = &entry.namespace.definition;
             if past > definition.last_id() {
@@ -91,7 +92,7 @@ impl Mint {
             if let Some(layout) = definition.layout() {
                 check_snowflake_floor(&keeper, &name, layout, past)?;
             }
-            announce(&keeper, &keeper.ledger.advance(&entry, past).await?).await
+            announce(&keeper, &keeper.ledger.namespaces.advance(&entry, past).await?).await
         })
         .await
     }
@@ -106,9 +107,9 @@ impl Mint {
     /// [`retire`](Self::retire), without blocking.
     pub async fn retire_async(&self, name: &str) -> Result<Compliance> {
         let name = checked(name)?;
-        self.run(
-            |keeper| async move { announce(&keeper, &keeper.ledger.retire(&name).await?).await },
-        )
+        self.run(|keeper| async move {
+            announce(&keeper, &keeper.ledger.namespaces.retire(&name).await?).await
+        })
         .await
     }
 
@@ -124,16 +125,19 @@ impl Mint {
     ) -> Result<RangeInclusive<u64>> {
         let name = checked(name)?;
         self.run(|keeper| async move {
-            let entry = keeper.ledger.namespace(&name).await?;
+            let entry = keeper.ledger.namespaces.get(&name).await?;
             entry.check_active()?;
             let definition = &entry.namespace.definition;
-            if definition.kind() == Kind::Snowflake || count == 0 {
+            if definition.layout().is_some() || count == 0 {
                 refuse!(InvalidInput, "{count} IDs of `{name}` cannot be reserved as one range");
             }
             let seen_until = entry.namespace.floor.map_or(0, |past| past.as_u64() + 1);
             let fetch = Fetch { count, raise_to: None, seen_until };
-            let range =
-                keeper.ledger.fetch(&Counter::of_ids(&name, definition), fetch, count).await?;
+            let range = keeper
+                .ledger
+                .counters
+                .reserve(&Counter::of_ids(&name, definition), fetch, count)
+                .await?;
             Ok(range.first..=range.first + range.len - 1)
         })
         .await
@@ -171,7 +175,7 @@ async fn announce(keeper: &Keeper, entry: &Entry) -> Result<Compliance> {
     keeper.directory.learn(entry);
     let revision = keeper.ledger.announce_change().await?;
     let deadline = Instant::now() + COMPLIANCE_WAIT;
-    let mut nodes = keeper.ledger.live_nodes().await?;
+    let mut nodes = keeper.ledger.nodes.all_live().await?;
     nodes.remove(&keeper.node.id);
     loop {
         nodes.retain(|_, node| node.value.revision < revision);
@@ -180,6 +184,6 @@ async fn announce(keeper: &Keeper, entry: &Entry) -> Result<Compliance> {
             return Ok(Compliance { lagging_nodes });
         }
         sleep(COMPLIANCE_POLL).await;
-        nodes = keeper.ledger.nodes(nodes.into_keys().collect()).await?;
+        nodes = keeper.ledger.nodes.get_many(nodes.into_keys().collect()).await?;
     }
 }

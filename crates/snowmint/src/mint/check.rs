@@ -28,19 +28,20 @@ impl Mint {
 
     /// [`check`](Self::check), without blocking.
     pub async fn check_async(&self) -> Result<Vec<Finding>> {
+        let interop = self.0.interop.clone();
         self.run(|keeper| async move {
             let ledger = &keeper.ledger;
             let asked = Instant::now();
-            let now_ms = ledger.now_ms().await?;
-            let (id, address) = (ledger.store_id(), ledger.store().address());
+            let now_ms = ledger.client.now_ms().await?;
+            let (id, address) = (ledger.store_id(), ledger.address());
             let reach = format!("store {id} at {address} answered in {:.1?}", asked.elapsed());
             let mut findings = vec![Finding::ok("reach", reach), write_rights(&keeper).await];
             findings.extend(ledger.inspect().await?);
             findings.push(skew(&keeper));
             let entries: Vec<_> =
-                ledger.all_namespaces().await?.into_iter().map(|it| it.1).collect();
+                ledger.namespaces.all().await?.into_iter().map(|it| it.1).collect();
             let known: Vec<_> = entries.iter().flatten().map(|it| it.namespace.clone()).collect();
-            findings.extend(interop::findings(ledger, &known, now_ms).await);
+            findings.extend(interop::findings(ledger, &interop, &known, now_ms).await);
             for entry in entries {
                 let status = match entry {
                     Ok(entry) if entry.namespace.is_retired => continue,
@@ -63,7 +64,7 @@ fn failure(subject: &str, seen: impl ToString, repair: &str) -> Finding {
 }
 
 async fn write_rights(keeper: &Keeper) -> Finding {
-    match keeper.ledger.try_writing().await {
+    match keeper.ledger.nodes.try_writing().await {
         Ok(()) => Finding::ok("write rights", "a record was written, changed and removed"),
         Err(cause) => failure(
             "write rights",

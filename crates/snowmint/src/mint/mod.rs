@@ -2,8 +2,9 @@
 
 mod admin;
 mod check;
+mod interop;
 #[cfg(feature = "__authorize")]
-mod guests;
+mod remote;
 mod status;
 mod threads;
 
@@ -12,16 +13,17 @@ use std::{fmt, sync::Arc, time::Duration};
 use pollster::block_on;
 use snowmint_core::{Definition, ErrorKind, Result};
 use threads::{Threads, run_on};
-use tokio::{sync::OnceCell, task::AbortHandle};
+use tokio::{sync::OnceCell, task::AbortHandle, time::timeout};
 
 use crate::{
     Generator, Settings, Snapshot,
+    backoff::while_starting,
     entry::Entry,
     fork,
-    generator::Source,
     host::{Host, SystemHost},
-    interop::{self, Legacy},
-    keeper::{Keeper, while_starting},
+    interop::{Interop, locate_table},
+    issuer::{Issuer, draw},
+    keeper::Keeper,
     ledger::Ledger,
     node::Node,
     store::{self, Store},
@@ -39,6 +41,9 @@ pub struct Mint(Arc<Owner>);
 
 struct Owner {
     keeper: Arc<Keeper>,
+    interop: Arc<Interop>,
+    #[cfg(feature = "__authorize")]
+    authorizer: Arc<crate::authorize::Authorizer>,
     work: AbortHandle,
     closed: Arc<OnceCell<Result<()>>>,
     fork_generation: u64,
@@ -67,7 +72,7 @@ impl Mint {
 
     /// [`open_with`](Self::open_with), without blocking.
     pub async fn open_with_async(url: &str, settings: Settings) -> Result<Self> {
-        let (url, settings) = interop::locate_table(url, settings);
+        let (url, settings) = locate_table(url, settings);
         Self::open_threaded(async move { store::open(&url).await }, Arc::new(SystemHost), settings)
             .await
     }
@@ -81,7 +86,8 @@ impl Mint {
         let mut threads = Threads::start()?;
         let opening = async move { Owner::open(store.await?, host, settings).await };
         let mut owner = run_on(&threads.runtime, opening).await?;
-        threads.start_ticker(owner.keeper.bells.ticker.clone(), owner.keeper.node.host.clone())?;
+        threads
+            .start_ticker(owner.keeper.background.ticker.clone(), owner.keeper.node.host.clone())?;
         owner.threads = Some(threads);
         Ok(Self(Arc::new(owner)))
     }
@@ -99,7 +105,7 @@ impl Mint {
     /// Does what the ticker's thread would have done by now.
     pub(crate) fn tick(&self) {
         let keeper = &self.0.keeper;
-        keeper.bells.ticker.catch_up(keeper.node.host.clock().elapsed_us);
+        keeper.background.ticker.catch_up(keeper.node.host.clock().elapsed_us);
     }
 
     /// The generator of a namespace that exists, such as `default`.
@@ -112,27 +118,27 @@ impl Mint {
 
     /// [`generator`](Self::generator), without blocking.
     pub async fn generator_async(&self, name: &str) -> Result<Generator> {
-        let Keeper { directory, node, bells, .. } = &**self.keeper()?;
-        let source = match directory.source(name) {
-            Some(source) => source,
+        let Keeper { directory, node, background, .. } = &**self.keeper()?;
+        let issuer = match directory.issuer(name) {
+            Some(issuer) => issuer,
             None => {
                 let entry = match directory.look_up(name).await {
                     Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
-                        self.look_up_patiently(name.to_owned()).await?
+                        self.look_up_through_outage(name.to_owned()).await?
                     }
                     entry => entry?,
                 };
                 entry.check_active()?;
-                directory.add(Source::new(&entry, node.clone(), bells.clone(), node.now())?)?
+                directory.add(Issuer::new(&entry, node.clone(), background.clone())?)?
             }
         };
-        if !source.is_running() {
-            source.start().await?;
+        if !issuer.is_running() {
+            draw::start(&issuer).await?;
         }
-        Ok(Generator::new(source, self.clone()))
+        Ok(Generator::new(issuer, self.0.clone()))
     }
 
-    async fn look_up_patiently(&self, name: String) -> Result<Entry> {
+    async fn look_up_through_outage(&self, name: String) -> Result<Entry> {
         self.run(|keeper| async move {
             while_starting(&keeper.node, || keeper.directory.look_up(&name)).await
         })
@@ -198,21 +204,34 @@ impl Owner {
     async fn open(store: Arc<dyn Store>, host: Arc<dyn Host>, settings: Settings) -> Result<Self> {
         let fork_generation = fork::watch();
         settings.check()?;
-        let (store, legacy) = Legacy::over(store, &settings)?;
+        let interop = Arc::new(Interop::new(&settings)?);
         let node = Arc::new(Node::new(host, settings, store.shares_clock())?);
-        let ledger = Ledger::new(node.clone(), store, legacy);
+        let ledger = Ledger::new(node.clone(), store, interop.range_source(), interop.clone());
         let revision = while_starting(&node, || ledger.open()).await?;
-        let (keeper, work) = Keeper::start(node, ledger, revision);
-        Ok(Self { keeper, work, closed: Arc::default(), fork_generation, threads: None })
+        let (keeper, work) = Keeper::start(ledger, revision);
+        Ok(Self {
+            #[cfg(feature = "__authorize")]
+            authorizer: Arc::new(crate::authorize::Authorizer::new(&keeper.ledger)),
+            keeper,
+            interop,
+            work,
+            closed: Arc::default(),
+            fork_generation,
+            threads: None,
+        })
     }
 
     async fn close(&self) -> Result<()> {
-        let (keeper, work, closed) = (self.keeper.clone(), self.work.clone(), self.closed.clone());
+        let (keeper, interop) = (self.keeper.clone(), self.interop.clone());
+        let (work, closed) = (self.work.clone(), self.closed.clone());
         let close_once = async move {
             let close = || async {
                 let released = keeper.close().await;
                 work.abort();
-                keeper.ledger.close().await;
+                // Connections that will not end politely end with the runtime.
+                let limit = keeper.node.settings.store_call_limit();
+                timeout(limit, keeper.ledger.store().close()).await.ok();
+                timeout(limit, interop.close()).await.ok();
                 released
             };
             closed.get_or_init(close).await.clone()
@@ -240,6 +259,32 @@ impl Drop for Owner {
 
 impl fmt::Debug for Mint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Mint").field("store", &self.store().address()).finish_non_exhaustive()
+        f.debug_struct("Mint")
+            .field("store", &self.0.keeper.ledger.address())
+            .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Id;
+
+    /// Each window moves the cursor on by its whole length, used or not. At a million tickets a
+    /// window, a loop of small batches would wrap the cursor within months, and repeat IDs.
+    #[test]
+    fn windows_that_go_unused_cost_the_cursor_little() {
+        let mint = Mint::open("memory:").unwrap();
+        mint.create("ids", Definition::segment().with_step(100_000_000)).unwrap();
+        let ids = mint.generator("ids").unwrap();
+        let issuer = mint.0.keeper.directory.issuer("ids").unwrap();
+        let (singles, batches) = (100_000, 1_000);
+        (0..singles).for_each(|_| _ = ids.next_id().unwrap());
+        let tickets_of_next_window = |_| {
+            ids.fill(&mut [Id::default()]).unwrap();
+            issuer.window_len()
+        };
+        let tickets: u64 = (0..batches).map(tickets_of_next_window).sum();
+        assert!((1..=2 * singles + 1024 * batches).contains(&tickets), "{tickets}");
     }
 }

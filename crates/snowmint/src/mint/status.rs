@@ -6,7 +6,7 @@ use snowmint_core::{ErrorKind, Id, Result, rules::Pool};
 use super::{Mint, admin::checked};
 use crate::{
     Holding, Listing, Namespace, NodeStatus, Status, StoreStatus, Unreadable,
-    ledger::{Counter, FORMAT, Ledger},
+    ledger::{Counter, Ledger, records::FORMAT},
 };
 
 impl Mint {
@@ -31,7 +31,7 @@ impl Mint {
     pub async fn list_all_async(&self) -> Result<Listing> {
         self.run(|keeper| async move {
             let mut listing = Listing::default();
-            for (name, entry) in keeper.ledger.all_namespaces().await? {
+            for (name, entry) in keeper.ledger.namespaces.all().await? {
                 match entry {
                     Ok(entry) => listing.namespaces.push(entry.namespace),
                     Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
@@ -57,8 +57,8 @@ impl Mint {
         let name = checked(name)?;
         self.run(|keeper| async move {
             let ledger = &keeper.ledger;
-            let mut status = usage(ledger, ledger.namespace(&name).await?.namespace).await?;
-            for mut node in ledger.live_nodes().await?.into_values().map(|node| node.value) {
+            let mut status = usage(ledger, ledger.namespaces.get(&name).await?.namespace).await?;
+            for mut node in ledger.nodes.all_live().await?.into_values().map(|node| node.value) {
                 status.nodes.extend(node.in_hand.remove(&name).map(|in_hand| Holding {
                     node: node.label,
                     time_in_hand_ms: in_hand.ms,
@@ -81,7 +81,7 @@ impl Mint {
         self.run(|keeper| async move {
             let ledger = &keeper.ledger;
             let mut nodes = Vec::new();
-            for node in ledger.live_nodes().await?.into_values() {
+            for node in ledger.nodes.all_live().await?.into_values() {
                 let events =
                     node.value.events.into_iter().flat_map(serde_json::from_value).collect();
                 nodes.push(NodeStatus {
@@ -92,10 +92,10 @@ impl Mint {
             }
             nodes.sort_by(|a, b| a.label.cmp(&b.label));
             Ok(StoreStatus {
-                address: ledger.store().address(),
+                address: ledger.address().to_owned(),
                 id: ledger.store_id().to_owned(),
                 format: FORMAT,
-                now_ms: ledger.now_ms().await?,
+                now_ms: ledger.client.now_ms().await?,
                 nodes,
             })
         })
@@ -109,10 +109,16 @@ pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Statu
     let (mut slots, mut workers_used, mut next) = (Vec::new(), None, None);
     match definition.layout() {
         Some(layout) => {
-            let (found, used) = ledger.slots(name, definition, layout).await?;
+            let (found, mut used) = ledger.slots.status(name, definition, layout).await?;
+            if definition.is_once() {
+                let spent = Counter::of_workers(name, definition, layout);
+                used = ledger.counters.next_unreserved(&spent).await?;
+            }
             (slots, workers_used) = (found, Some(used));
         }
-        None => next = Some(ledger.next_unreserved(&Counter::of_ids(name, definition)).await?),
+        None => {
+            next = Some(ledger.counters.next_unreserved(&Counter::of_ids(name, definition)).await?)
+        }
     }
     let (layout, last) = (definition.layout(), definition.last_id());
     let pool = layout.map(|layout| Pool::of(definition, layout, None)).transpose()?;

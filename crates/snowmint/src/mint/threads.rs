@@ -9,7 +9,7 @@ use futures_channel::oneshot;
 use snowmint_core::{Error, Result, error};
 use tokio::runtime::{Builder, Handle};
 
-use crate::{generator::Ticker, host::Host};
+use crate::{host::Host, issuer::Ticker};
 
 /// Dropping it stops the threads and waits for them.
 pub(super) struct Threads {

@@ -1,17 +1,17 @@
 //! A node's settings. One table gives each its builder method, its text form and its default.
 
-mod legacy;
 mod resolve;
+mod sources;
 mod worker;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use legacy::Location;
 use snowmint_core::{
     Result, error, refuse,
     rules::{OnExhaustion, OnRollback, SequenceStart},
     time::parse_duration,
 };
+use sources::Location;
 pub use worker::Worker;
 pub(crate) use worker::stable_hash;
 
@@ -31,7 +31,9 @@ pub struct SettingInfo {
 macro_rules! settings {
     ($(
         #[doc = $help:literal]
-        $scope:ident $key:literal => $name:ident: $type:ty = $default:literal, $parse:expr;
+        $scope:ident $key:literal => $name:ident: $type:ty, $parse:expr,
+            $(unset $unset:literal)? $(default $default:literal)?
+            $(or $case:ident $other:literal $when:literal)?;
     )+ locations {$(
         #[doc = $place_help:literal]
         $place_scope:ident $place_key:literal => $place:ident;
@@ -54,11 +56,21 @@ macro_rules! settings {
             namespaces: BTreeMap<String, Settings>,
         }
 
+        /// Each default is read from the very text that the help shows, so the two cannot differ.
+        mod default {
+            use super::*;
+
+            $(
+                settings!(@default $name, $type, $parse $(, $default)?);
+                settings!(@default $($case)?, $type, $parse $(, $other)?);
+            )+
+        }
+
         impl Settings {
             pub(crate) fn table() -> &'static [SettingInfo] {
                 const { &[$(SettingInfo {
                 key: $key,
-                default: $default,
+                default: concat!($($unset)? $($default)? $(, "; ", $other, " ", $when)?),
                 help: $help.trim_ascii(),
                 is_per_namespace: settings!(@$scope),
             }),+, $(SettingInfo {
@@ -80,7 +92,7 @@ macro_rules! settings {
 
             $(
                 #[doc = $help]
-                #[doc = concat!("\n\nThe key is `", $key, "`, and the default ", $default, ".")]
+                #[doc = concat!("\n\nThe key is `", $key, "`, and the default ", $($unset)? $($default)? $(, "; ", $other, " ", $when)?, ".")]
                 #[must_use]
                 pub fn $name(self, value: $type) -> Self {
                     Self { $name: Some(value), ..self }
@@ -121,43 +133,51 @@ macro_rules! settings {
             }
         }
     };
+    (@default $name:ident, $type:ty, $parse:expr, $text:literal) => {
+        pub fn $name() -> $type {
+            $parse($text).expect("a default is a valid value")
+        }
+    };
+    (@default $($name:ident)?, $type:ty, $parse:expr) => {};
     (@namespace) => { true };
     (@node) => { false };
 }
 
 settings! {
     /// Which worker to be: auto, a number, ordinal, hostname or ip.
-    namespace "worker" => worker: Worker = "auto", str::parse;
+    namespace "worker" => worker: Worker, str::parse, default "auto";
     /// The datacenter to take workers within, for layouts with that field.
-    namespace "datacenter" => datacenter: u64 = "any", parse_number;
+    namespace "datacenter" => datacenter: u64, parse_number, unset "any";
     /// How many workers to hold at once, which multiplies a layout's IDs per tick.
-    namespace "worker-count" => worker_count: u64 = "1", parse_number;
+    namespace "worker-count" => worker_count: u64, parse_number, default "1";
     /// How much time's worth of IDs to keep in hand against a store outage.
-    namespace "reserve" => reserve: Duration = "10m; 1m if pinned", parse_duration;
+    namespace "reserve" => reserve: Duration, parse_duration, default "10m"
+        or reserve_if_pinned "1m" "if pinned";
     /// What to do when a tick is full: borrow, wait, spin or error.
-    namespace "on-exhaustion" => on_exhaustion: OnExhaustion = "borrow", str::parse;
+    namespace "on-exhaustion" => on_exhaustion: OnExhaustion, str::parse, default "borrow";
     /// How far load may move ID time ahead of the clock.
-    namespace "max-borrow" => max_borrow: Duration = "1s", parse_duration;
+    namespace "max-borrow" => max_borrow: Duration, parse_duration, default "1s";
     /// The largest clock rollback that is absorbed with IDs still rising.
-    namespace "max-lead" => max_lead: Duration = "15m", parse_duration;
+    namespace "max-lead" => max_lead: Duration, parse_duration, default "15m";
     /// What to do about a larger rollback: rebind, wait, reject or segment.
-    namespace "on-rollback" => on_rollback: OnRollback = "rebind; segment with a fallback", str::parse;
+    namespace "on-rollback" => on_rollback: OnRollback, str::parse, default "rebind"
+        or on_rollback_with_fallback "segment" "with a fallback";
     /// How far from the store's clock a node may start.
-    node "max-skew" => max_skew: Duration = "1m", parse_duration;
+    node "max-skew" => max_skew: Duration, parse_duration, default "1m";
     /// The longest that a call for IDs blocks.
-    namespace "max-wait" => max_wait: Duration = "5s", parse_duration;
+    namespace "max-wait" => max_wait: Duration, parse_duration, default "5s";
     /// The longest wait for opening the store, and for a namespace's first IDs.
-    node "start-timeout" => start_timeout: Duration = "30s", parse_duration;
+    node "start-timeout" => start_timeout: Duration, parse_duration, default "30s";
     /// The longest wait for one store call.
-    node "store-timeout" => store_timeout: Duration = "1500ms", parse_duration;
+    node "store-timeout" => store_timeout: Duration, parse_duration, default "1500ms";
     /// Where a tick's sequence starts: random, random:N, carry or zero.
-    namespace "sequence-start" => sequence_start: SequenceStart = "random", str::parse;
+    namespace "sequence-start" => sequence_start: SequenceStart, str::parse, default "random";
     /// How many Snowflake IDs to prepare ahead: off (0), on (65,536) or a number.
-    namespace "cache" => cache: u64 = "off", parse_cache;
+    namespace "cache" => cache: u64, parse_cache, default "off";
     /// The share of the cache, in percent, at which it is topped up.
-    namespace "cache-refill" => cache_refill: u64 = "50%", parse_percent;
+    namespace "cache-refill" => cache_refill: u64, parse_percent, default "50%";
     /// How far from the clock a cached ID's time may be.
-    namespace "cache-max-age" => cache_max_age: Duration = "1s", parse_duration;
+    namespace "cache-max-age" => cache_max_age: Duration, parse_duration, default "1s";
     locations {
         /// A table in Leaf's shape to take segments from: its URL, or its name in the store's database.
         node "segment-table" => segment_table;

@@ -5,15 +5,14 @@ use std::time::Duration;
 use snowmint_core::{
     __private::DefinitionExt,
     Definition, Layout, Origin, Result, check_name, refuse,
-    rules::{OnExhaustion, OnRollback, Policy, Pool, SequenceStart},
+    rules::{OnRollback, Policy, Pool},
     time::{show_duration, to_micros},
 };
 
-use super::{Settings, Worker};
+use super::{Settings, Worker, default};
 use crate::host::Host;
 
 const SECOND: Duration = Duration::from_secs(1);
-const MINUTE: Duration = Duration::from_secs(60);
 const DAY: Duration = Duration::from_secs(86_400);
 const MAX_WORKER_COUNT: u64 = 1024;
 const MAX_CACHE: u64 = 1 << 26;
@@ -61,29 +60,29 @@ impl Settings {
     }
 
     pub(crate) fn max_skew_us(&self) -> i64 {
-        to_micros(self.max_skew.unwrap_or(MINUTE))
+        to_micros(self.max_skew.unwrap_or_else(default::max_skew))
     }
 
     pub(crate) fn start_timeout_us(&self) -> i64 {
-        to_micros(self.start_timeout.unwrap_or(30 * SECOND))
+        to_micros(self.start_timeout.unwrap_or_else(default::start_timeout))
     }
 
     pub(crate) fn store_call_limit(&self) -> Duration {
-        self.store_timeout.unwrap_or(Duration::from_millis(1500))
+        self.store_timeout.unwrap_or_else(default::store_timeout)
     }
 
     pub(crate) fn max_wait_us(&self, name: &str) -> i64 {
-        to_micros(self.of_namespace(name).max_wait.unwrap_or(5 * SECOND))
+        to_micros(self.of_namespace(name).max_wait.unwrap_or_else(default::max_wait))
     }
 
     pub(crate) fn max_lead_us(&self, name: &str) -> i64 {
-        to_micros(self.of_namespace(name).max_lead.unwrap_or(15 * MINUTE))
+        to_micros(self.of_namespace(name).max_lead.unwrap_or_else(default::max_lead))
     }
 
-    /// A node that cannot move after a crash inherits what it had reserved as lead.
-    pub(crate) fn reserve_us(&self, name: &str, can_move: bool) -> i64 {
-        let default = if can_move { 10 * MINUTE } else { MINUTE };
-        to_micros(self.of_namespace(name).reserve.unwrap_or(default))
+    /// A pinned node reserves less, since after a crash it starts with all of that as its lead.
+    pub(crate) fn reserve_us(&self, name: &str, is_pinned: bool) -> i64 {
+        let default = if is_pinned { default::reserve_if_pinned } else { default::reserve };
+        to_micros(self.of_namespace(name).reserve.unwrap_or_else(default))
     }
 
     /// How this node behaves in a Snowflake namespace, and which workers it may be.
@@ -95,11 +94,12 @@ impl Settings {
         host: &dyn Host,
     ) -> Result<(Policy, Pool)> {
         let own = self.of_namespace(name);
-        let worker_count = own.worker_count.unwrap_or(1);
+        let worker_count = own.worker_count.unwrap_or_else(default::worker_count);
         let pool = own.pool(name, definition, layout, worker_count, host)?;
         let has_fallback = definition.has_fallback();
-        let usual = if has_fallback { OnRollback::Segment } else { OnRollback::Rebind };
-        let on_rollback = own.on_rollback.unwrap_or(usual);
+        let usual =
+            if has_fallback { default::on_rollback_with_fallback } else { default::on_rollback };
+        let on_rollback = own.on_rollback.unwrap_or_else(usual);
         if on_rollback == OnRollback::Segment && !has_fallback {
             refuse!(
                 InvalidInput,
@@ -107,18 +107,18 @@ impl Settings {
                  choose rebind, wait or reject for it"
             );
         }
-        let cache = own.cache.unwrap_or(0);
+        let cache = own.cache.unwrap_or_else(default::cache);
         let policy = Policy {
             worker_count,
-            reserve_us: self.reserve_us(name, !pool.is_pinned() && pool.size() > worker_count),
-            on_exhaustion: own.on_exhaustion.unwrap_or(OnExhaustion::Borrow),
-            max_borrow_us: to_micros(own.max_borrow.unwrap_or(SECOND)),
+            reserve_us: self.reserve_us(name, pool.is_pinned() || pool.size() <= worker_count),
+            on_exhaustion: own.on_exhaustion.unwrap_or_else(default::on_exhaustion),
+            max_borrow_us: to_micros(own.max_borrow.unwrap_or_else(default::max_borrow)),
             max_lead_us: self.max_lead_us(name),
             on_rollback,
-            sequence_start: own.sequence_start.unwrap_or(SequenceStart::Random),
+            sequence_start: own.sequence_start.unwrap_or_else(default::sequence_start),
             cache,
-            cache_refill_at: cache * own.cache_refill.unwrap_or(50) / 100,
-            cache_max_age_us: to_micros(own.cache_max_age.unwrap_or(SECOND)),
+            cache_refill_at: cache * own.cache_refill.unwrap_or_else(default::cache_refill) / 100,
+            cache_max_age_us: to_micros(own.cache_max_age.unwrap_or_else(default::cache_max_age)),
         };
         Ok((policy, pool))
     }
@@ -131,7 +131,7 @@ impl Settings {
         count: u64,
         host: &dyn Host,
     ) -> Result<Pool> {
-        let worker = self.worker.unwrap_or(Worker::Auto);
+        let worker = self.worker.unwrap_or_else(default::worker);
         let pool = Pool::of(definition, layout, self.datacenter)?;
         let is_narrowed = pool.size() < Pool::of(definition, layout, None)?.size();
         if definition.is_once() && (worker != Worker::Auto || is_narrowed) {

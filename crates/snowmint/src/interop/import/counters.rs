@@ -59,9 +59,10 @@ impl Import {
                     self.gap, row.max_id
                 );
                 self.perform(action, async {
-                    ledger.create(&name, definition).await?;
+                    ledger.namespaces.create(&name, definition).await?;
                     ledger
-                        .set_border(&name, Boundary { at: start, gap: self.gap, is_back: false })
+                        .imports
+                        .set_boundary(&name, Boundary { at: start, gap: self.gap, is_back: false })
                         .await
                 })
                 .await
@@ -72,22 +73,26 @@ impl Import {
     /// While the table is below the first ID issued from the store, raising anything gains nothing.
     async fn overtake(&self, ledger: &Ledger, known: &Namespace, row: &Row) -> Outcome {
         let Namespace { name, definition, .. } = known;
-        let (border, max_id) = (ledger.border(name, definition).await?, row.max_id.max(0) as u64);
-        if let Some(left) = border.at.checked_sub(max_id).filter(|_| !border.is_back) {
-            let at = border.at;
+        let (boundary, max_id) =
+            (ledger.imports.boundary(name, definition).await?, row.max_id.max(0) as u64);
+        if let Some(left) = boundary.at.checked_sub(max_id).filter(|_| !boundary.is_back) {
+            let at = boundary.at;
             return Ok((Settled, format!("imported at {at}, which is still {left} above max_id")));
         }
         let counter = Counter::of_ids(name, definition);
-        let next = ledger.next_unreserved(&counter).await?;
+        let next = ledger.counters.next_unreserved(&counter).await?;
         let start = self.above(max_id)?.max(next);
         let mut action = format!("raise `{name}` from {next} to {start}, above max_id {max_id}");
-        if !border.is_back {
+        if !boundary.is_back {
             action +=
-                &format!("; IDs from {} to {} may have been issued twice", border.at, max_id - 1);
+                &format!("; IDs from {} to {} may have been issued twice", boundary.at, max_id - 1);
         }
         self.perform(action, async {
-            ledger.raise(&counter, start).await?;
-            ledger.set_border(name, Boundary { at: start, gap: self.gap, is_back: false }).await
+            ledger.counters.raise(&counter, start).await?;
+            ledger
+                .imports
+                .set_boundary(name, Boundary { at: start, gap: self.gap, is_back: false })
+                .await
         })
         .await
     }
@@ -100,10 +105,10 @@ impl Import {
         row: &Row,
     ) -> Outcome {
         let Namespace { name, definition, .. } = known;
-        let border = ledger.border(name, definition).await?;
-        let next = ledger.next_unreserved(&Counter::of_ids(name, definition)).await?;
-        if border.is_back && next <= border.at && border.at as i64 <= row.max_id {
-            let (at, left) = (border.at, border.at - next);
+        let boundary = ledger.imports.boundary(name, definition).await?;
+        let next = ledger.counters.next_unreserved(&Counter::of_ids(name, definition)).await?;
+        if boundary.is_back && next <= boundary.at && boundary.at as i64 <= row.max_id {
+            let (at, left) = (boundary.at, boundary.at - next);
             return Ok((
                 Settled,
                 format!("handed back at {at}, which is still {left} above `{name}`"),
@@ -117,8 +122,8 @@ impl Import {
             self.gap
         );
         self.perform(action, async {
-            table.raise(&row.tag, at as i64).await?;
-            ledger.set_border(name, Boundary { at, gap: self.gap, is_back: true }).await
+            table.raise_max_id(&row.tag, at as i64).await?;
+            ledger.imports.set_boundary(name, Boundary { at, gap: self.gap, is_back: true }).await
         })
         .await
     }

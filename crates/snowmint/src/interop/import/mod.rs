@@ -9,8 +9,8 @@ mod workers;
 use serde::Serialize;
 use snowmint_core::{ErrorKind, Id, Layout, Result, refuse};
 
-use super::{SegmentTable, named_table_url};
-use crate::{Mint, Settings, entry::Entry, ledger::Ledger};
+use super::{Interop, SegmentTable};
+use crate::{entry::Entry, ledger::Ledger};
 
 /// What to take over, from the `segment-table` and the `worker-source` of a node's settings.
 #[derive(Clone)]
@@ -61,24 +61,16 @@ pub enum Progress {
 type Outcome = Result<(Progress, String)>;
 
 impl Import {
-    /// Imports into the store at `url`, or says what that would do.
-    pub fn run(&self, url: &str, settings: Settings) -> Result<Vec<Step>> {
-        let table = settings.segment_table_url().map(|table| {
-            let table = named_table_url(url, table).unwrap_or_else(|| table.to_owned());
-            SegmentTable::open(&table, settings.store_call_limit())
-        });
-        let (table, import) = (table.transpose()?, self.clone());
-        let mint = Mint::open_with(url, settings.segment_table("none"))?;
-        let steps = mint.run(|keeper| async move { import.steps(&keeper.ledger, table).await });
-        let steps = pollster::block_on(steps)?;
-        mint.close().map(|()| steps)
-    }
-
-    async fn steps(&self, ledger: &Ledger, table: Option<SegmentTable>) -> Result<Vec<Step>> {
+    pub(crate) async fn steps(
+        &self,
+        ledger: &Ledger,
+        interop: &Interop,
+        table: Option<SegmentTable>,
+    ) -> Result<Vec<Step>> {
         if ledger.store().is_remote() {
             refuse!(InvalidInput, "a server takes no import; give its database as the store");
         }
-        let settings = &ledger.legacy.settings;
+        let settings = &interop.settings;
         let (snowflakes, tags): (Vec<_>, Vec<_>) = match &self.names[..] {
             [] => (settings.names_with_worker_source(), Vec::new()),
             names => names.iter().cloned().partition(|n| settings.worker_source_url(n).is_some()),
@@ -93,7 +85,7 @@ impl Import {
             steps.extend(tags.into_iter().map(refused));
         }
         for name in snowflakes {
-            let outcome = self.import_workers(ledger, &name).await;
+            let outcome = self.import_workers(ledger, interop, &name).await;
             steps.push(Step::new(name, outcome));
         }
         // Even with nothing left to do: an earlier run may have ended before it came to this.
@@ -121,7 +113,7 @@ impl Step {
 
 async fn find(ledger: &Ledger, name: &str) -> Result<Option<Entry>> {
     snowmint_core::check_name(name)?;
-    match ledger.namespace(name).await {
+    match ledger.namespaces.get(name).await {
         Err(unknown) if unknown.kind() == ErrorKind::UnknownNamespace => Ok(None),
         entry => entry.and_then(|entry| entry.check_active().map(|()| Some(entry))),
     }

@@ -18,8 +18,8 @@ use super::{
 use crate::{
     Namespace,
     interop::{
-        Registry,
-        workers::{OURS, SET_ASIDE},
+        Interop, Registry,
+        registry::{OURS, SET_ASIDE},
     },
     ledger::Ledger,
 };
@@ -28,7 +28,7 @@ use crate::{
 const AFTER_LAST_BEAT_MS: i64 = 10_000;
 
 /// One namespace's import.
-struct Move<'a> {
+struct WorkerImport<'a> {
     ledger: &'a Ledger,
     registry: &'a Registry,
     name: &'a str,
@@ -39,8 +39,13 @@ struct Move<'a> {
 }
 
 impl Import {
-    pub(super) async fn import_workers(&self, ledger: &Ledger, name: &str) -> Outcome {
-        let registry = ledger.legacy.registry(name)?;
+    pub(super) async fn import_workers(
+        &self,
+        ledger: &Ledger,
+        interop: &Interop,
+        name: &str,
+    ) -> Outcome {
+        let registry = interop.registry(name)?;
         let registry = registry.ok_or_else(|| error!(InvalidInput, "it has no worker-source"))?;
         let known = find(ledger, name).await?.map(|entry| entry.namespace);
         let layout = &self.layout_of(name, known.as_ref(), &registry)?;
@@ -48,7 +53,8 @@ impl Import {
             Some(Origin::Imported { workers, .. }) => *workers,
             _ => None,
         };
-        let (owner, now_ms) = (Registry::owner(ledger.store_id(), name), ledger.now_ms().await?);
+        let (owner, now_ms) =
+            (Registry::owner(ledger.store_id(), name), ledger.client.now_ms().await?);
         if self.is_back {
             if let Some((first, last)) = block
                 && let Some(old) = registry.strangers(&owner, first..=last).await?.first()
@@ -71,7 +77,7 @@ impl Import {
             };
             refuse!(Exhausted, "{}", propose(name, layout, past, self.past.is_some(), now_ms));
         }
-        let this = Move { ledger, registry: &registry, name, layout, owner, now_ms };
+        let this = WorkerImport { ledger, registry: &registry, name, layout, owner, now_ms };
 
         let (floor, remark) = match self.gone {
             Some(gone) => (Some(this.floor_over(gone, self.past).await?), String::new()),
@@ -101,7 +107,7 @@ impl Import {
         let definition =
             Definition::snowflake().with_layout(layout.clone()).with_origin(origin).checked()?;
         if self.is_confirmed {
-            ledger.take_over(name, &definition, floor).await?;
+            ledger.namespaces.take_over(name, &definition, floor).await?;
         }
         Ok((if self.is_confirmed { Done } else { Planned }, action))
     }
@@ -130,7 +136,7 @@ impl Import {
     }
 }
 
-impl Move<'_> {
+impl WorkerImport<'_> {
     /// The longest run of neighbouring workers that is set aside already, if it has `count`.
     async fn find_block(&self, count: u64) -> Result<Option<(u64, u64)>> {
         let mark = self.mark();
@@ -261,7 +267,7 @@ impl Move<'_> {
     }
 
     fn latest_floor_ms(&self) -> i64 {
-        self.now_ms + self.ledger.legacy.settings.max_lead_us(self.name) / 1000
+        self.now_ms + self.ledger.node.settings.max_lead_us(self.name) / 1000
     }
 }
 

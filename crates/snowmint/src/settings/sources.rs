@@ -37,6 +37,26 @@ impl Settings {
         self.is_storeless
     }
 
+    /// A node that has only another system's table and no store of its own still opens one, for the
+    /// grants of namespaces with a `worker-source`. Whatever else is in that store is passed over.
+    pub(crate) fn may_store(&self, name: &str) -> bool {
+        !self.serves_table_without_store() || self.has_own_worker_source(name)
+    }
+
+    /// Whether `name` is one of those. It is a Snowflake even before it is created, so never a row.
+    pub(crate) fn is_stored_alone(&self, name: &str) -> bool {
+        self.serves_table_without_store() && self.has_own_worker_source(name)
+    }
+
+    /// Whether there are none of those, so that no ID depends on the store.
+    pub(crate) fn stores_nothing(&self) -> bool {
+        self.serves_table_without_store() && self.names_with_worker_source().is_empty()
+    }
+
+    fn serves_table_without_store(&self) -> bool {
+        self.is_storeless && self.segment_table_url().is_some()
+    }
+
     pub(crate) fn segment_table_url(&self) -> Option<&str> {
         self.segment_table.as_ref()?.text()
     }
@@ -53,8 +73,10 @@ impl Settings {
 
     /// The namespaces that have one of their own.
     pub(crate) fn names_with_worker_source(&self) -> Vec<String> {
-        let has_one = |own: &Self| own.worker_source.as_ref().and_then(Location::text).is_some();
-        let named = self.namespaces.iter().filter(|(_, own)| has_one(own));
-        named.map(|(name, _)| name.clone()).collect()
+        self.namespaces.keys().filter(|name| self.has_own_worker_source(name)).cloned().collect()
+    }
+
+    fn has_own_worker_source(&self, name: &str) -> bool {
+        self.namespaces.get(name).and_then(|own| own.worker_source.as_ref()?.text()).is_some()
     }
 }

@@ -9,7 +9,7 @@ use event_listener::{Event, Listener};
 use parking_lot::Mutex;
 use snowmint_core::time::from_micros;
 
-use super::Source;
+use super::Issuer;
 use crate::host::Host;
 
 const MILLISECOND_US: i64 = 1000;
@@ -18,16 +18,16 @@ const LINGER_US: i64 = 10 * MILLISECOND_US;
 
 #[derive(Default)]
 pub(crate) struct Ticker {
-    agenda: Mutex<Agenda>,
+    schedule: Mutex<Schedule>,
     /// Not parking_lot's `Condvar`, whose sleepers wait in one table for the whole process. A
     /// forked child inherits that table without the threads, and crashes when its own use it.
     alarm: Event,
 }
 
 #[derive(Default)]
-struct Agenda {
+struct Schedule {
     /// By elapsed time, then by order of arrival.
-    jobs: BTreeMap<(i64, u64), Weak<Source>>,
+    jobs: BTreeMap<(i64, u64), Weak<Issuer>>,
     arrivals: u64,
     last_job_us: i64,
     /// When the thread will wake unprompted. Zero once it has been woken.
@@ -36,29 +36,29 @@ struct Agenda {
 }
 
 impl Ticker {
-    pub(super) fn call_back(&self, source: Weak<Source>, at_us: i64) {
-        let agenda = &mut *self.agenda.lock();
-        agenda.arrivals += 1;
-        agenda.jobs.insert((at_us, agenda.arrivals), source);
-        if at_us < agenda.wakes_at_us {
-            agenda.wakes_at_us = 0;
+    pub(super) fn call_back(&self, issuer: Weak<Issuer>, at_us: i64) {
+        let schedule = &mut *self.schedule.lock();
+        schedule.arrivals += 1;
+        schedule.jobs.insert((at_us, schedule.arrivals), issuer);
+        if at_us < schedule.wakes_at_us {
+            schedule.wakes_at_us = 0;
             self.alarm.notify(1);
         }
     }
 
     /// Does every job that is due at elapsed time `now_us`.
     pub fn catch_up(&self, now_us: i64) {
-        while let Some((at_us, source)) = self.pop_due(now_us) {
-            if let Some(source) = source.upgrade() {
-                source.expire(at_us);
+        while let Some((at_us, issuer)) = self.pop_due(now_us) {
+            if let Some(issuer) = issuer.upgrade() {
+                issuer.expire(at_us);
             }
         }
     }
 
-    fn pop_due(&self, now_us: i64) -> Option<(i64, Weak<Source>)> {
-        let agenda = &mut *self.agenda.lock();
-        let job = agenda.jobs.first_entry().filter(|job| job.key().0 <= now_us)?;
-        agenda.last_job_us = job.key().0;
+    fn pop_due(&self, now_us: i64) -> Option<(i64, Weak<Issuer>)> {
+        let schedule = &mut *self.schedule.lock();
+        let job = schedule.jobs.first_entry().filter(|job| job.key().0 <= now_us)?;
+        schedule.last_job_us = job.key().0;
         Some((job.key().0, job.remove()))
     }
 
@@ -66,18 +66,18 @@ impl Ticker {
     pub fn run(&self, host: &dyn Host) {
         loop {
             self.catch_up(host.clock().elapsed_us);
-            let mut agenda = self.agenda.lock();
-            if agenda.is_stopped {
+            let mut schedule = self.schedule.lock();
+            if schedule.is_stopped {
                 return;
             }
             let now_us = host.clock().elapsed_us;
-            let idle_us = (now_us - agenda.last_job_us).max(0);
+            let idle_us = (now_us - schedule.last_job_us).max(0);
             let next_beat_us = now_us - idle_us % MILLISECOND_US + MILLISECOND_US;
-            let next_job_us = agenda.jobs.first_key_value().map(|(key, _)| key.0);
+            let next_job_us = schedule.jobs.first_key_value().map(|(key, _)| key.0);
             let wakes_at_us = next_job_us.or((idle_us < LINGER_US).then_some(next_beat_us));
-            agenda.wakes_at_us = wakes_at_us.unwrap_or(i64::MAX);
+            schedule.wakes_at_us = wakes_at_us.unwrap_or(i64::MAX);
             let alarm = self.alarm.listen();
-            drop(agenda);
+            drop(schedule);
             match wakes_at_us {
                 Some(at_us) => _ = alarm.wait_timeout(from_micros(at_us - now_us)),
                 None => alarm.wait(),
@@ -86,7 +86,7 @@ impl Ticker {
     }
 
     pub fn stop(&self) {
-        self.agenda.lock().is_stopped = true;
+        self.schedule.lock().is_stopped = true;
         self.alarm.notify(1);
     }
 }

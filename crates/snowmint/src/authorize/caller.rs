@@ -2,7 +2,7 @@
 
 use snowmint_core::{Error, check_name};
 
-use super::Verdict;
+use super::Authorized;
 
 /// The holder of a token, who uses a server's store as its own.
 pub struct RemoteCaller {
@@ -20,7 +20,7 @@ pub struct RemoteCaller {
     pub max_slots: Option<u64>,
 }
 
-/// Why a guest's call was not carried out.
+/// Why a caller's call was not carried out.
 pub enum Denial {
     /// The token does not allow it.
     Forbidden(String),
@@ -48,30 +48,30 @@ impl RemoteCaller {
         (self.coverage)(namespace)
     }
 
-    pub(super) fn check_covers(&self, namespace: &str) -> Verdict<()> {
+    pub(super) fn check_covers(&self, namespace: &str) -> Authorized<()> {
         check_name(namespace)?;
         self.check(self.covers(namespace), || {
             format!("does not cover namespace `{namespace}`; add it to the token's `namespaces`")
         })
     }
 
-    pub(super) fn check_may_enter(&self) -> Verdict<()> {
+    pub(super) fn check_may_enter(&self) -> Authorized<()> {
         if self.may_administer { Ok(()) } else { self.check_may_reserve() }
     }
 
-    pub(super) fn check_may_reserve(&self) -> Verdict<()> {
+    pub(super) fn check_may_reserve(&self) -> Authorized<()> {
         self.check(self.may_reserve, || {
             "lacks the `reserve` scope; add it to the token's `scopes`".to_owned()
         })
     }
 
-    pub(super) fn check_may_administer(&self, deed: &str) -> Verdict<()> {
+    pub(super) fn check_may_administer(&self, action: &str) -> Authorized<()> {
         self.check(self.may_administer, || {
-            format!("lacks the `admin` scope, and so may not {deed}; ask an administrator")
+            format!("lacks the `admin` scope, and so may not {action}; ask an administrator")
         })
     }
 
-    pub(super) fn check(&self, is_allowed: bool, why_not: impl Fn() -> String) -> Verdict<()> {
+    pub(super) fn check(&self, is_allowed: bool, why_not: impl Fn() -> String) -> Authorized<()> {
         if is_allowed {
             return Ok(());
         }

@@ -1,24 +1,24 @@
-//! A guest takes ranges of counters, within the limits of the stored definition.
+//! A caller takes ranges of counters, within the limits of the stored definition.
 
 use snowmint_core::error;
 
-use super::{Denial, Verdict, Visit};
+use super::{Authorized, Denial, Request};
 use crate::{
     entry::Entry,
-    ledger::{Counter, IDS},
+    ledger::{Counter, records::IDS},
 };
 
 /// One batch may need a range larger than `max-step`, and may have up to this many.
 const MAX_BATCH: u64 = 100_000_000;
 
-impl Visit<'_> {
-    pub(super) async fn value(&self, key: &str) -> Verdict<Option<i64>> {
-        self.counter(key).await?;
-        Ok(self.line.call(self.line.store().counter(key)).await?)
+impl Request<'_> {
+    pub(super) async fn value(&self, key: &str) -> Authorized<Option<i64>> {
+        let (counter, _) = self.counter(key).await?;
+        Ok(self.ledger.counters.highest(&counter).await?)
     }
 
-    pub(super) async fn add(&self, key: &str, count: i64) -> Verdict<Option<i64>> {
-        self.guest.check_may_reserve()?;
+    pub(super) async fn add(&self, key: &str, count: i64) -> Authorized<Option<i64>> {
+        self.caller.check_may_reserve()?;
         let (counter, entry) = self.counter(key).await?;
         entry.check_active()?;
         let most = if is_of_ids(key) { counter.max_step.max(MAX_BATCH) } else { 1 };
@@ -28,10 +28,11 @@ impl Visit<'_> {
                 "a remote node may take 1 to {most} of `{key}` at once, and not {count}; ask for fewer"
             ))?;
         }
-        Ok(self.line.call(self.line.store().add(key, count, counter.last as i64)).await?)
+        let range = self.ledger.counters.add(&counter, count.unsigned_abs()).await?;
+        Ok(range.map(|range| (range.first + range.len - 1) as i64))
     }
 
-    pub(super) async fn raise(&self, key: &str, value: i64) -> Verdict<()> {
+    pub(super) async fn raise(&self, key: &str, value: i64) -> Authorized<()> {
         let (counter, entry) = self.counter(key).await?;
         entry.check_active()?;
         if !(-1..=counter.last as i64).contains(&value) {
@@ -43,12 +44,12 @@ impl Visit<'_> {
                 let tick = value.max(0) as u64 / layout.ids_per_tick();
                 self.check_within_reach(layout, tick).await?;
             }
-            _ => self.guest.check_may_administer(&format!("raise counter `{key}`"))?,
+            _ => self.caller.check_may_administer(&format!("raise counter `{key}`"))?,
         }
-        Ok(self.line.call(self.line.store().raise(key, value)).await?)
+        Ok(self.ledger.counters.raise(&counter, (value as u64).wrapping_add(1)).await?)
     }
 
-    async fn counter(&self, key: &str) -> Verdict<(Counter, Entry)> {
+    async fn counter(&self, key: &str) -> Authorized<(Counter, Entry)> {
         let (_, name) = key.split_once('/').ok_or_else(|| Denial::of_key(key))?;
         let entry = self.namespace(name).await?;
         let mut counters = Counter::all_of(name, &entry.namespace.definition).into_iter();

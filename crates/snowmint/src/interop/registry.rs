@@ -2,9 +2,13 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
-use snowmint_core::{Error, Layout, Origin, Result, error};
+use snowmint_core::{Error, Layout, Result, error};
 
-use super::{Tree, in_setting, tree::LastBeat, worker_table::WorkerTable};
+use super::{
+    in_setting,
+    tree::{LastBeat, Tree},
+    worker_table::WorkerTable,
+};
 use crate::{settings::stable_hash, store::foreign};
 
 /// Leaf beats every 3 s. A node that has missed this many is not just slow.
@@ -47,10 +51,6 @@ impl Registry {
             Self::Tree(tree) => format!("tree {}", tree.path()),
             Self::Table(table) => table.place(),
         }
-    }
-
-    pub(super) fn origin(&self) -> Origin {
-        Origin::SharedWorkers { place: self.place(), is_kept: matches!(self, Self::Tree(_)) }
     }
 
     /// The worker that the next node to register would get, as far as can be seen.

@@ -12,6 +12,7 @@ use tokio::{
 
 use crate::{
     StoreHealth,
+    node::Node,
     store::{MAX_READ, Record, Store},
 };
 
@@ -20,30 +21,43 @@ const CALLS_AT_ONCE: usize = 2;
 const LATENCY_BOUNDS_US: [u64; 10] =
     [500, 1_000, 2_500, 5_000, 10_000, 25_000, 100_000, 250_000, 1_000_000, 2_500_000];
 
-/// A record, understood.
+/// A record, parsed.
 pub(crate) struct Stored<T> {
     pub version: i64,
     pub written_ms: i64,
     pub value: T,
 }
 
-pub(super) struct Line {
+/// Clones share one queue.
+#[derive(Clone)]
+pub(crate) struct StoreClient {
+    node: Arc<Node>,
     store: Arc<dyn Store>,
+    address: Arc<str>,
     limit: Duration,
-    turns: Semaphore,
+    queue: Arc<Semaphore>,
     traffic: Arc<Mutex<StoreHealth>>,
 }
 
-impl Line {
-    pub fn new(store: Arc<dyn Store>, limit: Duration) -> Self {
+impl StoreClient {
+    pub(super) fn new(node: Arc<Node>, store: Arc<dyn Store>, address: String) -> Self {
         let latency_buckets = LATENCY_BOUNDS_US.map(|bound| (bound, 0)).into();
-        let traffic = Arc::new(Mutex::new(StoreHealth { latency_buckets, ..Default::default() }));
-        Self { store, limit, turns: Semaphore::new(CALLS_AT_ONCE), traffic }
+        Self {
+            limit: node.settings.store_call_limit(),
+            node,
+            store,
+            address: address.into(),
+            queue: Arc::new(Semaphore::new(CALLS_AT_ONCE)),
+            traffic: Arc::new(Mutex::new(StoreHealth { latency_buckets, ..Default::default() })),
+        }
     }
 
-    /// A line to the same store, with a queue of its own.
-    pub fn another(&self) -> Self {
-        Self { traffic: self.traffic.clone(), ..Self::new(self.store.clone(), self.limit) }
+    pub(super) fn with_own_queue(&self) -> Self {
+        Self { queue: Arc::new(Semaphore::new(CALLS_AT_ONCE)), ..self.clone() }
+    }
+
+    pub fn address(&self) -> &str {
+        &self.address
     }
 
     pub fn store(&self) -> &Arc<dyn Store> {
@@ -56,14 +70,14 @@ impl Line {
 
     /// After an error, a change may have happened, or may happen yet.
     pub async fn call<T>(&self, operation: impl Future<Output = Result<T>>) -> Result<T> {
-        let _turn = self.turns.acquire().await;
+        let _turn = self.queue.acquire().await;
         let sent = Instant::now();
         let reply = timeout(self.limit, operation).await.unwrap_or_else(|_| {
             Err(error!(
                 StoreUnavailable,
                 "the store at {} did not answer within {} (store-timeout); see that it is up and \
                  can be reached",
-                self.store.address(),
+                self.address,
                 show_duration(self.limit)
             ))
         });
@@ -78,6 +92,17 @@ impl Line {
         reply
     }
 
+    /// The store's clock, which the node also takes in.
+    pub async fn now_ms(&self) -> Result<i64> {
+        let timed = async {
+            let sent_at_us = self.node.host.clock().elapsed_us;
+            let now_ms = self.store.now_ms().await?;
+            self.node.hear_store(now_ms, sent_at_us);
+            Ok(now_ms)
+        };
+        self.call(timed).await
+    }
+
     pub async fn read<T: DeserializeOwned>(
         &self,
         keys: &[String],
@@ -86,7 +111,7 @@ impl Line {
         keys.iter().zip(records).map(|(key, record)| self.parse(key, record)).collect()
     }
 
-    /// One record or `None` for each key, not yet understood.
+    /// One record or `None` for each key, not yet parsed.
     pub async fn read_text(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
         let mut all = Vec::with_capacity(keys.len());
         for keys in keys.chunks(MAX_READ) {
@@ -116,7 +141,7 @@ impl Line {
             StoreRefused,
             "record `{key}` in the store at {} cannot be read ({cause}); if a newer Snowmint wrote \
              it, upgrade, and otherwise repair it",
-            self.store.address()
+            self.address
         )
     }
 

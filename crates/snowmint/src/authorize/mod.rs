@@ -1,18 +1,18 @@
 //! The server's side of the remote store: carries out another process's operations, if it may.
 //!
-//! Whatever is not allowed here is refused. A guest is trusted to keep to what it was granted, and
+//! Whatever is not allowed here is refused. A caller is trusted to keep to what it was granted, and
 //! to say truly where it stopped. It is not trusted with anything of anyone else's.
 
+mod caller;
 mod counters;
-mod guest;
 mod namespaces;
 mod nodes;
-mod seats;
+mod quota;
 mod slots;
 
 use std::time::Duration;
 
-pub use guest::{Denial, RemoteCaller};
+pub use caller::{Denial, RemoteCaller};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use snowmint_core::{
@@ -20,63 +20,52 @@ use snowmint_core::{
 };
 use tokio::{sync::Semaphore, time::timeout};
 
-use super::{
-    Ledger,
-    line::Line,
-    records::{NAMESPACES, NODES, SLOTS, STORE, TIDY},
-};
-use crate::store::{
-    MAX_READ, Record,
-    remote::{Call, Operation},
+use crate::{
+    ledger::{
+        Ledger,
+        records::{NAMESPACES, NODES, SLOTS, STORE, TIDY},
+    },
+    store::{
+        MAX_READ, Record,
+        remote::{Call, Operation},
+    },
 };
 
 /// So few that the server's own heartbeats and grants wait for one store call at most.
-const GUESTS_AT_ONCE: usize = 2;
-/// Short enough for a guest to try another server before its own time is up.
+const CALLERS_AT_ONCE: usize = 2;
+/// Short enough for a caller to try another server before its own time is up.
 const TURN_WAIT: Duration = Duration::from_secs(1);
 const MAX_BODY_BYTES: usize = 48_000;
-/// How far past the store's clock a guest may reserve, whatever its own settings say.
+/// How far past the store's clock a caller may reserve, whatever its own settings say.
 const MAX_AHEAD_MS: i64 = 86_400_000;
 
-type Verdict<T> = Result<T, Denial>;
+type Authorized<T> = Result<T, Denial>;
 
-/// The guests' own line to the store, and their queue for it.
-pub(super) struct Guard {
-    line: Line,
+pub(crate) struct Authorizer {
+    /// With a queue of its own, so that remote nodes do not hold up the server's own work.
+    ledger: Ledger,
     turns: Semaphore,
 }
 
-impl Guard {
-    pub fn beside(work: &Line) -> Self {
-        Self { line: work.another(), turns: Semaphore::new(GUESTS_AT_ONCE) }
-    }
-}
-
-impl Line {
-    async fn now_ms(&self) -> Result<i64> {
-        self.call(self.store().now_ms()).await
-    }
-}
-
-/// One guest's turn.
-struct Visit<'a> {
+/// One call, and who makes it.
+struct Request<'a> {
     ledger: &'a Ledger,
-    line: &'a Line,
-    guest: &'a RemoteCaller,
+    caller: &'a RemoteCaller,
 }
 
-/// A slot or a heartbeat, with what a server adds when it writes one for a guest.
+/// A slot or a heartbeat, with what a server adds when it writes one for a caller.
 #[derive(Serialize, Deserialize)]
-struct Stamped<T> {
+struct Owned<T> {
     #[serde(flatten)]
     record: T,
-    /// The guest's [`id`](RemoteCaller::id).
+    /// The caller's [`id`](RemoteCaller::id).
     owner: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    seat: Option<u64>,
+    #[serde(rename = "seat")]
+    quota_entry: Option<u64>,
 }
 
-/// The records that a guest may name.
+/// The records that a caller may name.
 enum Key<'a> {
     Store,
     Tidy,
@@ -86,7 +75,7 @@ enum Key<'a> {
 }
 
 impl<'a> Key<'a> {
-    fn parse(key: &'a str) -> Verdict<Self> {
+    fn parse(key: &'a str) -> Authorized<Self> {
         let is_name = |name| check_name(name).is_ok();
         match key.splitn(4, '/').collect::<Vec<_>>()[..] {
             [STORE] => Some(Self::Store),
@@ -107,81 +96,82 @@ fn is_node_id(id: &str) -> bool {
     id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-impl Call {
-    /// Whether it is part of a heartbeat. Those pass even if the store is not the one that the
-    /// guest knows, since they are how it finds that out, and stops.
-    pub(crate) fn is_heartbeat(&self) -> bool {
-        let is_part =
-            |key: &String| matches!(Key::parse(key), Ok(Key::Store | Key::Tidy | Key::Node));
-        match &self.operation {
-            Operation::Read { keys } => keys.iter().all(is_part),
-            Operation::Write { key, .. } => matches!(Key::parse(key), Ok(Key::Node)),
-            _ => false,
-        }
+/// Whether `call` is part of a heartbeat. Those pass even if the store is not the one that the
+/// caller knows, since they are how it finds that out, and stops.
+pub(crate) fn is_heartbeat(call: &Call) -> bool {
+    let is_part = |key: &String| matches!(Key::parse(key), Ok(Key::Store | Key::Tidy | Key::Node));
+    match &call.operation {
+        Operation::Read { keys } => keys.iter().all(is_part),
+        Operation::Write { key, .. } => matches!(Key::parse(key), Ok(Key::Node)),
+        _ => false,
     }
 }
 
-impl Ledger {
+impl Authorizer {
+    pub fn new(ledger: &Ledger) -> Self {
+        Self { ledger: ledger.with_own_queue(), turns: Semaphore::new(CALLERS_AT_ONCE) }
+    }
+
     /// Carries out `call` in its turn, and returns what the store's method did.
-    pub async fn serve(&self, guest: &RemoteCaller, call: Call) -> Verdict<Value> {
-        guest.check_may_enter()?;
+    pub async fn serve(&self, caller: &RemoteCaller, call: Call) -> Authorized<Value> {
+        caller.check_may_enter()?;
         self.check_servable(&call)?;
-        let _turn = timeout(TURN_WAIT, self.guard.turns.acquire()).await.map_err(|_| {
+        let _turn = timeout(TURN_WAIT, self.turns.acquire()).await.map_err(|_| {
             error!(StoreUnavailable, "the store is busy with other remote nodes; try again")
         })?;
-        let line = &self.guard.line;
-        let visit = Visit { ledger: self, line, guest };
+        let request = Request { ledger: &self.ledger, caller };
         Ok(match call.operation {
-            Operation::Read { keys } => json!(visit.read(&keys).await?),
+            Operation::Read { keys } => json!(request.read(&keys).await?),
             Operation::Write { key, expected, body } => {
-                json!(visit.write(&key, expected, &body).await?)
+                json!(request.write(&key, expected, &body).await?)
             }
-            Operation::Delete { key } => visit.delete_node(&key).await.map(|()| Value::Null)?,
-            Operation::List { folder } => json!(visit.list(&folder).await?),
-            Operation::Add { counter, count } => json!(visit.add(&counter, count).await?),
+            Operation::Delete { key } => request.delete_node(&key).await.map(|()| Value::Null)?,
+            Operation::List { folder } => json!(request.list(&folder).await?),
+            Operation::Add { counter, count } => json!(request.add(&counter, count).await?),
             Operation::Raise { counter, value } => {
-                visit.raise(&counter, value).await.map(|()| Value::Null)?
+                request.raise(&counter, value).await.map(|()| Value::Null)?
             }
-            Operation::Counter { counter } => json!(visit.value(&counter).await?),
-            Operation::Now => json!(line.now_ms().await?),
+            Operation::Counter { counter } => json!(request.value(&counter).await?),
+            Operation::Now => json!(self.ledger.client.now_ms().await?),
         })
     }
 
     fn check_servable(&self, call: &Call) -> Result<()> {
-        if self.store().is_remote() {
+        if self.ledger.store().is_remote() {
             refuse!(
                 StoreRefused,
                 "this server's own store is remote; name a server that has the database"
             );
         }
         match &call.store {
-            Some(known) if known != self.store_id() && !call.is_heartbeat() => refuse!(
+            Some(known) if known != self.ledger.store_id() && !is_heartbeat(call) => refuse!(
                 Conflict,
                 "it serves store {}, and the caller has used store {known:.32}; give every server \
                  the same --store",
-                self.store_id()
+                self.ledger.store_id()
             ),
             _ => Ok(()),
         }
     }
 }
 
-impl Visit<'_> {
-    async fn read(&self, keys: &[String]) -> Verdict<Vec<Option<Record>>> {
+impl Request<'_> {
+    async fn read(&self, keys: &[String]) -> Authorized<Vec<Option<Record>>> {
         if !(1..=MAX_READ).contains(&keys.len()) {
             let count = keys.len();
             Err(error!(InvalidInput, "{count} keys cannot be read at once; name 1 to {MAX_READ}"))?;
         }
-        let parsed = keys.iter().map(|key| Key::parse(key)).collect::<Verdict<Vec<_>>>()?;
+        let parsed = keys.iter().map(|key| Key::parse(key)).collect::<Authorized<Vec<_>>>()?;
         for key in &parsed {
             match *key {
                 // A node looks names up together, and one that is not covered must not fail all.
                 Key::Namespace(_) if keys.len() > 1 => {}
-                Key::Namespace(name) | Key::Slot(name, _) => self.guest.check_covers(name)?,
+                Key::Namespace(name) | Key::Slot(name, _) => self.caller.check_covers(name)?,
                 Key::Store | Key::Tidy | Key::Node => {}
             }
         }
-        let records = self.line.read_text(keys).await?;
+        let mut records = self.ledger.client.read_text(keys).await?;
+        self.add_shared_namespaces(&parsed, &mut records).await?;
         let mut shown = Vec::with_capacity(keys.len());
         for ((key, parsed), record) in keys.iter().zip(parsed).zip(records) {
             shown.push(match (parsed, record) {
@@ -193,10 +183,10 @@ impl Visit<'_> {
         Ok(shown)
     }
 
-    async fn write(&self, key: &str, expected: Option<i64>, body: &str) -> Verdict<Option<i64>> {
+    async fn write(&self, key: &str, expected: Option<i64>, body: &str) -> Authorized<Option<i64>> {
         match Key::parse(key)? {
             Key::Store => self.write_revision(expected, parse(key, body)?).await,
-            // The servers tidy up, so a guest always finds that another node was first.
+            // The servers tidy up, so a caller always finds that another node was first.
             Key::Tidy => Ok(None),
             Key::Namespace(name) => self.write_namespace(name, expected, parse(key, body)?).await,
             Key::Node => self.write_node(key, expected, parse(key, body)?).await,
@@ -206,24 +196,27 @@ impl Visit<'_> {
         }
     }
 
-    async fn list(&self, folder: &str) -> Verdict<Vec<String>> {
+    async fn list(&self, folder: &str) -> Authorized<Vec<String>> {
         match folder.split_once('/') {
-            Some((SLOTS, name)) => self.guest.check_covers(name)?,
-            None if matches!(folder, NAMESPACES | NODES) => {}
+            Some((SLOTS, name)) => self.caller.check_covers(name)?,
+            None if folder == NODES => {}
+            None if folder == NAMESPACES => {
+                let mut names = self.ledger.namespaces.names().await?;
+                names.retain(|name| self.caller.covers(name));
+                return Ok(names);
+            }
             _ => return Err(Denial::of_key(folder)),
         }
-        let mut names = self.line.list(folder).await?;
-        names.retain(|name| folder != NAMESPACES || self.guest.covers(name));
-        Ok(names)
+        Ok(self.ledger.client.list(folder).await?)
     }
 
-    fn owns<T>(&self, stamped: &Stamped<T>) -> bool {
-        stamped.owner.as_ref() == Some(&self.guest.id)
+    fn owns<T>(&self, owned: &Owned<T>) -> bool {
+        owned.owner.as_ref() == Some(&self.caller.id)
     }
 
     /// Refuses to reserve up to a tick so far ahead that nobody could follow on from it.
     async fn check_within_reach(&self, layout: &Layout, until: u64) -> Result<()> {
-        let now_ms = self.line.now_ms().await?;
+        let now_ms = self.ledger.client.now_ms().await?;
         // A grant has two ticks at least, however long they are.
         let unix_ms = layout.unix_ms_of(until.min(layout.ticks()).saturating_sub(2));
         if until > layout.ticks() || unix_ms > now_ms + MAX_AHEAD_MS {

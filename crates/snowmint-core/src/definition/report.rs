@@ -1,0 +1,88 @@
+//! A definition as people and programs are shown it: only the options of its kind, with their
+//! defaults spelt out.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::{Definition, Kind, KindOption};
+use crate::Layout;
+
+/// The kind, and those options that belong to it.
+#[derive(Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
+pub(crate) struct Report {
+    kind: Kind,
+    /// The layout's name, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "__openapi", schema(value_type = Option<String>))]
+    preset: Option<Option<&'static str>>,
+    /// The fields, such as `time:41,worker:10,sequence:12`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    layout: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tick_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    epoch_ms: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fallback: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    once: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_step: Option<u64>,
+    /// Whether no ID can pass 2^53 - 1.
+    js_safe: bool,
+    /// In words, the other system that it shares its numbers with, or was imported from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<String>,
+}
+
+impl Report {
+    fn of(definition: &Definition) -> Self {
+        let (layout, origin) = (definition.layout(), definition.origin());
+        let takes = |option| definition.takes(option);
+        Self {
+            kind: definition.kind,
+            preset: layout.map(Layout::preset_name),
+            layout: layout.map(Layout::field_list),
+            tick_ms: layout.map(|layout| layout.tick().as_millis() as u64),
+            epoch_ms: layout.map(Layout::epoch_ms),
+            fallback: takes(KindOption::Fallback).then_some(definition.fallback),
+            once: takes(KindOption::Once).then_some(definition.once),
+            start: takes(KindOption::Start).then(|| definition.start().to_string()),
+            step: takes(KindOption::Step).then(|| definition.step()),
+            max_step: takes(KindOption::MaxStep).then(|| definition.max_step()),
+            js_safe: definition.is_js_safe(),
+            origin: (!origin.is_own()).then(|| origin.to_string()),
+        }
+    }
+}
+
+impl Serialize for Definition {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Report::of(self).serialize(serializer)
+    }
+}
+
+impl fmt::Display for Definition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Report { kind, start, step, max_step, origin, .. } = Report::of(self);
+        let flag = |name: &str, is_set: bool| is_set.then(|| name.to_owned());
+        let options = [
+            self.layout().map(|layout| format!("layout {layout}")),
+            start.map(|start| format!("start {start}")),
+            step.map(|step| format!("step {step}")),
+            max_step.map(|max_step| format!("max-step {max_step}")),
+            origin,
+            flag("fallback", self.fallback),
+            flag("once", self.once),
+            flag("js-safe", self.js_safe),
+        ];
+        write!(f, "{kind}")?;
+        options.into_iter().flatten().try_for_each(|option| write!(f, ", {option}"))
+    }
+}

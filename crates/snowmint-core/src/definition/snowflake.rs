@@ -1,0 +1,85 @@
+//! The Snowflake kind: time, worker and sequence, packed by a layout. None of its options may change.
+
+use super::{Definition, Kind, KindOption, Spec};
+use crate::{Layout, Result, refuse};
+
+pub(super) const SPEC: Spec = Spec {
+    name: "snowflake",
+    options: &[KindOption::Layout, KindOption::Fallback, KindOption::Once],
+    unset_changeable: |_| {},
+    complete,
+};
+
+impl Definition {
+    /// Snowflake IDs in the `standard` layout.
+    pub fn snowflake() -> Self {
+        Self::new(Kind::Snowflake)
+    }
+
+    /// Snowflake: uses another layout. It can never be changed afterwards.
+    #[must_use]
+    pub fn with_layout(self, layout: Layout) -> Self {
+        Self { layout: Some(layout), ..self }
+    }
+
+    /// Snowflake: sets the highest worker aside, for IDs that are issued while the clock is wrong.
+    #[must_use]
+    pub fn with_fallback(self, fallback: bool) -> Self {
+        Self { fallback, ..self }
+    }
+
+    /// Snowflake: never uses a worker number twice.
+    #[must_use]
+    pub fn with_once(self, once: bool) -> Self {
+        Self { once, ..self }
+    }
+
+    /// The layout of a Snowflake namespace.
+    pub fn layout(&self) -> Option<&Layout> {
+        self.layout.as_ref()
+    }
+
+    /// Whether the highest worker is set aside for fallback IDs.
+    pub fn has_fallback(&self) -> bool {
+        self.fallback
+    }
+
+    /// Whether each worker number is used only once.
+    pub fn is_once(&self) -> bool {
+        self.once
+    }
+
+    /// Whether `id` was issued by the fallback, and so holds a count rather than a time.
+    pub(crate) fn is_fallback_id(&self, id: impl Into<u64>) -> bool {
+        let is_highest = |layout: &Layout| layout.decode(id).worker() == layout.workers() - 1;
+        self.fallback && self.layout.as_ref().is_some_and(is_highest)
+    }
+}
+
+fn complete(definition: Definition) -> Result<Definition> {
+    let Definition { fallback, once, js_safe, ref origin, .. } = definition;
+    let layout = definition.layout.clone().unwrap_or_default();
+    if !origin.is_own() && (fallback || once || layout.worker_fields().count() != 1) {
+        refuse!(
+            InvalidInput,
+            "a namespace with {origin} needs a layout with one worker field, and can have neither \
+             fallback nor once"
+        );
+    }
+    if fallback && layout.workers() < 2 {
+        refuse!(
+            InvalidInput,
+            "fallback sets one worker aside, and layout `{layout}` has only one; choose a layout \
+             with worker bits"
+        );
+    }
+    if js_safe && !definition.is_js_safe() {
+        refuse!(
+            InvalidInput,
+            "layout `{layout}` passes 2^53 - 1, so it is not js-safe; choose layout `js`, or \
+             another of at most 53 bits"
+        );
+    }
+    // The layout alone decides it, so asking for it must not make two equal definitions differ.
+    Ok(Definition { js_safe: false, ..definition })
+}

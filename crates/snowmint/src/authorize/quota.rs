@@ -1,0 +1,105 @@
+//! A token's `max-slots`, kept by all servers together.
+//!
+//! The token has that many quota entries in the store, and each slot that it holds needs one. An
+//! entry is taken by compare-and-set before the slot is written, so servers that race cannot pass
+//! the limit. It is never given back: it is free once its node is dead or its claim is over.
+
+use serde::{Deserialize, Serialize};
+use snowmint_core::{Result, refuse};
+
+use super::Request;
+use crate::ledger::{Stored, records::Slot};
+
+const PAGE: u64 = 64;
+
+/// Under `seats/CALLER/NUMBER`.
+#[derive(Serialize, Deserialize)]
+pub(super) struct QuotaEntry {
+    /// The slot's key.
+    pub slot: String,
+    /// The slot's version when the entry was taken. While it has it, the write may yet land.
+    pub from_version: Option<i64>,
+    pub node: String,
+    /// The holder's token.
+    pub claim: String,
+}
+
+impl QuotaEntry {
+    fn is_for_same_claim(&self, other: &Self) -> bool {
+        (&self.slot, &self.node, &self.claim) == (&other.slot, &other.node, &other.claim)
+    }
+
+    fn is_still_needed(&self, slot: Option<&Stored<Slot>>) -> bool {
+        let holder = slot.and_then(|slot| slot.value.holder.as_ref());
+        slot.map(|slot| slot.version) == self.from_version
+            || holder.is_some_and(|holder| holder.token == self.claim)
+    }
+}
+
+impl Request<'_> {
+    /// The number of the claim's entry, which is `last` unless that was given to another.
+    pub(super) async fn take_quota_entry(
+        &self,
+        wanted: &QuotaEntry,
+        last: Option<u64>,
+        limit: u64,
+    ) -> Result<u64> {
+        if let Some(last) = last.filter(|&last| last < limit)
+            && let Some(entry) =
+                self.ledger.client.read_one::<QuotaEntry>(&self.entry_key(last)).await?
+            && entry.value.is_for_same_claim(wanted)
+        {
+            return Ok(last);
+        }
+        for first in (0..limit).step_by(PAGE as usize) {
+            let numbers = first..limit.min(first.saturating_add(PAGE));
+            let keys: Vec<_> = numbers.clone().map(|number| self.entry_key(number)).collect();
+            let entries = self.ledger.client.read::<QuotaEntry>(&keys).await?;
+            let is_own = |entry: &Stored<QuotaEntry>| entry.value.is_for_same_claim(wanted);
+            if let Some(own) = entries.iter().position(|entry| entry.as_ref().is_some_and(is_own)) {
+                return Ok(first + own as u64);
+            }
+            let taken = self.taken(&entries).await?;
+            for ((number, key), entry) in numbers.zip(&keys).zip(&entries) {
+                let is_free =
+                    entry.as_ref().is_none_or(|entry| !taken.contains(&&entry.value.claim));
+                let version = entry.as_ref().map(|entry| entry.version);
+                if is_free && self.ledger.client.write(key, version, wanted).await?.is_some() {
+                    return Ok(number);
+                }
+            }
+        }
+        refuse!(
+            WorkerUnavailable,
+            "token {:?} holds all of its {limit} slots (max-slots); stop one of its nodes, or raise \
+             the limit",
+            self.caller.name
+        )
+    }
+
+    /// The claims that still need their entries.
+    async fn taken<'s>(
+        &self,
+        entries: &'s [Option<Stored<QuotaEntry>>],
+    ) -> Result<Vec<&'s String>> {
+        let entries: Vec<_> = entries.iter().flatten().map(|entry| &entry.value).collect();
+        let keys: Vec<_> = entries.iter().map(|entry| entry.slot.clone()).collect();
+        let slots = self.ledger.client.read::<Slot>(&keys).await?;
+        let live = self
+            .ledger
+            .nodes
+            .live(entries.iter().map(|entry| entry.node.clone()).collect())
+            .await?;
+        let mut claims = Vec::new();
+        for (entry, slot) in entries.into_iter().zip(slots) {
+            if live.contains_key(&entry.node) && entry.is_still_needed(slot.as_ref()) {
+                claims.push(&entry.claim);
+            }
+        }
+        Ok(claims)
+    }
+
+    fn entry_key(&self, number: u64) -> String {
+        format!("seats/{}/{number}", self.caller.id)
+    }
+}

@@ -1,0 +1,52 @@
+//! Leaf's table as a source of ranges: each row is a segment namespace and its counter.
+
+use std::collections::HashMap;
+
+use async_trait::async_trait;
+use snowmint_core::{__private::DefinitionExt, Definition, Origin, Result, error};
+
+use super::{Row, SegmentTable, namespace_of, tag_of};
+use crate::{entry::Entry, ledger::RangeSource};
+
+// The ledger counts the highest value that is reserved. `max_id` is the lowest that is not.
+#[async_trait]
+impl RangeSource for SegmentTable {
+    fn address(&self) -> &str {
+        self.address()
+    }
+
+    async fn names(&self) -> Result<Vec<String>> {
+        let rows = self.all_rows().await?;
+        let usable = rows.iter().filter(|row| row.problem.is_none());
+        Ok(usable.filter_map(|row| Some(namespace_of(&row.tag)?.into_owned())).collect())
+    }
+
+    async fn definitions(&self, names: &[String]) -> Result<HashMap<String, Result<Definition>>> {
+        let tags: Vec<_> = names.iter().filter_map(|name| tag_of(name)).collect();
+        let define = |row: Row| {
+            let origin = Origin::SharedCounter { place: self.place() };
+            let definition =
+                row.refusal().map_or_else(|| row.definition().with_origin(origin).checked(), Err);
+            Some((namespace_of(&row.tag)?.into_owned(), definition))
+        };
+        Ok(self.rows(&tags).await?.into_iter().filter_map(define).collect())
+    }
+
+    async fn add(&self, name: &str, count: i64, last: i64) -> Result<i64> {
+        Ok(self.add_to_max_id(&tag(name)?, count, last.saturating_add(1)).await? - 1)
+    }
+
+    async fn raise(&self, name: &str, highest: i64) -> Result<()> {
+        let tag = tag(name)?;
+        let max_id = highest.checked_add(1).ok_or_else(|| error!(Exhausted, "{tag:?} is spent"))?;
+        self.raise_max_id(&tag, max_id).await
+    }
+
+    async fn highest(&self, name: &str) -> Result<i64> {
+        Ok(self.row(&tag(name)?).await?.max_id.max(0) - 1)
+    }
+}
+
+fn tag(name: &str) -> Result<String> {
+    tag_of(name).ok_or_else(|| Entry::unknown(name))
+}

@@ -1,0 +1,146 @@
+//! Keeps an issuer supplied. It has a task only while it needs the store, and never two.
+
+use std::sync::{Arc, Weak};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use snowmint_core::{Error, ErrorKind, Result, rules::Reading};
+use tokio::{sync::mpsc::UnboundedReceiver, task::JoinSet};
+
+use super::{
+    Issuer, IssuerGuard,
+    guard::{RefillStage, State},
+    supply::{Supply, SupplyEvent, SupplyLock},
+};
+use crate::{backoff::Backoff, ledger::Ledger};
+
+/// Sees that a task is at work if the store has anything to do, and returns whether it has.
+pub(crate) fn request_if_due(guard: &mut IssuerGuard) -> bool {
+    let is_due = is_due(guard);
+    let refill = &mut guard.state.refill;
+    if is_due && std::mem::replace(&mut refill.stage, RefillStage::Running) == RefillStage::Idle {
+        refill.problem = None;
+        guard.tell(SupplyEvent::RefillStarted);
+        // The receiver is gone only after every issuer has ended.
+        guard.issuer.background.refills.send(guard.issuer.this.clone()).ok();
+    }
+    is_due
+}
+
+fn is_due(guard: &mut IssuerGuard) -> bool {
+    let State { lifecycle, supply, .. } = &mut *guard.state;
+    match lifecycle.ended() {
+        Some(_) => supply.has_unreleased(),
+        None => lifecycle.awaits_definition() || supply.is_refill_due(guard.now),
+    }
+}
+
+/// Runs on the store's thread, and starts a task for each request. Dropping it ends them all.
+///
+/// `read_definition` has an issuer follow its namespace, as read after the node's first heartbeat.
+pub(crate) async fn serve<F: Future<Output = Result<()>> + Send + 'static>(
+    mut requests: UnboundedReceiver<Weak<Issuer>>,
+    ledger: &Arc<Ledger>,
+    read_definition: impl Fn(String) -> F + Clone + Send + 'static,
+) {
+    let mut tasks = JoinSet::new();
+    while let Some(issuer) = requests.recv().await {
+        while tasks.try_join_next().is_some() {}
+        if let Some(issuer) = issuer.upgrade() {
+            tasks.spawn(run(issuer, ledger.clone(), read_definition.clone()));
+        }
+    }
+}
+
+async fn run<F: Future<Output = Result<()>>>(
+    issuer: Arc<Issuer>,
+    ledger: Arc<Ledger>,
+    read_definition: impl Fn(String) -> F,
+) {
+    let mut backoff = Backoff::default();
+    while let Some(awaits_definition) = issuer.lock(go_on) {
+        let outcome = if awaits_definition {
+            read_definition(issuer.name.clone()).await.map(|()| issuer.resume())
+        } else {
+            issuer.state.refill(&issuer, &ledger).await
+        };
+        match outcome {
+            Ok(()) => backoff = Backoff::default(),
+            Err(problem) => {
+                note_failure(&issuer, &problem);
+                backoff.pause(&issuer.node).await;
+            }
+        }
+    }
+}
+
+/// If the task is to go on, whether the definition comes first. The decision to stop is made under
+/// the lock, so that no request is lost.
+fn go_on(guard: &mut IssuerGuard) -> Option<bool> {
+    let goes_on = guard.state.refill.stage == RefillStage::Running && is_due(guard);
+    if !goes_on {
+        guard.state.refill.stage = RefillStage::Idle;
+    }
+    goes_on.then(|| guard.state.lifecycle.awaits_definition())
+}
+
+fn note_failure(issuer: &Issuer, problem: &Error) {
+    let is_news = issuer.update(|guard| {
+        guard.tell(SupplyEvent::RefillFailed(problem));
+        let State { refill, lifecycle, .. } = &mut *guard.state;
+        (refill.stage, refill.problem) = (RefillStage::Failed, Some(problem.clone()));
+        refill.failures += 1;
+        // The heartbeat logs an outage, once for all namespaces. A start has a caller to tell.
+        problem.kind() != ErrorKind::StoreUnavailable
+            && lifecycle.is_running()
+            && refill.last_logged.replace(problem.kind()) != Some(problem.kind())
+    });
+    if is_news {
+        tracing::warn!(namespace = issuer.name, "cannot reserve ahead: {problem}");
+    }
+}
+
+/// Hands back what an issuer that has ended still holds in the store.
+pub(crate) async fn release(issuer: &Issuer, ledger: &Ledger) -> Result<()> {
+    while issuer.lock(|guard| guard.state.supply.has_unreleased()) {
+        issuer.state.refill(issuer, ledger).await?;
+    }
+    Ok(())
+}
+
+/// An issuer's state, whatever its kind. A refill gets its own kind's supply back, with no cast.
+pub(super) trait AnyState: Send + Sync {
+    fn mutex(&self) -> &Mutex<State<dyn Supply>>;
+
+    fn refill<'a>(&'a self, issuer: &'a Issuer, ledger: &'a Ledger) -> BoxFuture<'a, Result<()>>;
+}
+
+impl<S: Supply> AnyState for Mutex<State<S>> {
+    fn mutex(&self) -> &Mutex<State<dyn Supply>> {
+        self
+    }
+
+    fn refill<'a>(&'a self, issuer: &'a Issuer, ledger: &'a Ledger) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move { S::refill(&TypedIssuer { issuer, state: self }, ledger).await })
+    }
+}
+
+struct TypedIssuer<'a, S> {
+    issuer: &'a Issuer,
+    state: &'a Mutex<State<S>>,
+}
+
+impl<S: Supply> SupplyLock<S> for TypedIssuer<'_, S> {
+    fn with<T>(&self, look: impl FnOnce(&mut S, Reading) -> T) -> T {
+        self.issuer.lock_state(self.state, |state, now| look(&mut state.supply, now))
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut S, Reading) -> T) -> T {
+        let result = self.issuer.lock_state(self.state, |state, now| {
+            state.refill.problem = None;
+            change(&mut state.supply, now)
+        });
+        self.issuer.changed.notify(usize::MAX);
+        result
+    }
+}
