@@ -1,8 +1,12 @@
 //! Decides what time it is, given a wall clock that may be wrong.
 //!
-//! The trusted time is elapsed time plus an offset. A step back is followed at once, since it can
-//! spoil nothing in the store. A jump forward would put a slot's history in the future, so it is
-//! followed only once it has lasted and the store's clock agrees.
+//! Invariant: the trusted time, which is elapsed time plus an offset, is never ahead of the wall
+//! clock by more than jitter. It jumps forward to a time not trusted before only once the jump has
+//! lasted and the store's clock, if it has its own, agrees.
+//!
+//! The two directions differ in the harm that they do. Grants made after a false jump forward would
+//! leave a slot's `until` in the future, and the slot unusable until then. A step back writes
+//! nothing wrong to the store, so it is followed at once.
 
 use super::{EventKind, Notice, SECOND_US};
 use crate::{
@@ -10,16 +14,17 @@ use crate::{
     time::{show_micros, show_time},
 };
 
-/// Two clocks are never read at quite the same moment.
+/// The wall clock and elapsed time are read one after the other, so their offset varies this much.
 const JITTER_US: i64 = 500;
-/// Where only the wall clock is slewed, it gains or loses up to one part in this many.
+/// On some systems NTP slews the wall clock and not elapsed time. They then drift apart by up to
+/// one part in this many, which is not reported as a step.
 const SLEW: i64 = 1000;
-/// A step forward this small harms nothing.
+/// A step forward up to this size is followed at once: if false, it delays a slot by no more.
 const SMALL_STEP_US: i64 = 100_000;
 /// How long a jump must last when the store has a clock of its own to confirm it.
-const LASTING_US: i64 = SECOND_US;
-/// How long it must last when there is no second opinion.
-const LASTING_ALONE_US: i64 = 5 * SECOND_US;
+const JUMP_HOLD_US: i64 = SECOND_US;
+/// How long it must last when the store shares this host's clock, and so cannot confirm it.
+const UNCHECKED_JUMP_HOLD_US: i64 = 5 * SECOND_US;
 /// The store's clock is known only to within a round trip.
 const STORE_ERROR_US: i64 = SECOND_US;
 
@@ -41,13 +46,15 @@ impl Reading {
 /// One node's view of the time. Every offset here is a clock minus elapsed time.
 #[derive(Debug)]
 pub struct ClockWatch {
+    /// The offset of the trusted time.
     offset_us: i64,
+    /// The highest offset trusted so far. The clock may return to it without being held.
     highest_offset_us: i64,
     last_reading: Reading,
     last_step_back: Option<Reading>,
     /// The first reading of a jump that is not followed yet.
     held_jump: Option<Reading>,
-    has_second_opinion: bool,
+    store_has_own_clock: bool,
     store_offset_us: i64,
     highest_store_offset_us: i64,
     max_skew_us: i64,
@@ -56,20 +63,20 @@ pub struct ClockWatch {
 }
 
 impl ClockWatch {
-    /// Trusts the first reading. `has_second_opinion` is whether the store has its own clock.
-    pub fn new(first: Reading, has_second_opinion: bool, max_skew_us: i64) -> Self {
+    /// Trusts the first reading, as there is nothing yet to compare it with.
+    pub fn new(first: Reading, store_has_own_clock: bool, max_skew_us: i64) -> Self {
         Self {
             offset_us: first.offset_us(),
             highest_offset_us: first.offset_us(),
             last_reading: first,
             last_step_back: None,
             held_jump: None,
-            has_second_opinion,
+            store_has_own_clock,
             store_offset_us: first.offset_us(),
             highest_store_offset_us: i64::MIN,
             max_skew_us,
             is_skewed: false,
-            has_ever_agreed: !has_second_opinion,
+            has_ever_agreed: !store_has_own_clock,
         }
     }
 
@@ -87,22 +94,26 @@ impl ClockWatch {
         } else if step_us < 0 {
             self.step_back(raw, -step_us)
         } else if raw.offset_us() <= self.highest_offset_us + SMALL_STEP_US {
-            // Time that was trusted before can do no new harm.
+            // The clock is returning from a step back, or moving on by very little. Grants may
+            // already reach this far, so following it puts nothing new in the future.
             self.follow(raw, step_us)
         } else {
-            self.weigh_jump(raw, step_us, held_jump)
+            self.hold_or_follow_jump(raw, step_us, held_jump)
         };
+        debug_assert!(self.offset_us <= raw.offset_us() + JITTER_US, "{raw:?} for {self:?}");
+        debug_assert!(self.offset_us <= self.highest_offset_us, "{self:?}");
         (Reading { wall_us: raw.elapsed_us + self.offset_us, ..raw }, notice)
     }
 
     fn step_back(&mut self, raw: Reading, size_us: i64) -> Option<Notice> {
         self.offset_us = raw.offset_us();
-        // A clock that stands still falls back at every reading, and is one event.
-        let is_standing = self.last_step_back.replace(raw).is_some_and(|last| {
+        // A frozen clock looks like a new step back at every reading. To report it only once, a
+        // clock that has run at half speed or less since the last step counts as frozen.
+        let is_frozen = self.last_step_back.replace(raw).is_some_and(|last| {
             (0..=(raw.elapsed_us - last.elapsed_us) / 2).contains(&(raw.wall_us - last.wall_us))
         });
         let message = || format!("the clock stepped back by {}", show_micros(size_us));
-        (!is_standing).then(|| Notice::sized(EventKind::ClockSteppedBack, size_us, message()))
+        (!is_frozen).then(|| Notice::sized(EventKind::ClockSteppedBack, size_us, message()))
     }
 
     fn follow(&mut self, raw: Reading, size_us: i64) -> Option<Notice> {
@@ -114,17 +125,23 @@ impl ClockWatch {
             .then(|| Notice::sized(EventKind::ClockJumpFollowed, size_us, message()))
     }
 
-    fn weigh_jump(&mut self, raw: Reading, size_us: i64, held: Option<Reading>) -> Option<Notice> {
+    fn hold_or_follow_jump(
+        &mut self,
+        raw: Reading,
+        size_us: i64,
+        held: Option<Reading>,
+    ) -> Option<Notice> {
         let is_same = |first: &Reading| (first.offset_us() - raw.offset_us()).abs() <= SECOND_US;
         let first = held.filter(is_same).unwrap_or(raw);
         let lasted_us = raw.elapsed_us - first.elapsed_us;
-        let is_real = if self.has_second_opinion {
+        let is_confirmed = if self.store_has_own_clock {
+            // The store agrees with a large jump if its clock is nearer the new time than the old.
             let ahead_of_store_us = raw.offset_us() - self.store_offset_us;
-            lasted_us >= LASTING_US && ahead_of_store_us <= STORE_ERROR_US.max(size_us / 2)
+            lasted_us >= JUMP_HOLD_US && ahead_of_store_us <= STORE_ERROR_US.max(size_us / 2)
         } else {
-            lasted_us >= LASTING_ALONE_US
+            lasted_us >= UNCHECKED_JUMP_HOLD_US
         };
-        if is_real {
+        if is_confirmed {
             return self.follow(raw, size_us);
         }
         self.held_jump = Some(first);
@@ -141,10 +158,11 @@ impl ClockWatch {
     pub fn hear_store(&mut self, store_us: i64, elapsed_us: i64) -> Option<Notice> {
         self.store_offset_us = store_us - elapsed_us;
         self.highest_store_offset_us = self.highest_store_offset_us.max(self.store_offset_us);
-        if self.has_second_opinion {
-            // A time that the store denies was trusted by mistake, as by a node started with it.
-            let believable_us = self.highest_store_offset_us + self.max_skew_us;
-            self.highest_offset_us = self.highest_offset_us.min(believable_us).max(self.offset_us);
+        if self.store_has_own_clock {
+            // A node that started with its clock far ahead trusted that time unchecked. Forget it,
+            // or a second jump to the same wrong time would be followed at once.
+            let plausible_us = self.highest_store_offset_us + self.max_skew_us;
+            self.highest_offset_us = self.highest_offset_us.min(plausible_us).max(self.offset_us);
         }
         let was_skewed = self.is_skewed;
         self.is_skewed = self.skew_us().abs() > self.max_skew_us;
@@ -157,10 +175,10 @@ impl ClockWatch {
     /// How far this host's clock is ahead of the store's.
     pub fn skew_us(&self) -> i64 {
         let offset_us = self.held_jump.map_or(self.offset_us, Reading::offset_us);
-        if self.has_second_opinion { offset_us - self.store_offset_us } else { 0 }
+        if self.store_has_own_clock { offset_us - self.store_offset_us } else { 0 }
     }
 
-    /// Whether the clock was ever within `max-skew` of the store's. No slot is claimed before.
+    /// Whether the clock was ever within `max-skew` of the store's. Until then, no slot is claimed.
     pub fn has_ever_agreed(&self) -> bool {
         self.has_ever_agreed
     }
@@ -182,82 +200,13 @@ impl ClockWatch {
         )
     }
 
-    /// The latest that it can be, by the store. A store's clock that steps back stops nobody.
+    /// An upper bound on the true time: the store's clock plus `max-skew`. It uses the highest
+    /// offset seen, so that a step back of the store's clock does not stop grants being extended.
     pub fn latest_us(&self, now: Reading) -> i64 {
-        if self.has_second_opinion {
+        if self.store_has_own_clock {
             (now.elapsed_us + self.max_skew_us).saturating_add(self.highest_store_offset_us)
         } else {
             now.wall_us
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const START_US: i64 = 1_800_000_000 * SECOND_US;
-    const HOUR_US: i64 = 3600 * SECOND_US;
-
-    fn watch(has_second_opinion: bool) -> ClockWatch {
-        let first = Reading { wall_us: START_US, elapsed_us: 0 };
-        let mut watch = ClockWatch::new(first, has_second_opinion, 60 * SECOND_US);
-        watch.hear_store(START_US, 0);
-        watch
-    }
-
-    /// The trusted time's error and the event, when the clock is off by `error_us` at `second`.
-    fn read(watch: &mut ClockWatch, second: i64, error_us: i64) -> (i64, Option<EventKind>) {
-        let elapsed_us = second * SECOND_US;
-        let raw = Reading { wall_us: START_US + elapsed_us + error_us, elapsed_us };
-        let (trusted, notice) = watch.trust(raw);
-        (trusted.wall_us - START_US - elapsed_us, notice.map(|notice| notice.kind))
-    }
-
-    #[test]
-    fn jump_that_the_store_denies_is_never_followed() {
-        let mut watch = watch(true);
-        assert_eq!(read(&mut watch, 1, HOUR_US), (0, Some(EventKind::ClockJumpHeld)));
-        assert_eq!(read(&mut watch, 3600, HOUR_US), (0, None));
-        assert_eq!(read(&mut watch, 3601, 0), (0, None));
-    }
-
-    #[test]
-    fn jump_is_followed_once_it_has_lasted_and_the_store_agrees() {
-        let mut watch = watch(true);
-        watch.hear_store(START_US + HOUR_US, 0);
-        assert_eq!(read(&mut watch, 1, HOUR_US).0, 0);
-        assert_eq!(read(&mut watch, 2, HOUR_US), (HOUR_US, Some(EventKind::ClockJumpFollowed)));
-    }
-
-    #[test]
-    fn jump_without_a_second_opinion_must_last_five_seconds() {
-        let mut watch = watch(false);
-        assert_eq!(read(&mut watch, 1, HOUR_US).0, 0);
-        assert_eq!(read(&mut watch, 5, HOUR_US).0, 0);
-        assert_eq!(read(&mut watch, 6, HOUR_US).0, HOUR_US);
-    }
-
-    #[test]
-    fn return_from_a_rollback_is_followed_at_once() {
-        let mut watch = watch(false);
-        assert_eq!(read(&mut watch, 1, -HOUR_US), (-HOUR_US, Some(EventKind::ClockSteppedBack)));
-        assert_eq!(read(&mut watch, 1, 0), (0, Some(EventKind::ClockJumpFollowed)));
-    }
-
-    #[test]
-    fn wrong_time_at_the_start_is_not_trusted_a_second_time() {
-        let first = Reading { wall_us: START_US + HOUR_US, elapsed_us: 0 };
-        let mut watch = ClockWatch::new(first, true, 60 * SECOND_US);
-        assert_eq!(read(&mut watch, 1, 0).0, 0);
-        watch.hear_store(START_US, 0);
-        assert_eq!(read(&mut watch, 2, HOUR_US), (0, Some(EventKind::ClockJumpHeld)));
-    }
-
-    #[test]
-    fn clock_that_stands_still_is_one_event() {
-        let mut watch = watch(false);
-        let events = (1..10).filter_map(|second| read(&mut watch, second, -second * SECOND_US).1);
-        assert_eq!(events.count(), 1);
     }
 }

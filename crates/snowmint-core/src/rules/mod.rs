@@ -1,13 +1,18 @@
 //! The rules that keep IDs unique and on time, as state machines.
 //!
-//! A namespace's supply, [`Ticks`] or [`Ranges`], gives out runs of IDs and says what it needs of
-//! the store. It learns of a range only when the store has confirmed it.
+//! Invariant: every ID given out comes from a range that the store has confirmed, and is given out
+//! once. A namespace's supply, [`Ticks`] or [`Ranges`], gives out runs of IDs and says what it
+//! needs of the store. It learns of a range only from the store's reply.
+//!
+//! Time and replies are arguments, so that a test can produce any clock fault or order of events.
 
 mod clock;
 mod notice;
 mod ring;
 mod segment;
 mod snowflake;
+#[cfg(test)]
+mod tests;
 
 pub use clock::{ClockWatch, Reading};
 pub use notice::{EventKind, Notice};

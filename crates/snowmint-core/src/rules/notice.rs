@@ -1,4 +1,7 @@
 //! What the rules have to tell an operator.
+//!
+//! Invariant: each kind of event has one name, which is the same in logs, metrics and stored
+//! heartbeats. It never changes, because operators' alerts match on it.
 
 use std::fmt;
 

@@ -1,4 +1,7 @@
-//! IDs in hand, kept as runs, so that their number costs no memory.
+//! The IDs that a node holds, kept as runs, so that a million take no more memory than one.
+//!
+//! Invariant: IDs leave in the order in which they came, no run is empty, and `len` is the total of
+//! all runs.
 
 use std::collections::VecDeque;
 
@@ -18,7 +21,7 @@ impl Run {
     }
 }
 
-/// Rising runs, the lowest at the front.
+/// A queue of runs. Adjacent ones are joined, so that one `take` can cross from one to the next.
 #[derive(Debug)]
 pub(super) struct Ring {
     runs: VecDeque<Run>,
@@ -50,6 +53,7 @@ impl Ring {
             Some(back) if back.first + back.len * self.stride == run.first => back.len += run.len,
             _ => self.runs.push_back(run),
         }
+        debug_assert!(self.are_ends_consistent(), "{self:?}");
     }
 
     /// Puts back the unused end of the run that was taken last.
@@ -62,6 +66,7 @@ impl Ring {
             }
             _ => self.runs.push_front(run),
         }
+        debug_assert!(self.are_ends_consistent(), "{self:?}");
     }
 
     /// Up to `most` IDs from the front run.
@@ -73,11 +78,18 @@ impl Ring {
             self.runs.pop_front();
         }
         self.len -= taken.len;
+        debug_assert!(self.are_ends_consistent(), "{self:?}");
         Some(taken)
     }
 
     pub fn clear(&mut self) {
         self.runs.clear();
         self.len = 0;
+    }
+
+    /// Only the ends ever change, and summing a large cache at each call would be slow.
+    fn are_ends_consistent(&self) -> bool {
+        let mut ends = self.runs.front().into_iter().chain(self.runs.back());
+        self.runs.is_empty() == (self.len == 0) && ends.all(|run| (1..=self.len).contains(&run.len))
     }
 }

@@ -1,17 +1,21 @@
 //! The segment rules: when to reserve the next range of a counter, and how large.
+//!
+//! Invariant: the values that a node holds were confirmed by the store, each range lies above the
+//! one before, and none of them is below the floor. So one node's IDs only rise.
 
 use std::ops::Range;
 
 use super::{Reading, Run, Stall, ring::Ring};
 
-/// One burst must not make a node reserve, and at its exit waste, a vast range.
+/// A range is at most this many times the last. What a node holds when it exits is wasted, so one
+/// short burst must not make it reserve a vast range.
 const MAX_GROWTH: u64 = 4;
 
 /// A request for the counter's next `count` values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fetch {
     pub count: u64,
-    /// The counter must first be raised to give nothing below this.
+    /// The store must first raise the counter, so that the range starts at or above this.
     pub raise_to: Option<u64>,
     /// A range that starts below this shows that the store has lost writes.
     pub seen_until: u64,
@@ -24,13 +28,15 @@ pub struct Ranges {
     step: u64,
     max_step: u64,
     reserve_us: i64,
+    /// The lowest value that may be issued, which `advance` raises.
     floor: u64,
+    /// Just past the last range received.
     seen_until: u64,
     last_size: u64,
     /// The next range is fetched once no more than this is in hand.
     refill_at: u64,
-    /// The largest batch that is waiting for the store.
-    awaited: u64,
+    /// The size of the largest batch that is waiting for the store, or 0.
+    waiting_batch: u64,
     /// When the last range arrived, and how much was then in hand.
     last_arrival: Option<(i64, u64)>,
 }
@@ -46,7 +52,7 @@ impl Ranges {
             seen_until: 0,
             last_size: 0,
             refill_at: 0,
-            awaited: 0,
+            waiting_batch: 0,
             last_arrival: None,
         }
     }
@@ -55,12 +61,12 @@ impl Ranges {
         self.ring.len()
     }
 
-    /// For people: what is in hand, and how large the last range was.
+    /// For status reports: what is in hand, and how large the last range was.
     pub fn outline(&self) -> (Vec<Range<u64>>, u64) {
         (self.ring.runs().map(|run| run.first..run.first + run.len).collect(), self.last_size)
     }
 
-    /// How many IDs may go before the next range is due.
+    /// How many IDs may be taken before the next range is due, or `None` if it is due now.
     pub fn until_refill(&self) -> Option<u64> {
         self.ring.len().checked_sub(self.refill_at).filter(|&count| count > 0)
     }
@@ -68,7 +74,7 @@ impl Ranges {
     /// Stalls until a whole batch is in hand, so that a refused batch uses nothing up.
     pub fn expect(&mut self, count: u64) -> Result<(), Stall> {
         if self.ring.len() < count {
-            self.awaited = self.awaited.max(count);
+            self.waiting_batch = self.waiting_batch.max(count);
             return Err(Stall::Store);
         }
         Ok(())
@@ -78,21 +84,24 @@ impl Ranges {
         self.ring.take(most).ok_or(Stall::Store)
     }
 
+    /// Returns the unused end of the last run taken.
     pub fn give_back(&mut self, unused: Run) {
+        debug_assert!(unused.len == 0 || unused.first >= self.floor, "{unused:?} for {self:?}");
         self.ring.push_front(unused);
     }
 
     /// The next range to ask for, if one is due.
     pub fn wanted(&self, now: Reading) -> Option<Fetch> {
-        let is_due = self.until_refill().is_none() || self.awaited > 0;
+        let is_due = self.until_refill().is_none() || self.waiting_batch > 0;
         is_due.then(|| Fetch {
-            count: self.size_for_demand(now).max(self.awaited),
+            count: self.size_for_demand(now).max(self.waiting_batch),
             raise_to: None,
             seen_until: self.seen_until,
         })
     }
 
-    /// Aims at `reserve` worth of IDs, at the rate since the last range came.
+    /// Enough to last for `reserve` at the rate since the last range came, so that the node can
+    /// outlast a store outage of that length.
     fn size_for_demand(&self, now: Reading) -> u64 {
         let wanted = self.last_arrival.map_or(0, |(arrived_us, in_hand_then)| {
             let used = in_hand_then.saturating_sub(self.ring.len());
@@ -102,21 +111,23 @@ impl Ranges {
         wanted.min(self.last_size.saturating_mul(MAX_GROWTH)).min(self.max_step).max(self.step)
     }
 
-    /// Takes in a range that the store has confirmed.
+    /// Takes in a confirmed range, which must not start below [`Fetch::seen_until`].
     pub fn receive(&mut self, range: Run, now: Reading) {
+        debug_assert!(range.first >= self.seen_until, "{range:?} for {self:?}");
         self.seen_until = range.first + range.len;
         self.last_size = range.len;
         self.refill_at = range.len - range.len.div_ceil(10);
-        self.awaited = 0;
+        self.waiting_batch = 0;
         self.ring.push_back(range);
-        // The range may have been on its way while the floor was raised.
+        // The store may have reserved this range before the floor was raised.
         self.raise_floor(self.floor);
         self.last_arrival = Some((now.elapsed_us, self.ring.len()));
     }
 
-    /// Forgets the batches that were waiting. Those that still are will say so again.
+    /// Forgets the waiting batches after a failed fetch, since their callers may have given up.
+    /// Those that have not will call [`Self::expect`] again.
     pub fn forget_awaited(&mut self) {
-        self.awaited = 0;
+        self.waiting_batch = 0;
     }
 
     /// Drops what is in hand below `floor`.
@@ -124,6 +135,7 @@ impl Ranges {
         self.floor = self.floor.max(floor);
         while let Some(front) = self.ring.front().filter(|front| front.first < self.floor) {
             self.ring.take(self.floor - front.first);
+            // Dropped values would otherwise count as demand, and inflate the next range.
             self.last_arrival = None;
         }
     }
@@ -137,51 +149,9 @@ impl Ranges {
         (self.step, self.max_step) = (step, max_step);
     }
 
-    /// Makes the next range due now, since its place will show whether the store lost writes.
+    /// Makes the next range due now. If the store has lost writes, that range will start too low,
+    /// which is how the node finds out.
     pub fn doubt(&mut self) {
         self.refill_at = u64::MAX;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{super::SECOND_US, *};
-
-    fn at(second: i64) -> Reading {
-        Reading { wall_us: 0, elapsed_us: second * SECOND_US }
-    }
-
-    fn holding(len: u64) -> Ranges {
-        let mut ranges = Ranges::new(100, 1_000_000, 600 * SECOND_US);
-        ranges.receive(Run { first: 1, len }, at(0));
-        ranges
-    }
-
-    fn next_size(len: u64, used: u64, second: i64) -> Option<u64> {
-        let mut ranges = holding(len);
-        ranges.take(used).unwrap();
-        ranges.wanted(at(second)).map(|fetch| fetch.count)
-    }
-
-    #[test]
-    fn next_range_is_due_when_a_tenth_is_used() {
-        assert_eq!(next_size(1000, 99, 60), None);
-        assert_eq!(next_size(1000, 100, 60), Some(1000));
-    }
-
-    #[test]
-    fn size_follows_demand_between_step_and_max_step() {
-        assert_eq!(next_size(1000, 100, 1), Some(4000));
-        assert_eq!(next_size(1000, 100, 120), Some(500));
-        assert_eq!(next_size(1000, 100, 86_400), Some(100));
-        assert_eq!(next_size(900_000, 90_000, 1), Some(1_000_000));
-    }
-
-    #[test]
-    fn range_that_crossed_an_advance_is_cut_at_the_floor() {
-        let mut ranges = holding(100);
-        ranges.raise_floor(150);
-        ranges.receive(Run { first: 101, len: 100 }, at(1));
-        assert_eq!(ranges.take(u64::MAX).unwrap(), Run { first: 150, len: 51 });
     }
 }

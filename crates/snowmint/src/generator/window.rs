@@ -1,10 +1,12 @@
 //! The hot path: a run of IDs that any thread draws from with one `fetch_add`.
 //!
+//! Invariant: each ID of a window goes to at most one caller, or else comes back when the window is
+//! closed. No ticket is ever turned into an ID of another window.
+//!
 //! Callers take tickets from a cursor that only ever rises. A window is a span of tickets and the
 //! run that they stand for, and each window's span lies above the last one's. Closing a window
 //! moves the cursor past its end, and the next is published only after that. So a caller whose
-//! ticket is below the `end` that it read has also read that same window's `offset`, and a position
-//! in one grant can never be packed with the next grant's worker.
+//! ticket is below the `end` that it read has also read that same window's `offset`.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -17,17 +19,20 @@ pub const MAX_LEN: u64 = 1 << 20;
 
 /// How long to make a window, after `used` IDs were drawn from the last.
 ///
-/// Closing skips the unused tickets. Sized like this, that takes the cursor centuries to run out.
+/// Closing moves the cursor over the unused tickets, and a cursor that wrapped would repeat IDs.
+/// Windows that follow demand waste so few tickets that wrapping would take centuries.
 pub fn next_len(used: u64) -> u64 {
     (2 * used).clamp(MIN_LEN, MAX_LEN)
 }
 
-/// Keeps what is written for every ID off the cache line of what is only read.
+/// Every draw writes the cursor. On a cache line of its own, that does not evict `end` and `offset`
+/// from the other cores' caches.
 #[repr(align(128))]
 struct Cursor(AtomicU64);
 
 pub struct Window {
     cursor: Cursor,
+    /// Just past the last ticket of the latest window.
     end: AtomicU64,
     /// The ID that ticket 0 would stand for, wrapping.
     offset: AtomicU64,
@@ -38,7 +43,7 @@ pub struct Window {
 #[derive(Clone, Copy)]
 pub struct Ticket(u64);
 
-/// The open window. Only one may exist at a time, which a lock sees to.
+/// The open window. Only one may exist at a time, so open, redeem and close under one lock.
 pub struct Opened {
     start: u64,
     run: Run,
@@ -98,7 +103,8 @@ impl Window {
         offset.wrapping_add(if self.stride == 1 { ticket } else { self.strides(ticket) })
     }
 
-    /// Out of line, or the compiler multiplies by 1 too, which slows a draw on Intel processors.
+    /// Kept out of line. If inlined, the compiler drops the branch in `id_of` and always
+    /// multiplies, which slows the usual draw, with a stride of 1, on Intel processors.
     #[cold]
     #[inline(never)]
     fn strides(&self, count: u64) -> u64 {
@@ -108,12 +114,17 @@ impl Window {
     /// Publishes a run of at most [`MAX_LEN`] IDs. The last window must have been closed.
     pub fn open(&self, run: Run) -> Opened {
         let start = self.cursor.0.load(Relaxed);
+        debug_assert!(run.len <= MAX_LEN, "{run:?} is too long for a window");
+        debug_assert!(start >= self.end.load(Relaxed), "the last window is still open");
+        // `end` goes last, so that a caller who reads it also sees this `offset`.
         self.offset.store(run.first.wrapping_sub(self.strides(start)), Release);
         self.end.store(start + run.len, Release);
         Opened { start, run }
     }
 
-    /// The ID for a ticket that was taken just as this window opened, which would be a gap.
+    /// The ID for a refused ticket that lies in this window after all, because its caller read
+    /// `end` just before the window opened. Nobody else can draw that ID, so it would be left as a
+    /// gap.
     pub fn redeem(&self, opened: &Opened, ticket: Ticket) -> Option<u64> {
         let index = ticket.0.checked_sub(opened.start).filter(|&index| index < opened.run.len)?;
         Some(opened.run.first + index * self.stride)
@@ -121,7 +132,9 @@ impl Window {
 
     /// Ends all draws, and returns the IDs that nobody has or will get.
     pub fn close(&self, opened: Opened) -> Run {
-        let cursor = self.cursor.0.fetch_max(opened.start + opened.run.len, Relaxed);
+        let end = opened.start + opened.run.len;
+        debug_assert_eq!(end, self.end.load(Relaxed), "another window was opened since");
+        let cursor = self.cursor.0.fetch_max(end, Relaxed);
         opened.run.skip(cursor - opened.start, self.stride)
     }
 }

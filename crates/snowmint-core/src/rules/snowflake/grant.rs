@@ -1,4 +1,8 @@
 //! The grant rules: which ticks of which workers a node may use.
+//!
+//! Invariant: in every grant, `start <= drawn_until <= until`. Only the store's confirmation raises
+//! `until`, and a tick is drawn only from `drawn_until..until`, which moves `drawn_until` past it.
+//! So no tick of a worker is drawn twice, and none before the store has recorded it as taken.
 
 use super::{SlotRequest, Vacancy};
 
@@ -6,7 +10,7 @@ use super::{SlotRequest, Vacancy};
 #[derive(Clone, Debug)]
 pub struct Grant {
     pub worker: u64,
-    /// Tells this claim's writes from any other's, when a reply was lost.
+    /// A random number written with the slot. After a lost reply, it shows whose write landed.
     pub token: u128,
     /// The slot's version as last known, or `None` for a slot that was never written.
     pub version: Option<i64>,
@@ -17,8 +21,8 @@ pub struct Grant {
     /// Just past the highest tick drawn, and never below `start`.
     drawn_until: u64,
     pub(super) role: Role,
-    /// The store may have lost the last write, so the next is due now.
-    pub(super) is_doubted: bool,
+    /// The store may have lost the last write, so the slot is due to be written again now.
+    pub(super) needs_rewrite: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,11 +54,18 @@ impl Grant {
             until: start,
             drawn_until: start,
             role: if request.is_for_rebind { Role::Spare } else { Role::Held },
-            is_doubted: false,
+            needs_rewrite: false,
         }
     }
 
-    /// What the slot's `until` is lowered to on release.
+    /// The store has durably set the slot to end at `until`.
+    pub(super) fn confirm(&mut self, version: i64, until: u64) {
+        (self.version, self.until, self.needs_rewrite) = (Some(version), until, false);
+        debug_assert!((self.start..=self.until).contains(&self.drawn_until), "{self:?}");
+    }
+
+    /// What the slot's `until` is lowered to on release, so that its next holder can use the ticks
+    /// that this one did not.
     pub fn release_point(&self) -> u64 {
         self.drawn_until
     }
@@ -63,7 +74,7 @@ impl Grant {
         self.until > self.start
     }
 
-    /// The first tick from `tick` on that may be drawn. No tick is ever drawn twice.
+    /// The first tick from `tick` on that may be drawn.
     fn first_from(&self, tick: u64) -> Option<u64> {
         let first = tick.max(self.drawn_until);
         (matches!(self.role, Role::Held | Role::Lost) && first < self.until).then_some(first)
@@ -115,18 +126,19 @@ impl Grants {
     pub fn draw(&mut self, tick: u64, lowest: u64) -> Option<u64> {
         let covering = self.0.iter_mut().filter(|grant| grant.first_from(tick) == Some(tick));
         let grant = covering.filter(|grant| grant.worker >= lowest).min_by_key(|g| g.worker)?;
+        debug_assert!((grant.drawn_until..grant.until).contains(&tick), "{tick} from {grant:?}");
         grant.drawn_until = tick + 1;
         Some(grant.worker)
     }
 
     /// Forgets lost grants that end at or before `tick`.
-    pub fn forget_spent(&mut self, tick: u64) {
+    pub fn forget_lost_before(&mut self, tick: u64) {
         self.0.retain(|grant| grant.role != Role::Lost || grant.until > tick);
     }
 
-    /// Closes every grant to draws.
+    /// Closes every grant to draws. Lost ones are forgotten: they are not ours to release.
     pub fn leave_all(&mut self) {
-        self.forget_spent(u64::MAX);
+        self.forget_lost_before(u64::MAX);
         self.0.iter_mut().for_each(|grant| grant.role = Role::Leaving);
     }
 }

@@ -1,4 +1,11 @@
 //! A Snowflake namespace's supply on one node: its grants, its ID time and the IDs in hand.
+//!
+//! Invariant: every ID given out was cut from a confirmed grant or a confirmed range of the
+//! fallback counter, and its tick is not below the namespace's floor.
+//!
+//! *ID time* is the time written in the latest IDs, and the *lead* is how far that is ahead of the
+//! clock. `grant` says which ticks may be used and `pacer` when. `requests` keeps the grants topped
+//! up, and `rollback` acts when the clock falls behind.
 
 mod fallback;
 mod grant;
@@ -7,6 +14,8 @@ mod policy;
 mod pool;
 mod requests;
 mod rollback;
+#[cfg(test)]
+mod tests;
 
 pub use grant::Grant;
 use grant::{Grants, Role};
@@ -19,8 +28,9 @@ use rollback::Mode;
 use super::{Notice, Reading, Run, SECOND_US, Stall, ring::Ring};
 use crate::Layout;
 
-/// IDs in hand are looked at this often even under a lead, so that a clock fault is noticed.
-const LONGEST_UNWATCHED_US: i64 = SECOND_US;
+/// Callers draw from a run without reading the clock. Runs are recalled at least this often, even
+/// if their IDs are still fresh, so that a clock fault is noticed.
+const CLOCK_CHECK_INTERVAL_US: i64 = SECOND_US;
 
 /// Cuts runs of Snowflake IDs out of confirmed grants.
 #[derive(Debug)]
@@ -33,15 +43,18 @@ pub struct Ticks {
     /// The rest of the current tick, and in cached mode the ticks prepared after it.
     ring: Ring,
     mode: Mode,
+    /// The lowest tick that may be issued, which `advance` raises.
     floor: u64,
     started_at_us: i64,
-    /// Where each slot that a rebind left behind ends.
-    stranded: Vec<u64>,
-    /// Whether workers are used again, so that trading one for another costs nothing.
+    /// The `until` of each slot that a rebind gave up. It is unusable until the clock nears it.
+    abandoned: Vec<u64>,
+    /// Whether a released worker can be claimed again. If not, each change of worker uses one up.
     reuses_workers: bool,
     /// The clock's offset from elapsed time at the last rebind, until the clock returns.
     rebound_at_offset_us: Option<i64>,
-    has_seen_slots: bool,
+    /// Whether [`Self::start_after`] has been called.
+    has_checked_start: bool,
+    /// Whether another node won the last slot that this one tried to claim.
     has_lost_a_race: bool,
     has_warned_of_end: bool,
     notices: Vec<Notice>,
@@ -65,13 +78,13 @@ impl Ticks {
             pool,
             grants: Grants::default(),
             pacer: Pacer::new(now, seed),
-            mode: Mode::Level,
+            mode: Mode::Normal,
             floor: 0,
             started_at_us,
-            stranded: Vec::new(),
+            abandoned: Vec::new(),
             reuses_workers,
             rebound_at_offset_us: None,
-            has_seen_slots: false,
+            has_checked_start: false,
             has_lost_a_race: false,
             has_warned_of_end: false,
             notices: Vec::new(),
@@ -86,20 +99,24 @@ impl Ticks {
         &self.policy
     }
 
-    /// Up to `most` IDs, above all that went before, except across a rebind or a fallback.
+    /// Up to `most` IDs. They are above all that went before, except across a rebind or a fallback,
+    /// or a change of worker in a layout that puts the worker above the time.
     pub fn take(&mut self, now: Reading, most: u64) -> Result<Run, Stall> {
         self.drop_stale(now);
         if self.ring.len() == 0 {
             self.skip_to_first_grant(now);
         }
         self.check_clock(now)?;
-        if let Mode::Fallback(fallback) = &mut self.mode {
-            return fallback.take(&self.layout, most);
-        }
-        if self.ring.len() == 0 {
-            self.cut(now)?;
-        }
-        self.ring.take(most).ok_or(Stall::Store)
+        let run = if let Mode::Fallback(fallback) = &mut self.mode {
+            fallback.take(&self.layout, most)?
+        } else {
+            if self.ring.len() == 0 {
+                self.cut(now)?;
+            }
+            self.ring.take(most).ok_or(Stall::Store)?
+        };
+        debug_assert!(self.layout.decode(run.first).tick() >= self.floor, "{run:?} from {self:?}");
+        Ok(run)
     }
 
     /// Returns the unused end of the last run. Nothing else may be called in between.
@@ -116,7 +133,8 @@ impl Ticks {
         Ok(())
     }
 
-    /// A slot whose history reaches past the clock is started with a lead.
+    /// A grant starts ahead of the clock if the slot's last holder had reserved that far. The node
+    /// then starts there, with a lead, so that callers need not wait for the clock.
     fn skip_to_first_grant(&mut self, now: Reading) {
         let next = self.pacer.next_tick(&self.layout, now);
         if let Some(first) = self.grants.first_from(next).filter(|&first| first > next) {
@@ -135,26 +153,27 @@ impl Ticks {
         self.drop_while(|ticks, id| ticks.stale_from_us(id) <= now.wall_us);
     }
 
-    fn drop_while(&mut self, is_unfit: impl Fn(&Self, u64) -> bool) {
-        while let Some(front) = self.ring.front().filter(|front| is_unfit(self, front.first)) {
+    /// Drops IDs from the front, the rest of one worker's tick at a time.
+    fn drop_while(&mut self, should_drop: impl Fn(&Self, u64) -> bool) {
+        while let Some(front) = self.ring.front().filter(|front| should_drop(self, front.first)) {
             let sequence = self.layout.decode(front.first).sequence();
             self.ring.take(self.layout.ids_per_tick() - sequence);
             if self.ring.len() == 0 {
-                self.pacer.leave_at(sequence);
+                self.pacer.note_dropped(sequence);
             }
         }
     }
 
-    /// The elapsed time at which a run that was just taken must be called back.
+    /// The elapsed time at which a run that was just taken must be recalled.
     pub fn expiry_us(&self, run: Run, now: Reading) -> i64 {
         let fresh_for_us = match self.mode {
-            Mode::Fallback(_) => LONGEST_UNWATCHED_US,
+            Mode::Fallback(_) => CLOCK_CHECK_INTERVAL_US,
             _ => self.stale_from_us(run.first) - now.wall_us,
         };
-        now.elapsed_us + fresh_for_us.min(LONGEST_UNWATCHED_US)
+        now.elapsed_us + fresh_for_us.min(CLOCK_CHECK_INTERVAL_US)
     }
 
-    /// Whether the cache is due to be topped up, and could be.
+    /// Whether the cache is due to be topped up, and the pace allows another tick.
     pub fn is_cache_low(&self, now: Reading) -> bool {
         self.policy.cache > 0
             && self.ring.len() <= self.policy.cache_refill_at

@@ -1,4 +1,10 @@
-//! Moves ID time on: never back, never behind the clock, and under load no faster than allowed.
+//! Decides which tick and worker the next IDs come from, and whether they must wait.
+//!
+//! Invariant: each run is cut at a later tick than the last, or at a higher worker in the same
+//! tick, and never at a tick that the clock has passed. Only a rebind starts this order afresh.
+//!
+//! While the clock is behind the IDs, ticks are paced by elapsed time instead. So a rollback does
+//! not lower the rate of IDs, and load adds no more to the lead than `max-borrow`.
 
 use fastrand::Rng;
 
@@ -13,6 +19,7 @@ use crate::{
 struct Position {
     tick: u64,
     worker: u64,
+    /// How many workers have been used in this tick. `u64::MAX` closes the tick to all others.
     workers_used: u64,
 }
 
@@ -20,9 +27,10 @@ struct Position {
 pub(super) struct Pacer {
     position: Option<Position>,
     /// The sequence at which IDs were last dropped unused, if none were cut since.
-    left_at: Option<u64>,
-    /// The ID time that load has earned. It is the clock, or a lead that moves with elapsed time.
-    earned_us: i64,
+    dropped_from: Option<u64>,
+    /// The latest time at which a tick may start without borrowing. It is the clock's time, unless
+    /// the clock is behind the IDs: then it goes on from where it was, with elapsed time.
+    allowed_us: i64,
     observed_at_us: i64,
     rng: Rng,
 }
@@ -31,8 +39,8 @@ impl Pacer {
     pub fn new(now: Reading, seed: u64) -> Self {
         Self {
             position: None,
-            left_at: None,
-            earned_us: now.wall_us,
+            dropped_from: None,
+            allowed_us: now.wall_us,
             observed_at_us: now.elapsed_us,
             rng: Rng::with_seed(seed),
         }
@@ -48,22 +56,25 @@ impl Pacer {
         layout.tick_at(now.wall_us).max(self.position.map_or(0, |position| position.tick + 1))
     }
 
-    /// Lets time pass. Returns how far the clock is behind the IDs, apart from what load borrowed.
+    /// Takes in a reading, and returns how far the clock is behind the IDs. Borrowed ticks are left
+    /// out of that, so that heavy load is not mistaken for a rollback.
     pub fn observe(&mut self, layout: &Layout, policy: &Policy, now: Reading) -> i64 {
         let passed_us = (now.elapsed_us - self.observed_at_us).max(0);
         self.observed_at_us = now.elapsed_us;
         let id_time_us = self.id_time_us(layout).unwrap_or(now.wall_us);
         if id_time_us <= now.wall_us {
-            self.earned_us = now.wall_us;
+            self.allowed_us = now.wall_us;
             return 0;
         }
-        // Time that load leaves unused is not saved up, and so a lead drains.
-        let saved_us = id_time_us + 2 * layout.tick_us() - 1;
-        self.earned_us = (self.earned_us + passed_us).min(saved_us).max(now.wall_us);
-        let behind_us = self.earned_us.min(id_time_us) - now.wall_us;
+        // The allowance stops within the next tick. If it grew while the node was idle, a later
+        // burst could spend it all, and the clock would never catch up with the IDs.
+        let cap_us = id_time_us + 2 * layout.tick_us() - 1;
+        self.allowed_us = (self.allowed_us + passed_us).min(cap_us).max(now.wall_us);
+        let behind_us = self.allowed_us.min(id_time_us) - now.wall_us;
         if behind_us <= policy.max_lead_us {
-            // Or else the next tick would pass the limit that the clock has only just come within.
-            self.earned_us = self.earned_us.min(now.wall_us + policy.max_lead_us);
+            // The allowance can be nearly two ticks past the IDs. If that is beyond `max-lead`,
+            // using it would count as a new rollback, and a node that had just resumed would pause.
+            self.allowed_us = self.allowed_us.min(now.wall_us + policy.max_lead_us);
         }
         behind_us
     }
@@ -73,8 +84,9 @@ impl Pacer {
         let Some(last) = tick.checked_sub(1) else { return };
         if self.position.is_none_or(|position| position.tick <= last) {
             self.position = Some(Position { tick: last, worker: 0, workers_used: u64::MAX });
-            self.left_at.get_or_insert(0);
-            self.earned_us = self.earned_us.max(layout.unix_us_of(tick));
+            // The skipped tick was not full, so `sequence-start` applies to the next.
+            self.dropped_from.get_or_insert(0);
+            self.allowed_us = self.allowed_us.max(layout.unix_us_of(tick));
         }
     }
 
@@ -84,8 +96,8 @@ impl Pacer {
     }
 
     /// Notes that IDs from `sequence` on were dropped, so their tick was not full.
-    pub fn leave_at(&mut self, sequence: u64) {
-        self.left_at.get_or_insert(sequence);
+    pub fn note_dropped(&mut self, sequence: u64) {
+        self.dropped_from.get_or_insert(sequence);
     }
 
     /// The IDs of the next worker in this tick, or of the first worker in the next.
@@ -100,10 +112,17 @@ impl Pacer {
             Some(position) => position,
             None => self.next_tick_position(layout, policy, grants, now)?,
         };
-        let follows_full = self.left_at.is_none()
+        debug_assert!(position.tick >= layout.tick_at(now.wall_us), "{position:?} at {now:?}");
+        debug_assert!(
+            self.position.is_none_or(|p| (p.tick, p.worker) < (position.tick, position.worker)),
+            "{position:?} after {self:?}"
+        );
+        // A varied first sequence keeps `id % N` even when ticks are mostly empty. After a full
+        // tick there is no need, and it would waste IDs when they are scarce.
+        let follows_full = self.dropped_from.is_none()
             && self.position.is_some_and(|last| position.tick <= last.tick + 1);
         let sequence = if follows_full { 0 } else { self.first_sequence(layout, policy) };
-        (self.position, self.left_at) = (Some(position), None);
+        (self.position, self.dropped_from) = (Some(position), None);
         let first = layout.compose(position.tick, position.worker, sequence);
         let first = first.map_err(Stall::Refused)?.as_u64();
         Ok(Run { first, len: layout.ids_per_tick() - sequence })
@@ -148,15 +167,16 @@ impl Pacer {
         self.wait_us(layout, policy, self.next_tick(layout, now)) <= 0
     }
 
+    /// How long until `tick` may start. Zero or less means now.
     fn wait_us(&self, layout: &Layout, policy: &Policy, tick: u64) -> i64 {
-        layout.unix_us_of(tick) - self.earned_us - policy.borrow_us(layout)
+        layout.unix_us_of(tick) - self.allowed_us - policy.borrow_us(layout)
     }
 
     fn first_sequence(&mut self, layout: &Layout, policy: &Policy) -> u64 {
         let bound = match policy.sequence_start {
             SequenceStart::Random => layout.ids_per_tick() / 4,
             SequenceStart::RandomBelow(bound) => bound.min(layout.ids_per_tick()),
-            SequenceStart::Carry => return self.left_at.unwrap_or(0),
+            SequenceStart::Carry => return self.dropped_from.unwrap_or(0),
             SequenceStart::Zero => 0,
         };
         self.rng.u64(..bound.max(1))

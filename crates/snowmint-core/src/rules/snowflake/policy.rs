@@ -1,4 +1,7 @@
 //! The choices that a node makes for a Snowflake namespace.
+//!
+//! Invariant: no choice here can make an ID repeat. They decide only how long a call waits, how far
+//! an ID's time may be from the clock, and how much is reserved ahead.
 
 use std::str::FromStr;
 
@@ -116,6 +119,7 @@ impl Policy {
             OnExhaustion::Borrow => self.max_borrow_us,
             _ => return 0,
         };
+        // Less than a tick would not be enough to start the next one whenever this one is full.
         wanted_us.max(layout.tick_us())
     }
 
@@ -130,7 +134,8 @@ impl Policy {
         ticks.saturating_mul(layout.ids_per_tick()).saturating_mul(self.worker_count)
     }
 
-    /// How far a grant reaches. It starts small, so that a crash loop wastes little.
+    /// How far ahead a grant reaches. A node that crashes leaves its slot reserved that far, so
+    /// this starts small and grows with uptime: a crash loop then ties up few slots.
     pub(super) fn window_us(&self, uptime_us: i64) -> i64 {
         uptime_us.saturating_mul(10).max(10 * SECOND_US).min(self.reserve_us)
     }

@@ -1,4 +1,8 @@
-//! Which slot a claim goes for. This keeps nodes out of each other's way; safety is the grant's.
+//! Which workers a node may claim, and which free slot is best.
+//!
+//! Invariant: every worker of a pool fits the layout, and carries the node's datacenter if it has
+//! one. The choice among them only keeps nodes out of each other's way: it is the store's
+//! compare-and-set that stops two of them from sharing a tick.
 
 use crate::{Definition, Layout, Origin, Result, refuse};
 
@@ -20,7 +24,9 @@ impl Pool {
         if let &Origin::Imported { workers: Some((first, last)), .. } = definition.origin() {
             layout.check_fits("worker", first.max(last), layout.workers(), "worker")?;
             let size = last.saturating_sub(first) + 1;
-            return Ok(Self { first, size, datacenter: (0, 0, 0), is_pinned: false });
+            let pool = Self { first, size, datacenter: (0, 0, 0), is_pinned: false };
+            debug_assert!(pool.worker(size - 1) < layout.workers(), "{pool:?} in {layout}");
+            return Ok(pool);
         }
         let field = layout.worker_fields().find(|field| field.name() == DATACENTER);
         let datacenter = match datacenter.zip(field) {
@@ -34,8 +40,10 @@ impl Pool {
         };
         let size = layout.workers() >> datacenter.1;
         let pool = Self { first: 0, size, datacenter, is_pinned: false };
-        let has_fallback =
-            definition.has_fallback() && pool.worker(size - 1) == layout.workers() - 1;
+        let highest = pool.worker(size - 1);
+        debug_assert!(highest < layout.workers(), "{pool:?} in {layout}");
+        // The layout's highest worker is kept for the fallback's IDs.
+        let has_fallback = definition.has_fallback() && highest == layout.workers() - 1;
         Ok(Self { size: size - u64::from(has_fallback), ..pool })
     }
 
@@ -85,6 +93,7 @@ impl Pool {
     /// The identity of the pool's worker number `index`.
     pub fn worker(&self, index: u64) -> u64 {
         let (number, (value, bits, below)) = (self.first + index, self.datacenter);
+        // The datacenter's bits go in between the number's high and low bits.
         ((number >> below) << bits | value) << below | number & ((1 << below) - 1)
     }
 }
@@ -115,44 +124,19 @@ pub struct SlotRequest {
     pub(super) last_start: u64,
     /// The slots that the node has already.
     pub held: Vec<u64>,
-    /// Other nodes are claiming too, so the lowest slot is the worst to try.
+    /// The last claim lost a race. Its rivals will try the lowest free slot, so try another.
     pub is_crowded: bool,
     pub(super) is_for_rebind: bool,
 }
 
 impl SlotRequest {
-    /// Whether no other slot could serve better.
+    /// Whether the search can stop: the slot needs no lead, and no pinned node will want it back.
     pub fn is_met_by(&self, vacancy: &Vacancy) -> bool {
         vacancy.until <= self.tick && (!vacancy.was_pinned || self.pool.is_pinned)
     }
 
-    /// Orders the slots that fall short, the best first.
+    /// A sort key for the slots that do not meet the request. The lowest is the best.
     pub fn shortfall(&self, vacancy: &Vacancy) -> impl Ord + use<> {
         (vacancy.until > self.last_start, vacancy.was_pinned, vacancy.until)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn pool(layout: &str, has_fallback: bool, datacenter: Option<u64>) -> Result<Pool> {
-        let layout: Layout = layout.parse()?;
-        Pool::of(&Definition::snowflake().with_fallback(has_fallback), &layout, datacenter)
-    }
-
-    #[test]
-    fn datacenter_fixes_its_own_bits_wherever_they_are() {
-        assert_eq!(pool("twitter", false, Some(3)).unwrap().worker(7), 3 << 5 | 7);
-        let between = pool("time:41,a:2,datacenter:3,b:2,sequence:12", false, Some(5)).unwrap();
-        assert_eq!((between.size(), between.worker(0b1001)), (16, 2 << 5 | 5 << 2 | 1));
-        assert!(pool("twitter", false, Some(32)).is_err());
-    }
-
-    #[test]
-    fn fallback_takes_only_the_highest_worker_of_all() {
-        assert_eq!(pool("twitter", true, None).unwrap().size(), 1023);
-        assert_eq!(pool("twitter", true, Some(31)).unwrap().size(), 31);
-        assert_eq!(pool("twitter", true, Some(30)).unwrap().size(), 32);
     }
 }

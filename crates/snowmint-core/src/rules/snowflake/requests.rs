@@ -1,4 +1,8 @@
 //! What a Snowflake supply asks of the store, and what it makes of the replies.
+//!
+//! Invariant: a grant grows only in [`Ticks::confirm`], and an extension never asks for less than
+//! is granted already, nor for a tick past the layout's end. It adds no tick beyond the horizon, so
+//! a wrong clock can put a slot only a bounded way into the future.
 
 use super::{Grant, Mode, OnRollback, SlotRequest, Ticks, Vacancy, grant::Role};
 use crate::{
@@ -23,11 +27,12 @@ pub enum StoreRequest {
 }
 
 impl Ticks {
-    /// The next thing for the store to do. By the store's clock it is `latest_us` at the latest.
+    /// The next thing for the store to do. `latest_us` is an upper bound on the true time, from the
+    /// store's clock. Carry out one request at a time, and report its outcome before the next.
     pub fn next_request(&mut self, now: Reading, latest_us: i64) -> Option<StoreRequest> {
         self.observe(now);
         self.warn_of_end(now);
-        self.tidy_grants(now);
+        self.drop_unusable_grants(now);
         if let Some(grant) = self.leaving().next() {
             return Some(StoreRequest::Release(grant.clone()));
         }
@@ -36,7 +41,7 @@ impl Ticks {
             Mode::Fallback(fallback) => return fallback.wanted(now).map(StoreRequest::Fetch),
             Mode::Paused => return None,
             Mode::Rebinding => (Role::Spare, self.layout.tick_at(now.wall_us), 1),
-            Mode::Level | Mode::Masked => (Role::Held, next_tick, self.policy.worker_count),
+            Mode::Normal | Mode::Masked => (Role::Held, next_tick, self.policy.worker_count),
         };
         if tick >= self.layout.ticks() {
             return None;
@@ -69,14 +74,19 @@ impl Ticks {
         let window =
             (policy.window_us(now.elapsed_us - self.started_at_us) / layout.tick_us()) as u64;
         let horizon = self.horizon(latest_us.min(now.wall_us));
+        // At least two ticks, so that a long tick does not end with the next one still ungranted.
         let until = (tick.max(grant.start) + window.max(2)).min(horizon).min(layout.ticks());
         let gain = until.saturating_sub(grant.until);
-        let is_last_gain = until == layout.ticks() || grant.until <= tick.max(grant.start);
-        let is_due = gain >= (window / 10).max(1) || (gain > 0 && is_last_gain) || grant.is_doubted;
-        is_due.then(|| StoreRequest::Extend { grant: grant.clone(), until: until.max(grant.until) })
+        // A small gain is still worth a write if the grant is used up, or no more will ever come.
+        let is_urgent = until == layout.ticks() || grant.until <= tick.max(grant.start);
+        let is_due = gain >= (window / 10).max(1) || (gain > 0 && is_urgent) || grant.needs_rewrite;
+        let until = until.max(grant.until);
+        debug_assert!(!is_due || until <= layout.ticks(), "{until} for {grant:?}");
+        is_due.then(|| StoreRequest::Extend { grant: grant.clone(), until })
     }
 
-    /// No grant reaches past this tick while the time is `unix_us`.
+    /// The highest `until` that may be asked for at `unix_us`: enough for a full reserve on top of
+    /// the largest lead, and for a grant of two ticks however long a tick is.
     fn horizon(&self, unix_us: i64) -> u64 {
         self.layout.tick_at(unix_us + self.policy.max_lead_us + self.policy.reserve_us) + 2
     }
@@ -86,18 +96,18 @@ impl Ticks {
         !self.is_on_fallback() && self.layout.tick_at(now.wall_us) >= self.horizon(latest_us)
     }
 
-    fn tidy_grants(&mut self, now: Reading) {
+    fn drop_unusable_grants(&mut self, now: Reading) {
         let next_tick = self.pacer.next_tick(&self.layout, now);
-        self.grants.forget_spent(next_tick);
+        self.grants.forget_lost_before(next_tick);
         let (last_start, is_rebinding) =
             (self.last_start(now), matches!(self.mode, Mode::Rebinding));
         // A slot that was chosen before the clock fell may now lie too far ahead to be claimed.
-        let is_useless = |grant: &&mut Grant| match grant.role {
+        let is_unusable = |grant: &&mut Grant| match grant.role {
             Role::Spare => !is_rebinding || grant.start > last_start,
             Role::Held => !grant.is_confirmed() && grant.start > last_start.max(next_tick),
             Role::Lost | Role::Leaving => false,
         };
-        self.grants.iter_mut().filter(is_useless).for_each(|grant| grant.role = Role::Leaving);
+        self.grants.iter_mut().filter(is_unusable).for_each(|grant| grant.role = Role::Leaving);
     }
 
     fn warn_of_end(&mut self, now: Reading) {
@@ -127,10 +137,11 @@ impl Ticks {
         if best.until >= self.layout.ticks() {
             return Err(self.layout.ran_out());
         }
-        // A node that could wait for another slot must not take on this one's lead.
+        // The best slot is past `max-lead`. Moving ID time up to it would shut the node out of any
+        // better slot that comes free, so only a node that will not look for one does that.
         let has_no_choice = self.pool.is_pinned() || self.policy.on_rollback == OnRollback::Segment;
         if has_no_choice && self.grants.first_from(request.tick).is_none() {
-            // With nothing else to draw on, this is a rollback like any other.
+            // The clock is now behind ID time, so `on-rollback` applies: wait, refuse or fall back.
             self.pacer.skip_to(&self.layout, best.until);
             return Ok(());
         }
@@ -150,7 +161,7 @@ impl Ticks {
     /// The store has durably set the slot of the grant with `token` to end at `until`.
     pub fn confirm(&mut self, token: u128, version: i64, until: u64, now: Reading) {
         let Some(grant) = self.grants.by_token(token) else { return };
-        (grant.version, grant.until, grant.is_doubted) = (Some(version), until, false);
+        grant.confirm(version, until);
         let is_spare = grant.role == Role::Spare;
         self.has_lost_a_race = false;
         let behind_us = self.observe(now);
@@ -186,10 +197,10 @@ impl Ticks {
 
     /// Makes every slot due to be written again, in case the store has lost it.
     pub fn doubt(&mut self) {
-        self.grants.iter_mut().for_each(|grant| grant.is_doubted = grant.is_confirmed());
+        self.grants.iter_mut().for_each(|grant| grant.needs_rewrite = grant.is_confirmed());
     }
 
-    /// Closes every grant to draws, for good.
+    /// Drops the IDs in hand and closes every grant to draws, so that its slot can be released.
     pub fn leave(&mut self) {
         self.ring.clear();
         self.grants.leave_all();
@@ -200,6 +211,7 @@ impl Ticks {
         self.grants.with_role(Role::Leaving)
     }
 
+    /// Forgets the grant with `token`, whose slot needs no more writes.
     pub fn released(&mut self, token: u128) {
         self.grants.remove(token);
     }

@@ -1,0 +1,6 @@
+//! Tests of the rules beside this folder, a file for each.
+
+mod clock;
+mod notice;
+mod ring;
+mod segment;
