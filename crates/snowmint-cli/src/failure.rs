@@ -1,10 +1,8 @@
-//! How a command ends: 0 is success, 1 failure and 2 misuse.
+//! Why a command stopped early. `main` turns that into a message and an exit status.
 
-use std::{io, process::ExitCode};
+use std::io;
 
 use snowmint::ErrorKind;
-
-use crate::output;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -14,22 +12,12 @@ pub enum Failure {
     Failed(String),
     /// An argument, a setting or the input is wrong.
     Misuse(String),
-    /// Whoever reads the output has had enough, as `head` does. That is no fault.
+    /// Whoever reads the output has closed it, as `head` does. That counts as success.
     ClosedPipe,
 }
 
 impl Failure {
-    pub fn report(self) -> ExitCode {
-        let (code, message) = match self {
-            Self::Failed(message) => (1, message),
-            Self::Misuse(message) => (2, message),
-            Self::ClosedPipe => return ExitCode::SUCCESS,
-        };
-        output::note(format_args!("error: {message}"));
-        ExitCode::from(code)
-    }
-
-    /// Sorts an error of writing to standard output.
+    /// The failure for an error in writing to standard output.
     pub fn of_output(cause: impl Into<io::Error>) -> Self {
         let cause = cause.into();
         match cause.kind() {

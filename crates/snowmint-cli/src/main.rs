@@ -13,23 +13,13 @@ mod table;
 
 use std::process::ExitCode;
 
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
-use crate::{commands::Command, config::Config, failure::Outcome};
-
-/// Unique, ordered 64-bit IDs that no clock fault or crash can repeat
-#[derive(Parser)]
-#[command(name = "snowmint", version, max_term_width = 100)]
-#[command(after_help = "Start with `snowmint next`; it needs no set-up.")]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-/// The whole command line, with a flag for each setting.
-fn command_line() -> clap::Command {
-    config::keys::add_flags(Cli::command())
-}
+use crate::{
+    commands::{Cli, command_line},
+    config::Config,
+    failure::{Failure, Outcome},
+};
 
 fn run() -> Outcome {
     let matches = command_line().subcommand(man_pages::Args::command()).get_matches();
@@ -44,5 +34,11 @@ fn read<T: FromArgMatches>(matches: &ArgMatches) -> T {
 }
 
 fn main() -> ExitCode {
-    run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    let (code, message) = match run() {
+        Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
+        Err(Failure::Failed(message)) => (1, message),
+        Err(Failure::Misuse(message)) => (2, message),
+    };
+    output::note(format_args!("error: {message}"));
+    ExitCode::from(code)
 }

@@ -3,7 +3,10 @@
 
 use std::path::PathBuf;
 
-use crate::failure::{Failure, Outcome};
+use crate::{
+    commands::command_line,
+    failure::{Failure, Outcome},
+};
 
 pub const NAME: &str = "write-man-pages";
 
@@ -15,7 +18,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Outcome {
-        clap_mangen::generate_to(crate::command_line(), &self.folder).map_err(|cause| {
+        clap_mangen::generate_to(command_line(), &self.folder).map_err(|cause| {
             Failure::Failed(format!("cannot write into {}: {cause}", self.folder.display()))
         })
     }

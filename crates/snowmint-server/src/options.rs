@@ -8,8 +8,6 @@ use std::{
 
 use snowmint::{__private::refuse, Result};
 
-use crate::LeafModes;
-
 /// Where a [`Server`](crate::Server) listens, whom it lets in, and how patient it is.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -43,6 +41,20 @@ pub struct TlsFiles {
     pub certificate: PathBuf,
     /// Its private key.
     pub key: PathBuf,
+}
+
+/// Which of Leaf's two modes are served.
+#[derive(Clone, Copy, Debug)]
+pub struct LeafModes {
+    /// `/api/segment/get/{key}`, `/cache` and `/db`.
+    pub segment: bool,
+    /// `/api/snowflake/get/{key}`.
+    pub snowflake: bool,
+}
+
+impl LeafModes {
+    /// The namespace behind `/api/snowflake/get/{key}`, whatever the key.
+    pub const SNOWFLAKE: &str = "leaf-snowflake";
 }
 
 impl Default for Options {

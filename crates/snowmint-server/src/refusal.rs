@@ -1,9 +1,10 @@
-//! Why a request was not served, in terms that each protocol can put in its own way.
+//! Why a request was not served, and the code that each protocol gives for that.
 
 use std::time::Duration;
 
 use hyper::StatusCode;
 use snowmint::{Error, ErrorKind};
+use tonic::Code;
 
 /// Where a refusal's code goes if its body has no place for one: in gRPC, and on Leaf's routes.
 pub(crate) const CODE_HEADER: &str = "snowmint-code";
@@ -67,6 +68,31 @@ impl Reason {
         }
     }
 
+    pub fn grpc_code(self) -> Code {
+        use ErrorKind::{Conflict, Exhausted, InvalidInput, Retired, UnknownNamespace};
+        match self {
+            Self::Library(InvalidInput) => Code::InvalidArgument,
+            Self::Library(UnknownNamespace) => Code::NotFound,
+            Self::Library(Conflict | Retired | Exhausted) => Code::FailedPrecondition,
+            Self::Library(_) | Self::TooManyConnections => Code::Unavailable,
+            Self::Unauthenticated => Code::Unauthenticated,
+            Self::Forbidden => Code::PermissionDenied,
+            Self::RateLimited | Self::TooLarge => Code::ResourceExhausted,
+            Self::UnknownRoute | Self::WrongMethod => Code::Unimplemented,
+            Self::TooSlow => Code::DeadlineExceeded,
+        }
+    }
+
+    /// The word that starts an error in the Redis protocol.
+    pub fn redis_word(self) -> &'static str {
+        match self {
+            Self::Unauthenticated => "NOAUTH",
+            Self::Forbidden => "NOPERM",
+            _ if self.may_pass() => "TRYAGAIN",
+            _ => "ERR",
+        }
+    }
+
     /// Whether the fault is this node's, so that another node or a later try may succeed.
     pub fn is_unavailable(self) -> bool {
         self.status() == StatusCode::SERVICE_UNAVAILABLE
@@ -102,7 +128,6 @@ mod tests {
     use expect_test::expect_file;
 
     use super::{ErrorKind::*, Reason::*};
-    use crate::{grpc::status_code, resp::error_word};
 
     #[test]
     fn error_codes_match_their_snapshot() {
@@ -134,7 +159,7 @@ mod tests {
         for reason in of_library.map(Library).into_iter().chain(of_server) {
             let (code, http) = (reason.code(), reason.status().as_u16());
             table +=
-                &format!("{code:22}{http:<6}{:10}{:?}\n", error_word(reason), status_code(reason));
+                &format!("{code:22}{http:<6}{:10}{:?}\n", reason.redis_word(), reason.grpc_code());
         }
         expect_file!["../tests/snapshots/error-codes.txt"].assert_eq(&table);
     }

@@ -10,8 +10,10 @@ use tokio::{task::spawn_blocking, time::sleep};
 use crate::{
     Options,
     http::Http,
+    leaf,
     limits::DRAIN_TIMEOUT,
-    net::{Acceptor, Adapter, Listener, Workers},
+    listener::{Acceptor, Adapter, Listener},
+    net::Workers,
     resp::Resp,
     service::{Phase, Service},
 };
@@ -38,7 +40,7 @@ impl Server {
             Err((ErrorKind::UnknownNamespace | ErrorKind::Conflict, _)) => {}
             Err((_, error)) => return Err(error),
         }
-        options.leaf.map_or(Ok(()), |leaf| leaf.try_out(&mint))?;
+        options.leaf.map_or(Ok(()), |modes| leaf::check_modes(modes, &mint))?;
         let workers = Workers::start(options.threads).map_err(|cause| {
             error!(InvalidInput, "cannot start {} threads: {cause}; choose fewer", options.threads)
         })?;

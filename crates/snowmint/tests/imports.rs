@@ -1,9 +1,9 @@
-//! Imports point one way: between the crates, and between the library's folders.
+//! Imports point one way: between the crates, and between the top-level modules of each.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
 };
 
@@ -34,28 +34,18 @@ const NOT_FOR_CORE: &[&str] = &[
     "println",
 ];
 
-/// Every part of the library may use these, and they use only each other.
+/// The library's modules. Each may use those of later rows, and none of its own row.
+const LAYERS: &[&[&str]] = &[
+    &["__private"],
+    &["mint"],
+    &["generator", "authorize", "interop", "keeper"],
+    &["issuer"],
+    &["ledger"],
+    &["store"],
+];
+/// The modules below every layer. They may use each other, and nothing else of the library.
 const GROUND: &[&str] =
     &["entry", "finding", "fork", "host", "node", "recalls", "report", "settings"];
-/// These may use anything.
-const CALLERS: &[&str] = &["lib", "mint", "legacy::findings", "legacy::import", "legacy::monitor"];
-/// What each other part may use: caller → generator ← keeper → ledger → store.
-const PARTS: &[(&str, &[&str])] = &[
-    ("generator", &[]),
-    ("keeper", &["generator", "ledger", "legacy", "store"]),
-    ("ledger", &["legacy", "store"]),
-    ("legacy", &["store"]),
-    ("store", &[]),
-];
-/// Single items that are used against the flow.
-const EXCEPTIONS: &[(&str, &str)] = &[
-    // A generator keeps its `Mint` alive.
-    ("generator", "mint::Mint"),
-    // The overlay presents a table's rows in the stored format.
-    ("legacy::overlay", "ledger::IDS"),
-    ("legacy::overlay", "ledger::NAMESPACES"),
-    ("legacy::overlay", "ledger::NamespaceRecord"),
-];
 
 #[test]
 fn crates_depend_one_way_and_on_no_test_rig() {
@@ -72,44 +62,107 @@ fn core_has_no_io_clock_or_async() {
     for other in &dependencies()["snowmint-core"] {
         assert!(CORE_MAY_DEPEND_ON.contains(&&**other), "core depends on {other}");
     }
-    let mut uses = uses_in(Path::new("../snowmint-core/src"), &[]);
+    let mut uses = Source::of("snowmint-core").uses;
     assert!(uses.iter().any(|(_, path)| path == "std::time::Duration"), "no source was read");
     uses.retain(|(_, path)| is_in_any(path, NOT_FOR_CORE) || path.ends_with("::now"));
     assert!(uses.is_empty(), "time and replies must come in as arguments: {uses:#?}");
 }
 
 #[test]
-fn folders_of_the_library_import_one_way() {
-    let uses = uses_in(Path::new("src"), &[]);
-    // `crate::Mint` stands for `mint::Mint`.
-    let exports = uses.iter().filter(|(module, _)| module == "lib");
-    let exports: BTreeMap<_, _> =
-        exports.filter_map(|(_, path)| Some((path.rsplit_once("::")?.1, &**path))).collect();
-    let mut against_the_flow = BTreeSet::new();
-    for (module, path) in uses.iter().filter(|(module, _)| !is_in_any(module, CALLERS)) {
-        let Some(path) = path.strip_prefix("crate::") else { continue };
-        let first = path.split("::").next().unwrap();
-        let is_module = Path::new("src").join(first).is_dir() || GROUND.contains(&first);
-        let path = exports.get(first).copied().filter(|_| !is_module).unwrap_or(path);
-        let is_allowed = match PARTS.iter().find(|(part, _)| is_in(module, part)) {
-            Some((part, below)) => is_in(path, part) || is_in_any(path, below),
-            None if is_in_any(module, GROUND) => false,
-            None => panic!("`{module}` has no place in this file's lists; give it one"),
-        };
-        let is_ground = is_in_any(path, GROUND) || is_in(path, "snowmint_core");
-        if !is_ground && (!is_allowed || is_in_any(path, CALLERS)) {
-            against_the_flow.insert((&**module, path));
+fn modules_of_core_form_no_cycle() {
+    assert_no_cycle("snowmint-core");
+}
+
+#[test]
+fn modules_of_the_library_form_no_cycle() {
+    assert_no_cycle("snowmint");
+}
+
+#[test]
+fn modules_of_the_server_form_no_cycle() {
+    assert_no_cycle("snowmint-server");
+}
+
+#[test]
+fn modules_of_the_command_form_no_cycle() {
+    assert_no_cycle("snowmint-cli");
+}
+
+#[test]
+fn each_layer_of_the_library_uses_only_those_below_it() {
+    let depth = |module: &str| {
+        let ground = GROUND.contains(&module).then_some(LAYERS.len());
+        let depth = LAYERS.iter().position(|layer| layer.contains(&module)).or(ground);
+        depth.unwrap_or_else(|| panic!("`{module}` is in no layer; add it to LAYERS or GROUND"))
+    };
+    let source = Source::of("snowmint");
+    source.modules().into_iter().for_each(|module| _ = depth(module));
+    let mut imports = source.imports();
+    imports.retain(|it| !GROUND.contains(&it.to) && depth(it.to) <= depth(it.from));
+    assert!(imports.is_empty(), "these do not point to a lower layer:\n{}", list(&imports));
+}
+
+#[test]
+fn only_the_private_module_is_hidden_from_the_documentation() {
+    for name in CRATES {
+        for (module, text) in files_in(&source_folder(name), &[]) {
+            let allowed = if module == ["lib"] { "#[doc(hidden)]\npub mod __private;" } else { "" };
+            let rest = text.replacen(allowed, "", 1);
+            let mut code = rest.lines().filter(|line| !line.trim_start().starts_with("//"));
+            assert!(
+                !code.any(|line| line.contains("doc(hidden)")),
+                "`{}` of {name} hides an item; make it private, or reach it through `__private`",
+                module.join("::")
+            );
         }
     }
-    for &(part, item) in EXCEPTIONS {
-        let before = against_the_flow.len();
-        against_the_flow.retain(|&(module, path)| !(is_in(module, part) && path == item));
-        assert!(
-            against_the_flow.len() < before,
-            "{part} no longer uses {item}; remove the exception"
-        );
+}
+
+#[test]
+fn a_cycle_is_found_however_its_imports_are_written() {
+    let root = "mod a; mod b; mod c; pub use a::{A, A as Renamed}; pub use std::fmt::Error;";
+    for (text_of_c, is_cycle) in [
+        ("use crate::a::A;", true),
+        ("use crate::A;", true),
+        ("use crate::Renamed;", true),
+        ("mod inner { use super::super::a::*; }", true),
+        ("fn f() { dbg!(crate::a::A); }", true),
+        ("fn f() { crate::macro_of_a!(); }", true),
+        ("use crate::Error;", false),
+        ("mod tests { use super::*; }", false),
+    ] {
+        let a = "use crate::b; macro_rules! macro_of_a { () => {} }";
+        let files = [("lib", root), ("a", a), ("b", "use crate::c;"), ("c", text_of_c)];
+        let source = Source::parse(files.map(|(name, text)| (vec![name.into()], text.into())));
+        assert_eq!(!in_cycles(&source.imports()).is_empty(), is_cycle, "{text_of_c}");
     }
-    assert!(against_the_flow.is_empty(), "these point the wrong way: {against_the_flow:#?}");
+}
+
+fn assert_no_cycle(name: &str) {
+    let source = Source::of(name);
+    let imports = source.imports();
+    assert!(!imports.is_empty(), "no source of {name} was read");
+    let cycles = in_cycles(&imports);
+    assert!(cycles.is_empty(), "in {name}, each of these is part of a cycle:\n{}", list(&cycles));
+}
+
+/// The imports from whose target a chain of imports leads back to the importing module.
+fn in_cycles<'a>(imports: &[Import<'a>]) -> Vec<Import<'a>> {
+    let leads_back = |import: &Import| {
+        let (mut reached, mut pending) = (BTreeSet::new(), vec![import.to]);
+        while let Some(module) = pending.pop() {
+            if reached.insert(module) {
+                pending.extend(imports.iter().filter(|it| it.from == module).map(|it| it.to));
+            }
+        }
+        reached.contains(import.from)
+    };
+    imports.iter().copied().filter(leads_back).collect()
+}
+
+fn list(imports: &[Import]) -> String {
+    let line = |it: &Import| format!("  {} → {}: {} uses {}\n", it.from, it.to, it.user, it.path);
+    imports.iter().map(line).collect()
 }
 
 fn is_in(path: &str, outer: &str) -> bool {
@@ -133,25 +186,97 @@ fn dependencies() -> BTreeMap<String, Vec<String>> {
     metadata["packages"].as_array().unwrap().iter().map(of_package).collect()
 }
 
-/// Each module under `folder`, with each path that it names outside a macro's arguments.
-fn uses_in(folder: &Path, above: &[String]) -> BTreeSet<(String, String)> {
-    let mut uses = BTreeSet::new();
+fn source_folder(name: &str) -> PathBuf {
+    Path::new("..").join(name).join("src")
+}
+
+/// Each Rust file under `folder`: the path of its module, and its text.
+fn files_in(folder: &Path, above: &[String]) -> Vec<(Vec<String>, String)> {
+    let mut files = Vec::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let stem = path.file_stem().unwrap().to_str().unwrap().to_owned();
         let module: Vec<_> = above.iter().cloned().chain((stem != "mod").then_some(stem)).collect();
         if path.is_dir() {
-            uses.extend(uses_in(&path, &module));
+            files.extend(files_in(&path, &module));
         } else if path.extension().is_some_and(|extension| extension == "rs") {
-            let mut reader = Reader { module, uses: &mut uses };
-            reader.visit_file(&syn::parse_file(&fs::read_to_string(path).unwrap()).unwrap());
+            files.push((module, fs::read_to_string(path).unwrap()));
         }
     }
-    uses
+    files
+}
+
+/// What the files of one crate name.
+#[derive(Default)]
+struct Source {
+    /// Each module, with each path that it names.
+    uses: BTreeSet<(String, String)>,
+    /// Each name that may follow `crate::`, with the module or other crate that it comes from.
+    homes: BTreeMap<String, String>,
+    /// The first part of each file's module path.
+    top_level: BTreeSet<String>,
+}
+
+/// One top-level module's use of another.
+#[derive(Clone, Copy)]
+struct Import<'a> {
+    from: &'a str,
+    to: &'a str,
+    /// The module within `from` that names `path`.
+    user: &'a str,
+    path: &'a str,
+}
+
+impl Source {
+    fn of(name: &str) -> Self {
+        Self::parse(files_in(&source_folder(name), &[]))
+    }
+
+    fn parse(files: impl IntoIterator<Item = (Vec<String>, String)>) -> Self {
+        let mut source = Self::default();
+        for (module, text) in files {
+            source.top_level.insert(module[0].clone());
+            Reader { module, source: &mut source }.visit_file(&syn::parse_file(&text).unwrap());
+        }
+        source
+    }
+
+    fn modules(&self) -> BTreeSet<&str> {
+        self.top_level.iter().map(String::as_str).filter(|name| !is_root(name)).collect()
+    }
+
+    fn imports(&self) -> Vec<Import<'_>> {
+        let modules = self.modules();
+        let mut imports = Vec::new();
+        for (user, path) in &self.uses {
+            let from = first_part(user);
+            let Some(name) = path.strip_prefix("crate::").map(first_part) else { continue };
+            if is_root(from) {
+                continue;
+            }
+            let home = modules.get(name).copied().or(self.homes.get(name).map(String::as_str));
+            // The root holds every module, so using an item that it defines is always a cycle.
+            let to = home.unwrap_or_else(|| {
+                panic!("`{user}` uses `{path}` of the crate's root; move that into a module")
+            });
+            if to != from && modules.contains(to) {
+                imports.push(Import { from, to, user, path });
+            }
+        }
+        imports
+    }
+}
+
+fn is_root(module: &str) -> bool {
+    matches!(module, "lib" | "main")
+}
+
+fn first_part(path: &str) -> &str {
+    path.split_once("::").map_or(path, |(first, _)| first)
 }
 
 struct Reader<'a> {
     module: Vec<String>,
-    uses: &'a mut BTreeSet<(String, String)>,
+    source: &'a mut Source,
 }
 
 impl Reader<'_> {
@@ -161,15 +286,24 @@ impl Reader<'_> {
             let above = &self.module[..self.module.len().saturating_sub(steps_up)];
             path.splice(..steps_up, ["crate".to_owned()].into_iter().chain(above.iter().cloned()));
         }
-        self.uses.insert((self.module.join("::"), path.join("::")));
+        self.source.uses.insert((self.module.join("::"), path.join("::")));
+    }
+
+    /// Notes `use path as name`. In the root, that makes `crate::name` stand for `path`.
+    fn note_import(&mut self, path: Vec<String>, name: &syn::Ident) {
+        let home = path.iter().find(|part| !matches!(part.as_str(), "crate" | "self"));
+        if let Some(home) = home.filter(|_| is_root(&self.module.join("::"))) {
+            self.source.homes.insert(name.to_string(), home.clone());
+        }
+        self.note(path);
     }
 
     fn note_tree(&mut self, tree: &UseTree, above: &[String]) {
         let with = |name: &syn::Ident| [above, &[name.to_string()]].concat();
         match tree {
             UseTree::Path(it) => self.note_tree(&it.tree, &with(&it.ident)),
-            UseTree::Name(it) => self.note(with(&it.ident)),
-            UseTree::Rename(it) => self.note(with(&it.ident)),
+            UseTree::Name(it) => self.note_import(with(&it.ident), &it.ident),
+            UseTree::Rename(it) => self.note_import(with(&it.ident), &it.rename),
             UseTree::Glob(_) => self.note(above.to_vec()),
             UseTree::Group(it) => it.items.iter().for_each(|tree| self.note_tree(tree, above)),
         }
@@ -185,6 +319,24 @@ impl Visit<'_> for Reader<'_> {
 
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
         self.note_tree(&item.tree, &[]);
+    }
+
+    /// An exported macro is named from the root, wherever it is defined.
+    fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
+        if let Some(name) = &item.ident {
+            self.source.homes.entry(name.to_string()).or_insert(self.module[0].clone());
+        }
+        syn::visit::visit_item_macro(self, item);
+    }
+
+    /// A macro's arguments are not parsed, so they are searched as text for `crate::name`.
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        for rest in call.tokens.to_string().split("crate :: ").skip(1) {
+            let name = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next();
+            let name = name.filter(|name| !name.is_empty());
+            name.into_iter().for_each(|name| self.note(vec!["crate".into(), name.into()]));
+        }
+        syn::visit::visit_macro(self, call);
     }
 
     fn visit_visibility(&mut self, _: &syn::Visibility) {}

@@ -1,4 +1,4 @@
-//! A file for each command.
+//! The command line, with a file for each command.
 
 mod advance;
 mod alter;
@@ -14,10 +14,30 @@ mod next;
 mod plan;
 mod retire;
 mod schema;
-pub mod serve;
+mod serve;
 mod status;
 
-use crate::{config::Config, failure::Outcome, output};
+use clap::CommandFactory;
+
+use crate::{
+    config::{Config, keys},
+    failure::Outcome,
+    output,
+};
+
+/// Unique, ordered 64-bit IDs that no clock fault or crash can repeat
+#[derive(clap::Parser)]
+#[command(name = "snowmint", version, max_term_width = 100)]
+#[command(after_help = "Start with `snowmint next`; it needs no set-up.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+/// The whole command line, with a flag for each setting.
+pub fn command_line() -> clap::Command {
+    keys::add_flags(Cli::command())
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -4,10 +4,10 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use snowmint::{__private::SettingsExt, Settings};
 
 use super::{Value, Values};
-use crate::commands::serve;
 
 pub const CONFIG: &str = "config";
 pub const LEAF: &str = "leaf";
+pub const LOG_FORMAT: &str = "log-format";
 pub const LOG_LEVEL: &str = "log-level";
 pub const SEGMENT_TABLE: &str = "segment-table";
 pub const STORE: &str = "store";
@@ -51,9 +51,34 @@ const COMMON: &[Key] = &[
     },
 ];
 
+const fn key(
+    name: &'static str,
+    value: &'static str,
+    default: &'static str,
+    help: &'static str,
+) -> Key {
+    Key { name, value_name: if value.is_empty() { None } else { Some(value) }, default, help }
+}
+
+#[rustfmt::skip]
+const SERVE: &[Key] = &[
+    key("listen", "ADDR", "127.0.0.1:7669; with --leaf, 0.0.0.0:8080", "Where to serve HTTP and gRPC; port 0 picks a free one"),
+    key("resp-listen", "ADDR", "off", "Where to serve the Redis protocol"),
+    key("tokens", "FILE", "none", "A TOML file of the tokens that callers must show"),
+    key("allow-anonymous", "", "off", "Listen beyond loopback without tokens"),
+    key("tls-cert", "FILE", "none", "A certificate chain in PEM, to speak TLS on every port"),
+    key("tls-key", "FILE", "none", "Its private key, in PEM"),
+    key("max-connections", "N", "16384", "The most connections that are open at once"),
+    key("client-timeout", "DURATION", "10s", "How long a client may take over a request or reply"),
+    key("idle-timeout", "DURATION", "15m", "How long a connection may stay idle"),
+    key("drain-delay", "DURATION", "5s, or 0 on loopback", "How long to serve on after SIGTERM"),
+    key("threads", "N", "one for each core", "How many threads serve connections"),
+    key(LOG_FORMAT, "FORM", "text", "text or json"),
+];
+
 /// The keys that are flags of one command alone, by its name. One file may serve every command, so
 /// each command accepts them there and as variables.
-const OF_ONE_COMMAND: &[(&str, &[Key])] = &[("serve", serve::settings::KEYS)];
+const OF_ONE_COMMAND: &[(&str, &[Key])] = &[("serve", SERVE)];
 
 fn of_library() -> impl Iterator<Item = Key> {
     Settings::table().iter().map(|setting| Key {

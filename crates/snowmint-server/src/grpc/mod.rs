@@ -14,17 +14,17 @@ use messages::{
     Routing,
 };
 use prost::Message;
-use snowmint::{__private::error, ErrorKind, Id, Result, Shards};
-use tonic::{Code, Status, metadata::MetadataValue};
+use snowmint::{__private::error, Id, Result, Shards};
+use tonic::{Status, metadata::MetadataValue};
 use tonic_prost::ProstCodec;
 use tower::{ServiceExt, service_fn, util::BoxCloneSyncService};
 
 use crate::{
     access::Caller,
-    http::{buffered, identify},
     limits::MAX_BODY_BYTES,
     metrics::Protocol,
     refusal::{Answer, CODE_HEADER, Reason, Refusal},
+    request::{buffered, identify},
     service::{Count, Service, decode},
 };
 
@@ -142,25 +142,10 @@ impl Grpc {
 
     fn status(&self, refusal: Refusal) -> Status {
         self.service.metrics.count_refusal(Protocol::Grpc, refusal.reason);
-        let mut status = Status::new(status_code(refusal.reason), refusal.message);
+        let mut status = Status::new(refusal.reason.grpc_code(), refusal.message);
         let stable_code = MetadataValue::from_static(refusal.reason.code());
         status.metadata_mut().insert(CODE_HEADER, stable_code);
         status
-    }
-}
-
-pub(crate) fn status_code(reason: Reason) -> Code {
-    use ErrorKind::{Conflict, Exhausted, InvalidInput, Retired, UnknownNamespace};
-    match reason {
-        Reason::Library(InvalidInput) => Code::InvalidArgument,
-        Reason::Library(UnknownNamespace) => Code::NotFound,
-        Reason::Library(Conflict | Retired | Exhausted) => Code::FailedPrecondition,
-        Reason::Library(_) | Reason::TooManyConnections => Code::Unavailable,
-        Reason::Unauthenticated => Code::Unauthenticated,
-        Reason::Forbidden => Code::PermissionDenied,
-        Reason::RateLimited | Reason::TooLarge => Code::ResourceExhausted,
-        Reason::UnknownRoute | Reason::WrongMethod => Code::Unimplemented,
-        Reason::TooSlow => Code::DeadlineExceeded,
     }
 }
 

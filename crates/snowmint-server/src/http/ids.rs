@@ -12,11 +12,12 @@ use serde::{Deserialize, de::IgnoredAny};
 use snowmint::{Format, Id, Shards};
 use utoipa::IntoParams;
 
-use super::{extract, identify, problem, schemas};
+use super::{extract, problem, schemas};
 use crate::{
     id_text,
     metrics::Protocol,
     refusal::{Answer, Refusal},
+    request::identify,
     service::{Count, Service},
 };
 

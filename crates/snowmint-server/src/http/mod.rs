@@ -16,7 +16,6 @@ use std::{convert::Infallible, pin::pin, sync::Arc};
 
 use axum::{Router, body::Body, response::IntoResponse};
 use bytes::Bytes;
-pub(crate) use extract::{buffered, identify};
 use http_body_util::{BodyExt, Either, Full};
 use hyper::{
     Request, Response, Version,
@@ -34,9 +33,11 @@ use crate::{
     grpc::{self, Grpc},
     leaf,
     limits::{MAX_HEAD_BYTES, MAX_STREAMS},
+    listener::Adapter,
     metrics::Protocol,
-    net::{Activity, Adapter, Overdue, Socket, Unsent},
+    net::{Activity, Overdue, Socket, Unsent},
     refusal::{Reason, Refusal},
+    request::buffered,
     service::{Phase, Service},
 };
 

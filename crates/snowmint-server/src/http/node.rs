@@ -16,10 +16,12 @@ use serde::Serialize;
 use snowmint::{Event, Snapshot, StoreStatus};
 use utoipa::ToSchema;
 
-use super::{identify, origin::Operator};
+use super::origin::Operator;
 use crate::{
     access::Caller,
+    prometheus,
     refusal::Answer,
+    request::identify,
     service::{Readiness, Service},
 };
 
@@ -98,6 +100,6 @@ pub(super) async fn store(
 #[utoipa::path(get, path = "/metrics", tag = "Node",
     responses((status = OK, description = "Prometheus's text format", body = String)))]
 pub(super) async fn metrics(State(service): State<Arc<Service>>, caller: Caller) -> Response {
-    let text = crate::metrics::render(&service, &caller).await;
+    let text = prometheus::render(&service, &caller).await;
     ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], text).into_response()
 }

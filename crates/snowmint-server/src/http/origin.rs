@@ -11,10 +11,10 @@ use axum::{
 };
 use hyper::header::{HOST, ORIGIN};
 
-use super::identify;
 use crate::{
     access::Caller,
     refusal::{Answer, Reason, Refusal},
+    request::identify,
     service::Service,
 };
 

@@ -22,10 +22,11 @@ use snowmint::{
 };
 
 use crate::{
+    LeafModes,
     access::Caller,
-    http::buffered,
     metrics::Protocol,
     refusal::{Answer, Reason},
+    request::buffered,
     service::{Count, Service},
 };
 
@@ -33,31 +34,17 @@ const METHODS: &str = "GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS";
 
 type Reply = Response<Full<Bytes>>;
 
-/// Which of Leaf's two modes are served.
-#[derive(Clone, Copy, Debug)]
-pub struct LeafModes {
-    /// `/api/segment/get/{key}`, `/cache` and `/db`.
-    pub segment: bool,
-    /// `/api/snowflake/get/{key}`.
-    pub snowflake: bool,
-}
-
-impl LeafModes {
-    /// The namespace behind `/api/snowflake/get/{key}`, whatever the key.
-    pub const SNOWFLAKE: &str = "leaf-snowflake";
-
-    /// Tries each mode. One that cannot work is logged, and stops the start only if it is the last.
-    pub(crate) fn try_out(self, mint: &Mint) -> Result<()> {
-        let segment = self.segment.then(|| pollster::block_on(try_table(mint)));
-        let snowflake = self.snowflake.then(|| mint.generator(Self::SNOWFLAKE).map(drop));
-        let tried: Vec<_> = [segment, snowflake].into_iter().flatten().collect();
-        let mut problems: Vec<_> = tried.iter().filter_map(|it| it.clone().err()).collect();
-        let fatal = if problems.len() == tried.len() { problems.pop() } else { None };
-        for problem in problems {
-            tracing::error!("one of Leaf's modes cannot be served: {problem}");
-        }
-        fatal.map_or(Ok(()), Err)
+/// Tries each mode that is on. One that cannot work is logged, and is an error only if none works.
+pub(crate) fn check_modes(modes: LeafModes, mint: &Mint) -> Result<()> {
+    let segment = modes.segment.then(|| pollster::block_on(try_table(mint)));
+    let snowflake = modes.snowflake.then(|| mint.generator(LeafModes::SNOWFLAKE).map(drop));
+    let tried: Vec<_> = [segment, snowflake].into_iter().flatten().collect();
+    let mut problems: Vec<_> = tried.iter().filter_map(|it| it.clone().err()).collect();
+    let fatal = if problems.len() == tried.len() { problems.pop() } else { None };
+    for problem in problems {
+        tracing::error!("one of Leaf's modes cannot be served: {problem}");
     }
+    fatal.map_or(Ok(()), Err)
 }
 
 async fn try_table(mint: &Mint) -> Result<()> {

@@ -1,10 +1,8 @@
-//! Sockets, threads and time-outs: all that comes before a protocol.
+//! Sockets, TLS, threads and time-outs. None of it knows the service or any protocol.
 
-mod listener;
 mod socket;
 pub(crate) mod tls;
 mod workers;
 
-pub(crate) use listener::{Acceptor, Adapter, Listener};
 pub(crate) use socket::{Activity, Overdue, Socket, Timeouts, Unsent};
-pub(crate) use workers::Workers;
+pub(crate) use workers::{Rota, Workers};

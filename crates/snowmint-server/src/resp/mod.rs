@@ -14,7 +14,6 @@ use std::{
 };
 
 use replies::Replies;
-pub(crate) use replies::error_word;
 use session::Session;
 use tokio::{
     io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},
@@ -23,8 +22,9 @@ use tokio::{
 
 use crate::{
     limits::MAX_PIPELINE_BYTES,
+    listener::Adapter,
     metrics::Protocol,
-    net::{Adapter, Overdue, Socket},
+    net::{Overdue, Socket},
     refusal::Refusal,
     service::{Phase, Service},
 };
@@ -86,7 +86,7 @@ impl Adapter for Resp {
 
     fn last_words(refusal: &Refusal) -> Vec<u8> {
         let mut replies = Replies::default();
-        replies.error(error_word(refusal.reason), refusal);
+        replies.error(refusal.reason.redis_word(), refusal);
         replies.bytes
     }
 }

@@ -3,10 +3,7 @@
 use snowmint::{Format, Id};
 
 use super::command::Courtesy;
-use crate::{
-    id_text,
-    refusal::{Reason, Refusal},
-};
+use crate::{id_text, refusal::Refusal};
 
 /// Clients choose their features by this. RESP3 and `AUTH` with a user name came with it.
 const REDIS_VERSION: &str = "6.0.0";
@@ -93,14 +90,5 @@ impl Replies {
         self.bytes.push(marker);
         self.bytes.extend(text.as_bytes());
         self.bytes.extend(b"\r\n");
-    }
-}
-
-pub(crate) fn error_word(reason: Reason) -> &'static str {
-    match reason {
-        Reason::Unauthenticated => "NOAUTH",
-        Reason::Forbidden => "NOPERM",
-        _ if reason.may_pass() => "TRYAGAIN",
-        _ => "ERR",
     }
 }

@@ -7,7 +7,7 @@ use snowmint::ErrorKind::{Exhausted, InvalidInput};
 use super::{
     command::{Command, Courtesy},
     parse::{self, Frame},
-    replies::{Replies, error_word},
+    replies::Replies,
 };
 use crate::{
     access::{Caller, Digest},
@@ -201,7 +201,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn refuse(&mut self, refusal: &Refusal) {
-        self.refuse_as(error_word(refusal.reason), refusal);
+        self.refuse_as(refusal.reason.redis_word(), refusal);
     }
 
     fn refuse_as(&mut self, word: &str, refusal: &Refusal) {

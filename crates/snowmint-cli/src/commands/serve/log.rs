@@ -12,8 +12,11 @@ use tracing_subscriber::{
     prelude::*,
 };
 
-use super::settings::LOG_FORMAT;
-use crate::{config::Config, failure::Outcome, output::harmless};
+use crate::{
+    config::{Config, keys::LOG_FORMAT},
+    failure::Outcome,
+    output::harmless,
+};
 
 pub fn start(config: &Config) -> Outcome {
     let is_json = config.get(LOG_FORMAT, |text| match &*text.trim().to_ascii_lowercase() {

@@ -1,6 +1,6 @@
 mod log;
 mod orders;
-pub mod settings;
+mod settings;
 
 use orders::{Order, Orders};
 use snowmint::Mint;

@@ -1,4 +1,4 @@
-//! The settings that only `serve` has.
+//! Reads the settings that only `serve` has. `config/keys.rs` lists them.
 
 use std::{
     convert::Infallible,
@@ -12,38 +12,12 @@ use snowmint::__private::time::parse_duration;
 use snowmint_server::{Options, TlsFiles};
 
 use crate::{
-    config::{Config, keys::Key},
+    config::Config,
     failure::{Failure, Outcome},
 };
 
-pub const LOG_FORMAT: &str = "log-format";
 /// Files that connections must leave for the store, the runtimes and reloading.
 const SPARE_FILES: u64 = 128;
-
-const fn key(
-    name: &'static str,
-    value: &'static str,
-    default: &'static str,
-    help: &'static str,
-) -> Key {
-    Key { name, value_name: if value.is_empty() { None } else { Some(value) }, default, help }
-}
-
-#[rustfmt::skip]
-pub const KEYS: &[Key] = &[
-    key("listen", "ADDR", "127.0.0.1:7669; with --leaf, 0.0.0.0:8080", "Where to serve HTTP and gRPC; port 0 picks a free one"),
-    key("resp-listen", "ADDR", "off", "Where to serve the Redis protocol"),
-    key("tokens", "FILE", "none", "A TOML file of the tokens that callers must show"),
-    key("allow-anonymous", "", "off", "Listen beyond loopback without tokens"),
-    key("tls-cert", "FILE", "none", "A certificate chain in PEM, to speak TLS on every port"),
-    key("tls-key", "FILE", "none", "Its private key, in PEM"),
-    key("max-connections", "N", "16384", "The most connections that are open at once"),
-    key("client-timeout", "DURATION", "10s", "How long a client may take over a request or reply"),
-    key("idle-timeout", "DURATION", "15m", "How long a connection may stay idle"),
-    key("drain-delay", "DURATION", "5s, or 0 on loopback", "How long to serve on after SIGTERM"),
-    key("threads", "N", "one for each core", "How many threads serve connections"),
-    key(LOG_FORMAT, "FORM", "text", "text or json"),
-];
 
 pub fn options(config: &Config) -> Outcome<Options> {
     let path = |key| config.get(key, |text| Ok::<_, Infallible>(PathBuf::from(text)));

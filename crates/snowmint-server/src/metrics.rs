@@ -1,8 +1,5 @@
 //! What the server counts. The library's own figures come from its snapshot, at each scrape.
 
-mod page;
-mod render;
-
 use std::{
     collections::BTreeMap,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
@@ -10,12 +7,12 @@ use std::{
 };
 
 use parking_lot::Mutex;
-pub(crate) use render::render;
 
 use crate::refusal::{Answer, Reason};
 
 /// Upper bounds, in microseconds. A draw from what the node holds falls in the first.
-const LATENCY_BOUNDS_US: [u64; 8] = [10, 100, 1000, 5000, 25_000, 100_000, 1_000_000, 5_000_000];
+pub(crate) const LATENCY_BOUNDS_US: [u64; 8] =
+    [10, 100, 1000, 5000, 25_000, 100_000, 1_000_000, 5_000_000];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Protocol {
@@ -25,9 +22,9 @@ pub(crate) enum Protocol {
 }
 
 impl Protocol {
-    const ALL: [Self; 3] = [Self::Http, Self::Grpc, Self::Resp];
+    pub const ALL: [Self; 3] = [Self::Http, Self::Grpc, Self::Resp];
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Http => "http",
             Self::Grpc => "grpc",
@@ -38,16 +35,16 @@ impl Protocol {
 
 #[derive(Default)]
 pub(crate) struct Metrics {
-    draws: [Draws; Protocol::ALL.len()],
-    refusals: Mutex<BTreeMap<(Protocol, &'static str), u64>>,
+    pub draws: [Draws; Protocol::ALL.len()],
+    pub refusals: Mutex<BTreeMap<(Protocol, &'static str), u64>>,
 }
 
 #[derive(Default)]
-struct Draws {
+pub(crate) struct Draws {
     /// How many fell within each bound and no lower one; the last is for those beyond them all.
-    buckets: [AtomicU64; LATENCY_BOUNDS_US.len() + 1],
-    total_ns: AtomicU64,
-    failures: AtomicU64,
+    pub buckets: [AtomicU64; LATENCY_BOUNDS_US.len() + 1],
+    pub total_ns: AtomicU64,
+    pub failures: AtomicU64,
 }
 
 impl Metrics {

@@ -1,11 +1,14 @@
 //! The page at `/metrics`. docs/monitoring.md lists what is on it.
 
+mod page;
+
 use std::{
     collections::BTreeMap,
     fmt,
     sync::{Arc, atomic::Ordering::Relaxed},
 };
 
+use page::{Durations, Page};
 use prometheus_client::{
     collector::Collector,
     encoding::{DescriptorEncoder, prometheus_text},
@@ -13,12 +16,9 @@ use prometheus_client::{
 };
 use snowmint::{__private::EventKindExt, EventKind, NamespaceHealth, Snapshot, StoreHealth};
 
-use super::{
-    LATENCY_BOUNDS_US, Metrics, Protocol,
-    page::{Durations, Page},
-};
 use crate::{
     access::Caller,
+    metrics::{LATENCY_BOUNDS_US, Metrics, Protocol},
     service::{Service, Usage, now_ms},
 };
 

@@ -9,9 +9,9 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Socket, workers::Rota};
 use crate::{
     metrics::Protocol,
+    net::{Rota, Socket},
     refusal::{Reason, Refusal},
     service::{Phase, Service},
 };
