@@ -17,12 +17,10 @@ macro_rules! describe {
     )*};
 }
 
-describe!(crate::Id => json::Id, crate::Decoded<'_> => json::Decoded, crate::Definition => json::Definition);
+describe!(crate::Id => json::Id, crate::Definition => json::Definition);
 
 #[expect(dead_code, reason = "these types only describe")]
 mod json {
-    use std::collections::BTreeMap;
-
     use utoipa::ToSchema;
 
     use crate::Kind;
@@ -31,19 +29,6 @@ mod json {
     #[derive(ToSchema)]
     #[schema(example = "176181250")]
     pub struct Id(String);
-
-    #[derive(ToSchema)]
-    pub struct Decoded {
-        /// In decimal.
-        id: String,
-        /// RFC 3339, in UTC. Null if it lies beyond the year 9999.
-        time: Option<String>,
-        unix_ms: i64,
-        /// Every field but the time, such as `worker` and `sequence`.
-        fields: BTreeMap<String, u64>,
-        /// Present for an ID from the fallback counter, whose time is really a count.
-        fallback: Option<bool>,
-    }
 
     /// The kind, and those options that belong to it.
     #[derive(ToSchema)]

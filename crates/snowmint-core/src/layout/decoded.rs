@@ -1,4 +1,4 @@
-use serde::{Serialize, Serializer, ser::SerializeStruct};
+use serde::{Serialize, Serializer};
 
 use super::{Layout, TIME};
 use crate::{Definition, time};
@@ -63,25 +63,49 @@ impl<'a> Decoded<'a> {
     }
 }
 
+// What a `Decoded` serialises as. The OpenAPI schema comes from this too, with the fields' comments.
+#[derive(Serialize)]
+#[serde(rename = "Decoded")]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
+struct Json<'a> {
+    /// In decimal.
+    #[serde(serialize_with = "in_decimal")]
+    #[cfg_attr(feature = "__openapi", schema(value_type = String))]
+    id: u64,
+    /// RFC 3339, in UTC. Null if it lies beyond the year 9999.
+    time: Option<String>,
+    unix_ms: i64,
+    /// Every field but the time, such as `worker` and `sequence`.
+    #[serde(serialize_with = "fields_by_name")]
+    #[cfg_attr(feature = "__openapi", schema(value_type = BTreeMap<String, u64>))]
+    fields: Decoded<'a>,
+    /// Present for an ID from the fallback counter, whose time is really a count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fallback: Option<bool>,
+}
+
+fn in_decimal<S: Serializer>(value: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(itoa::Buffer::new().format(*value))
+}
+
+fn fields_by_name<S: Serializer>(decoded: &Decoded, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(decoded.fields())
+}
+
 impl Serialize for Decoded<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        struct Fields<'a>(Decoded<'a>);
-
-        impl Serialize for Fields<'_> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_map(self.0.fields())
-            }
-        }
-
-        let mut decoded =
-            serializer.serialize_struct("Decoded", 4 + usize::from(self.is_fallback))?;
-        decoded.serialize_field("id", &format_args!("{}", self.value))?;
-        decoded.serialize_field("time", &time::rfc3339(self.unix_ms()))?;
-        decoded.serialize_field("unix_ms", &self.unix_ms())?;
-        decoded.serialize_field("fields", &Fields(*self))?;
-        if self.is_fallback {
-            decoded.serialize_field("fallback", &true)?;
-        }
-        decoded.end()
+        let (unix_ms, fallback) = (self.unix_ms(), self.is_fallback.then_some(true));
+        Json { id: self.value, time: time::rfc3339(unix_ms), unix_ms, fields: *self, fallback }
+            .serialize(serializer)
     }
 }
+
+#[cfg(feature = "__openapi")]
+impl utoipa::PartialSchema for Decoded<'_> {
+    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        Json::schema()
+    }
+}
+
+#[cfg(feature = "__openapi")]
+impl utoipa::ToSchema for Decoded<'_> {}

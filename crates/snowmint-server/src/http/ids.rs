@@ -49,7 +49,7 @@ struct Wanted {
 ///
 /// All of them or none, in rising order. A request is always safe to retry: the IDs of a lost
 /// reply are simply never used.
-#[utoipa::path(method(get, post), path = "/v1/ids/{name}", tag = "IDs",
+#[utoipa::path(method(get, post), path = format!("{PREFIX}{{name}}"), tag = "IDs",
     params(schemas::Name, Wanted),
     responses((
         status = OK,

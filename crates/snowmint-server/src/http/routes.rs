@@ -1,15 +1,21 @@
-//! Every route but the one for IDs, and the OpenAPI document that describes them all.
+//! The table of routes, from which both the router and the OpenAPI document are built.
+//!
+//! A route's path and methods are written once, in its handler's `#[utoipa::path]`. So no route can
+//! be served without being described, or described without being served.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use axum::{
     Json, Router,
-    routing::{get, post},
+    handler::Handler,
+    response::IntoResponse,
+    routing::{MethodFilter, get, on},
 };
 use utoipa::{
-    OpenApi,
+    OpenApi as _,
     openapi::{
-        self, Content, Ref, RefOr, Required, ResponseBuilder,
+        Content, OpenApi, PathItem, Ref, RefOr, Required, ResponseBuilder,
+        path::Operation,
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
 };
@@ -17,64 +23,92 @@ use utoipa::{
 use super::{console, ids, namespaces, node, problem, remote, tools};
 use crate::{refusal::Reason, service::Service};
 
+/// A document of one handler's operations, with the schemas that they refer to.
+macro_rules! describe {
+    ($module:ident::$handler:ident) => {{
+        #[derive(utoipa::OpenApi)]
+        #[openapi(paths($module::$handler))]
+        struct Description;
+
+        Description::openapi()
+    }};
+}
+
+macro_rules! route {
+    ($module:ident::$handler:ident) => {
+        Route::new(describe!($module::$handler), $module::$handler)
+    };
+}
+
+fn routes() -> impl Iterator<Item = Route> {
+    let api = [
+        draw(),
+        route!(tools::decode),
+        route!(tools::bounds),
+        route!(tools::plan),
+        route!(tools::layouts),
+        route!(namespaces::list),
+        route!(namespaces::status),
+        route!(namespaces::create).with_optional_body(),
+        route!(namespaces::alter),
+        route!(namespaces::advance),
+        route!(namespaces::retire),
+        route!(remote::call),
+        route!(node::node),
+        route!(node::store),
+        route!(node::metrics),
+    ];
+    // Probes answer every caller, so they have no refusals to describe.
+    let probes = [route!(node::health), route!(node::readiness)];
+    api.into_iter().map(Route::with_refusals).chain(probes)
+}
+
+/// Requests for IDs are answered before the router, which is faster, so this route only describes.
+fn draw() -> Route {
+    let mut description = describe!(ids::draw);
+    // One handler serves both methods, and OpenAPI needs a different name for each operation.
+    for post in description.paths.paths.values_mut().flat_map(|item| &mut item.post) {
+        post.operation_id = Some("draw_by_post".into());
+    }
+    Route { description, router: Router::new() }
+}
+
 pub(super) fn router(service: Arc<Service>) -> Router {
-    static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(document);
-    let namespace = get(namespaces::status).put(namespaces::create).patch(namespaces::alter);
+    let (mut router, mut document) = (console::router(), empty_document());
+    for route in routes() {
+        router = router.merge(route.router);
+        document.merge(route.description);
+    }
+    let document = Arc::new(document);
     let unknown = "there is nothing at this path; IDs are at /v1/ids/NAME, and /openapi.json lists \
                    the rest";
-    Router::new()
-        .route("/v1/decode/{name}/{id}", get(tools::decode))
-        .route("/v1/bounds/{name}", get(tools::bounds))
-        .route("/v1/plan", get(tools::plan))
-        .route("/v1/layouts", get(tools::layouts))
-        .route("/v1/namespaces", get(namespaces::list))
-        .route("/v1/namespaces/{name}", namespace)
-        .route("/v1/namespaces/{name}/advance", post(namespaces::advance))
-        .route("/v1/namespaces/{name}/retire", post(namespaces::retire))
-        .route(snowmint::__private::store::remote::ROUTE, post(remote::call))
-        .route("/v1/node", get(node::node))
-        .route("/v1/store", get(node::store))
-        .route("/healthz", get(node::health))
-        .route("/readyz", get(node::readiness))
-        .route("/metrics", get(node::metrics))
-        .route("/openapi.json", get(async || Json(&*DOCUMENT)))
-        .merge(console::router())
+    router
+        .route("/openapi.json", get(async move || Json(&*document).into_response()))
         .method_not_allowed_fallback(async || problem::wrong_method())
         .fallback(move || async move { Reason::UnknownRoute.refusal(unknown) })
         .with_state(service)
 }
 
-#[derive(OpenApi)]
-#[openapi(
-    info(
-        title = "Snowmint",
-        description = "Unique 64-bit IDs. They are strings in JSON, so that nothing rounds them.",
-    ),
-    paths(
-        ids::draw,
-        tools::decode,
-        tools::bounds,
-        tools::plan,
-        tools::layouts,
-        namespaces::list,
-        namespaces::status,
-        namespaces::create,
-        namespaces::alter,
-        namespaces::advance,
-        namespaces::retire,
-        remote::call,
-        node::node,
-        node::store,
-        node::health,
-        node::readiness,
-        node::metrics,
-    ),
-    components(schemas(problem::Problem))
-)]
-struct Api;
+/// The parts of the document that belong to no route.
+fn empty_document() -> OpenApi {
+    #[derive(utoipa::OpenApi)]
+    #[openapi(
+        info(
+            title = "Snowmint",
+            description = "Unique 64-bit IDs. They are strings in JSON, so that nothing rounds them.",
+        ),
+        components(schemas(problem::Problem))
+    )]
+    struct Api;
 
-/// The paths that refuse nobody.
-const PROBES: [&str; 2] = ["/healthz", "/readyz"];
+    let mut api = Api::openapi();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    api.components.get_or_insert_default().add_security_scheme("token", bearer);
+    // The empty requirement makes the token optional, as it is on a server without tokens.
+    let with_token = SecurityRequirement::new("token", Vec::<String>::new());
+    api.security = Some(vec![with_token, SecurityRequirement::default()]);
+    api
+}
 
 const REFUSALS: [(&str, &str); 7] = [
     ("400", "A name, count or other input is not acceptable"),
@@ -86,34 +120,57 @@ const REFUSALS: [(&str, &str); 7] = [
     ("503", "This node cannot serve it now; see `Retry-After`, or try another node"),
 ];
 
-/// Adds what all operations share to what their handlers declare.
-fn document() -> openapi::OpenApi {
-    let mut api = Api::openapi();
-    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    api.components.get_or_insert_default().add_security_scheme("token", bearer);
-    // A server without tokens needs none.
-    let with_token = SecurityRequirement::new("token", Vec::<String>::new());
-    api.security = Some(vec![with_token, SecurityRequirement::default()]);
+/// One handler's part of the document, and its part of the router.
+struct Route {
+    description: OpenApi,
+    router: Router<Arc<Service>>,
+}
 
-    for (path, item) in
-        api.paths.paths.iter_mut().filter(|(path, _)| !PROBES.contains(&path.as_str()))
-    {
-        // One handler serves both methods here, and each operation needs a name of its own.
-        if let Some(post) = item.post.as_mut().filter(|_| path.starts_with(ids::PREFIX)) {
-            post.operation_id = Some("draw_by_post".into());
+impl Route {
+    /// Serves `handler` at each path and method of `description`.
+    fn new<T: 'static>(mut description: OpenApi, handler: impl Handler<T, Arc<Service>>) -> Self {
+        let mut router = Router::new();
+        for (path, item) in &mut description.paths.paths {
+            for (method, _) in operations(item) {
+                router = router.route(path, on(method, handler.clone()));
+            }
         }
-        // A namespace may be created with no body, which leaves every option at its default.
-        if let Some(RefOr::T(body)) = item.put.as_mut().and_then(|put| put.request_body.as_mut()) {
-            body.required = Some(Required::False);
-        }
-        let operations = [&mut item.get, &mut item.put, &mut item.post, &mut item.patch];
-        for operation in operations.into_iter().flatten() {
+        Self { description, router }
+    }
+
+    /// For a handler that reads a missing body as `{}`.
+    fn with_optional_body(self) -> Self {
+        self.amend(|operation| {
+            if let Some(RefOr::T(body)) = &mut operation.request_body {
+                body.required = Some(Required::False);
+            }
+        })
+    }
+
+    fn with_refusals(self) -> Self {
+        self.amend(|operation| {
             operation.responses.responses.extend(REFUSALS.map(|(status, meaning)| {
                 let content = Content::new(Some(Ref::from_schema_name("Problem")));
                 let response = ResponseBuilder::new().description(meaning);
                 (status.to_owned(), response.content(problem::MEDIA_TYPE, content).into())
             }));
-        }
+        })
     }
-    api
+
+    fn amend(mut self, change: impl Fn(&mut Operation)) -> Self {
+        let items = self.description.paths.paths.values_mut();
+        items.flat_map(operations).for_each(|(_, operation)| change(operation));
+        self
+    }
+}
+
+fn operations(item: &mut PathItem) -> impl Iterator<Item = (MethodFilter, &mut Operation)> {
+    let all = [
+        (MethodFilter::GET, &mut item.get),
+        (MethodFilter::PUT, &mut item.put),
+        (MethodFilter::POST, &mut item.post),
+        (MethodFilter::PATCH, &mut item.patch),
+        (MethodFilter::DELETE, &mut item.delete),
+    ];
+    all.into_iter().filter_map(|(method, operation)| Some((method, operation.as_mut()?)))
 }

@@ -1,7 +1,10 @@
 //! The OpenAPI description of what is read or written as plain text.
 #![expect(dead_code, reason = "these types only describe")]
 
-use utoipa::{IntoParams, ToSchema};
+use utoipa::{
+    IntoParams, PartialSchema, ToSchema,
+    openapi::{ObjectBuilder, RefOr, Schema, Type},
+};
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Path)]
@@ -11,16 +14,19 @@ pub struct Name {
     name: String,
 }
 
-#[derive(ToSchema)]
-#[schema(rename_all = "lowercase")]
-pub enum Format {
-    Decimal,
-    Hex,
-    Base32,
-    Base36,
-    Base62,
+/// The name of a [`snowmint::Format`].
+pub struct Format;
+
+impl PartialSchema for Format {
+    fn schema() -> RefOr<Schema> {
+        let names = snowmint::Format::ALL.iter().map(|format| format.name());
+        ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names)).into()
+    }
 }
 
+impl ToSchema for Format {}
+
+// `snowmint::Order` cannot list its values. A test compares these with the ones that it accepts.
 #[derive(ToSchema)]
 #[schema(rename_all = "lowercase")]
 pub enum Order {

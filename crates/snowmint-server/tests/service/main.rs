@@ -9,5 +9,6 @@ mod limits;
 mod namespaces;
 mod remote;
 mod resp;
+mod routes;
 mod snapshots;
 mod support;

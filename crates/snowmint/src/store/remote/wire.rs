@@ -48,11 +48,13 @@ impl Operation {
     }
 }
 
-/// The answer to a [`Call`] that was carried out.
+/// The answer to a call that was carried out.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema), schema(as = RemoteReply, bound = ""))]
 pub struct Reply<T> {
     /// The identity of the server's store.
     pub store: String,
-    /// What the method returned.
+    /// What the operation gives. Its numbers need all 64 bits.
+    #[cfg_attr(feature = "__openapi", schema(value_type = Value))]
     pub result: T,
 }
