@@ -1,4 +1,4 @@
-/** @import { Decoded, Definition, Namespace, Plan, Snapshot, Status, Store } from "./types.js" */
+/** @import { Decoded, Definition, Listing, Plan, Snapshot, Status, Store } from "./types.js" */
 
 const TOKEN = "snowmint-token";
 const TIMEOUT_MS = 15_000;
@@ -43,8 +43,8 @@ export const node = () => call("v1/node");
 /** @returns {Promise<Store>} */
 export const store = () => call("v1/store");
 
-/** @returns {Promise<Namespace[]>} */
-export const namespaces = async () => (await call("v1/namespaces")).namespaces;
+/** @returns {Promise<Listing>} */
+export const namespaces = () => call("v1/namespaces");
 
 /** @returns {Promise<Definition[]>} */
 export const layouts = async () => (await call("v1/layouts")).layouts;

@@ -1,4 +1,4 @@
-/** @import { Namespace, Store } from "./types.js" */
+/** @import { Listing, Store } from "./types.js" */
 
 import * as api from "./api.js";
 import { setUpCreation } from "./create.js";
@@ -22,8 +22,8 @@ const signIn = find("#sign-in", HTMLFormElement);
 const trouble = find("#trouble", HTMLElement);
 const readiness = find("#readiness", HTMLElement);
 
-/** @type {Namespace[] | undefined} */
-let namespaces;
+/** @type {Listing | undefined} */
+let listing;
 /** @type {Store | undefined} */
 let store;
 let redraw = () => {};
@@ -45,7 +45,7 @@ async function refreshNode() {
     show(readiness, READINESS[status]());
     show(trouble, snapshot.store.problem ? prose(snapshot.store.problem) : "");
     sample(snapshot);
-    redraw = () => showOverview(snapshot, namespaces, store);
+    redraw = () => showOverview(snapshot, listing, store);
     redraw();
   } catch (error) {
     if (error instanceof api.Unauthenticated) return askForToken();
@@ -56,12 +56,12 @@ async function refreshNode() {
 
 /** While the store is out, the last list stays up, and `refreshNode` says what is wrong. */
 async function refreshStore() {
-  [namespaces, store] = await Promise.all([
-    api.namespaces().catch(() => namespaces),
+  [listing, store] = await Promise.all([
+    api.namespaces().catch(() => listing),
     api.store().catch(() => undefined),
     refreshDetail(),
   ]);
-  offerNamespaces(namespaces ?? []);
+  offerNamespaces(listing?.namespaces ?? []);
   redraw();
 }
 

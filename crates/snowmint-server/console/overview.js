@@ -1,4 +1,4 @@
-/** @import { Health, Namespace, Snapshot, Store } from "./types.js" */
+/** @import { Health, Listing, Namespace, Snapshot, Store, Unreadable } from "./types.js" */
 
 import * as api from "./api.js";
 import { detailOf } from "./detail.js";
@@ -47,18 +47,20 @@ export function sample({ node, namespaces }) {
   }
 }
 
-/** @param {Snapshot} snapshot @param {Namespace[] | undefined} listed @param {Store} [store] */
-export function showOverview(snapshot, listed, store) {
+/** @param {Snapshot} snapshot @param {Listing | undefined} listing @param {Store} [store] */
+export function showOverview(snapshot, listing, store) {
   showTiles(snapshot, store);
   // During an outage there is no list, and what this node holds matters most.
-  const namespaces = listed ?? snapshot.namespaces.map(heldNamespace);
+  const readable = listing?.namespaces ?? snapshot.namespaces.map(heldNamespace);
+  const namespaces = [...readable, ...(listing?.unreadable ?? [])];
   const healths = new Map(snapshot.namespaces.map((health) => [health.name, health]));
   namespaces.forEach((namespace, index) => {
     const row = rows.get(namespace.name) ?? newRow(namespace.name);
     if (body.children[index] !== row) body.insertBefore(row, body.children[index] ?? null);
-    fillRow(row, namespace, healths.get(namespace.name));
+    if ("problem" in namespace) fillUnreadableRow(row, namespace);
+    else fillRow(row, namespace, healths.get(namespace.name));
   });
-  if (!selected && listed?.length) select(listed[0].name);
+  if (!selected && listing && namespaces.length) select(namespaces[0].name);
   showNodes(store);
   showEvents(snapshot, store);
 }
@@ -109,6 +111,13 @@ function fillRow(row, { name, definition, is_retired }, health) {
   else if (health.problem) show(state, badge("bad", "Failing"), element("p", "", prose(health.problem)));
   else if (health.is_on_fallback) show(state, badge("warning", "On fallback"));
   else show(state, badge("good", "Ready"));
+}
+
+/** @param {HTMLTableRowElement} row @param {Unreadable} namespace */
+function fillUnreadableRow(row, { problem }) {
+  const [, defined, rate, reserve, state] = row.cells;
+  for (const cell of [defined, rate, reserve]) show(cell, "–");
+  show(state, badge("bad", "Unreadable"), element("p", "", prose(problem)));
 }
 
 /** @param {Health} [health] */

@@ -18,6 +18,16 @@ export interface Namespace {
   floor: string | null;
 }
 
+export interface Unreadable {
+  name: string;
+  problem: string;
+}
+
+export interface Listing {
+  namespaces: Namespace[];
+  unreadable: Unreadable[];
+}
+
 export interface Slot {
   worker: number;
   holder: string | null;

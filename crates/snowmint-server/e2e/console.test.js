@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { after, test } from "node:test";
 
 import { chromium } from "playwright-core";
@@ -184,4 +186,25 @@ test("a page of another origin, or of a rebound name, cannot retire a namespace"
     await page.waitForURL(target);
   }
   assert.equal((await call("GET", "/v1/namespaces/orders")).namespace.is_retired, false);
+});
+
+test("unreadable namespaces are shown beside the others, with their problems as text", async (t) => {
+  const folder = mkdtempSync(`${tmpdir()}/snowmint-`);
+  const page = await newPage(t);
+  const { url } = await serve(t, [], `sqlite://${folder}/ids.db`);
+  t.after(() => rmSync(folder, { recursive: true }));
+  const damage = `
+    UPDATE snowmint_records SET body = '{"kind":' WHERE name = 'namespaces/orders';
+    UPDATE snowmint_records SET body = '{"<img src=x>":1,' || substr(body, 2)
+      WHERE name = 'namespaces/big'`;
+  const run = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 60).executescript(sys.argv[2])";
+  execFileSync("python3", ["-c", run, `${folder}/ids.db`, damage]);
+
+  await page.goto(url);
+  for (const text of [/orders.*Unreadable/, /big.*Unreadable.*<img src=x>/, /default.*Ready/]) {
+    await page.locator("#namespaces tr", { hasText: text }).waitFor();
+  }
+  await page.getByRole("button", { name: "big" }).click();
+  await page.locator("#detail", { hasText: "<img src=x>" }).waitFor();
+  assert.equal(await page.locator("main img").count(), 0);
 });

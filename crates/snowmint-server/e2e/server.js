@@ -6,9 +6,9 @@ export const SECRET = "test-secret-for-everything";
 export const WITH_TOKENS = ["--tokens", `${import.meta.dirname}/tokens.toml`];
 
 /** Starts a server that ends with `test`, with the segment `orders` and a counter from 2^53 + 1. */
-export async function serve(test, flags = []) {
+export async function serve(test, flags = [], store = "memory:") {
   const listen = ["--listen", "127.0.0.1:0", "--resp-listen", "127.0.0.1:0"];
-  const command = ["serve", "--store", "memory:", "--log-level", "error", ...listen, ...flags];
+  const command = ["serve", "--store", store, "--log-level", "error", ...listen, ...flags];
   const child = spawn(process.env.SNOWMINT, command, { stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
   const stop = () => (child.kill(), exited);

@@ -33,13 +33,7 @@ impl Server {
     pub fn start(mint: Mint, options: &Options) -> Result<Self> {
         options.check()?;
         let service = Arc::new(Service::new(mint.clone(), options)?);
-        // A pinned worker that is taken, or a wrong clock, should stop the start and not a caller.
-        match mint.generator("default").map_err(|error| (error.kind(), error)) {
-            Ok(_) | Err((ErrorKind::Retired | ErrorKind::Exhausted, _)) => {}
-            // A node that serves only another system's table has no `default`.
-            Err((ErrorKind::UnknownNamespace | ErrorKind::Conflict, _)) => {}
-            Err((_, error)) => return Err(error),
-        }
+        check_default(&mint)?;
         options.leaf.map_or(Ok(()), |modes| leaf::check_modes(modes, &mint))?;
         let workers = Workers::start(options.threads).map_err(|cause| {
             error!(InvalidInput, "cannot start {} threads: {cause}; choose fewer", options.threads)
@@ -99,6 +93,24 @@ impl Server {
         if empty.recv_timeout(DRAIN_TIMEOUT).is_err() {
             tracing::warn!("cutting the connections that are still open after {DRAIN_TIMEOUT:?}");
         }
+    }
+}
+
+/// Opens `default`, so that a pinned worker that is taken, or a wrong clock, stops the start rather
+/// than the first caller. A problem of that one namespace does not: the others can be served.
+fn check_default(mint: &Mint) -> Result<()> {
+    let Err(error) = mint.generator("default") else { return Ok(()) };
+    match error.kind() {
+        ErrorKind::Retired | ErrorKind::Exhausted => Ok(()),
+        // A node that serves only another system's table has no `default`.
+        ErrorKind::UnknownNamespace | ErrorKind::Conflict => Ok(()),
+        ErrorKind::StoreRefused
+            if mint.list_all()?.unreadable.iter().any(|it| it.name == "default") =>
+        {
+            tracing::warn!("namespace `default` cannot be served: {error}");
+            Ok(())
+        }
+        _ => Err(error),
     }
 }
 

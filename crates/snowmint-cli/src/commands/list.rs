@@ -10,11 +10,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let namespaces = config.with_mint(|mint| Ok(mint.list()?))?;
-        self.style.report_list("namespaces", &namespaces, |namespaces| {
+        let listing = config.with_mint(|mint| Ok(mint.list_all()?))?;
+        self.style.report(&listing, |listing| {
             let mut table = Table::default();
-            for namespace in namespaces {
+            for namespace in &listing.namespaces {
                 table.row(&[&namespace.name, &describe(namespace)]);
+            }
+            for namespace in &listing.unreadable {
+                table.row(&[&namespace.name, &format_args!("unreadable: {}", namespace.problem)]);
             }
             table.to_string()
         })

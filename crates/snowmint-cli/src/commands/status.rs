@@ -1,5 +1,5 @@
 use serde::Serialize;
-use snowmint::{__private::time::show_time, SlotStatus, Status, StoreStatus};
+use snowmint::{__private::time::show_time, ErrorKind, Mint, SlotStatus, Status, StoreStatus};
 
 use super::list::describe;
 use crate::{
@@ -24,26 +24,53 @@ pub struct Args {
 struct Report {
     store: StoreStatus,
     namespaces: Vec<Status>,
+    unreadable: Vec<Unreadable>,
+}
+
+/// Like [`snowmint::Unreadable`], but the fault may also lie in a slot or a counter.
+#[derive(Serialize)]
+struct Unreadable {
+    name: String,
+    problem: String,
 }
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let report = config.with_mint(|mint| {
-            let names = match &self.name {
-                Some(name) => vec![name.clone()],
-                None => mint.list()?.into_iter().map(|namespace| namespace.name).collect(),
+            let (namespaces, unreadable) = match &self.name {
+                Some(name) => (vec![mint.status(name)?], Vec::new()),
+                None => status_of_all(mint)?,
             };
-            let namespaces =
-                names.iter().map(|name| mint.status(name)).collect::<Result<_, _>>()?;
-            Ok(Report { store: mint.store_status()?, namespaces })
+            Ok(Report { store: mint.store_status()?, namespaces, unreadable })
         })?;
-        self.style.report(&report, |Report { store, namespaces }| {
+        self.style.report(&report, |Report { store, namespaces, unreadable }| {
             let mut sections = vec![store_section(store)];
             sections.extend(namespaces.iter().map(|it| namespace_section(it, store.now_ms)));
+            sections.extend(unreadable.iter().map(unreadable_section));
             sections.extend(events_section(store, self.name.as_deref()));
             sections.join("\n")
         })
     }
+}
+
+/// Only an outage fails it. Any other error concerns one namespace, and is reported with it.
+fn status_of_all(mint: &Mint) -> Outcome<(Vec<Status>, Vec<Unreadable>)> {
+    let listing = mint.list_all()?;
+    let mut statuses = Vec::new();
+    let mut unreadable: Vec<_> = (listing.unreadable.into_iter())
+        .map(|it| Unreadable { name: it.name, problem: it.problem })
+        .collect();
+    for name in listing.namespaces.into_iter().map(|namespace| namespace.name) {
+        match mint.status(&name) {
+            Ok(status) => statuses.push(status),
+            Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
+                return Err(outage.into());
+            }
+            Err(cause) => unreadable.push(Unreadable { name, problem: cause.to_string() }),
+        }
+    }
+    unreadable.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok((statuses, unreadable))
 }
 
 fn store_section(store: &StoreStatus) -> String {
@@ -86,6 +113,10 @@ fn namespace_section(status: &Status, now_ms: i64) -> String {
     }
     let heading = format!("{}: {}", status.namespace.name, describe(&status.namespace));
     format!("{}\n{table}", harmless(&heading))
+}
+
+fn unreadable_section(Unreadable { name, problem }: &Unreadable) -> String {
+    format!("{}: unreadable\n  {}\n", harmless(name), harmless(problem))
 }
 
 fn holder(slot: &SlotStatus, now_ms: i64) -> String {

@@ -11,3 +11,4 @@ mod planning;
 mod serve;
 mod settings;
 mod support;
+mod unreadable;

@@ -10,7 +10,7 @@ use snowmint::{
         creation,
         time::{parse_duration, parse_time},
     },
-    Compliance, Definition, Id, Kind, Namespace, Result, Status,
+    Compliance, Definition, Id, Kind, Listing, Namespace, Result, Status, Unreadable,
 };
 use utoipa::ToSchema;
 
@@ -27,6 +27,8 @@ use crate::{
 #[derive(Serialize, ToSchema)]
 pub(super) struct Namespaces {
     namespaces: Vec<Namespace>,
+    /// Those whose record is damaged, or was written by a later release.
+    unreadable: Vec<Unreadable>,
 }
 
 /// List the namespaces
@@ -38,7 +40,8 @@ pub(super) async fn list(
     State(service): State<Arc<Service>>,
     Operator(caller): Operator,
 ) -> Answer<Json<Namespaces>> {
-    Ok(Json(Namespaces { namespaces: service.list(&caller).await? }))
+    let Listing { namespaces, unreadable, .. } = service.list(&caller).await?;
+    Ok(Json(Namespaces { namespaces, unreadable }))
 }
 
 /// Read a namespace's status from the store

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 
 use hyper::header::{CONTENT_SECURITY_POLICY, HeaderValue};
-use snowmint::__private::{
-    DefinitionExt, MintExt, Origin,
-    interop::{namespace_of, tag_of},
+use snowmint::{
+    __private::{
+        DefinitionExt, MintExt, Origin,
+        interop::{namespace_of, tag_of},
+    },
+    ErrorKind,
 };
 
 use super::{Reply, is_tag, media, typed};
@@ -13,33 +16,56 @@ use crate::{access::Caller, refusal::Answer, service::Service};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; frame-ancestors 'none'";
 
-/// Each tag's `max_id`, step and time of update. An imported tag's are the store's.
-async fn tags(service: &Service) -> Answer<BTreeMap<String, [String; 3]>> {
+struct Tags {
+    /// Each tag's `max_id`, step and time of update. An imported tag's are the store's.
+    rows: BTreeMap<String, [String; 3]>,
+    /// The tags for which the store has a record that cannot be read.
+    unreadable: Vec<String>,
+}
+
+async fn tags(service: &Service) -> Answer<Tags> {
     let rows = service.read_store(service.mint.table_rows()).await?.into_iter().flatten();
-    let mut tags: BTreeMap<_, _> = rows
+    let mut rows: BTreeMap<_, _> = rows
         .map(|row| (row.tag, [row.max_id.to_string(), row.step.to_string(), row.updated]))
         .collect();
-    for namespace in service.list(&Caller::Stranger).await? {
+    let listing = service.list(&Caller::Stranger).await?;
+    // These pages need no token. An unreadable record does not say whether it came from Leaf's
+    // table, so a server with tokens names it only if the table does.
+    let mut unreadable: Vec<_> = (listing.unreadable.iter())
+        .filter_map(|namespace| tag_of(&namespace.name))
+        .filter(|tag| !service.has_tokens() || rows.contains_key(tag))
+        .collect();
+    for namespace in listing.namespaces {
         let definition = &namespace.definition;
         let is_row = matches!(definition.origin(), Origin::SharedCounter { .. });
-        if is_tag(service, definition) && !is_row && !namespace.is_retired {
-            let next = service.status(&Caller::Stranger, &namespace.name).await?.next_unreserved;
-            let next = next.map(|next| next.to_string()).unwrap_or_default();
-            let cells = [next, definition.step().to_string(), String::new()];
-            tags.extend(tag_of(&namespace.name).map(|tag| (tag, cells)));
+        if !is_tag(service, definition) || is_row || namespace.is_retired {
+            continue;
+        }
+        let Some(tag) = tag_of(&namespace.name) else { continue };
+        match service.read_store(service.mint.status_async(&namespace.name)).await {
+            Ok(status) => {
+                let next = status.next_unreserved.map(|next| next.to_string()).unwrap_or_default();
+                rows.insert(tag, [next, definition.step().to_string(), String::new()]);
+            }
+            Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
+                return Err(outage.into());
+            }
+            Err(_) => unreadable.push(tag),
         }
     }
-    Ok(tags)
+    Ok(Tags { rows, unreadable })
 }
 
 pub(super) async fn db(service: &Service) -> Answer<Reply> {
-    let rows = tags(service).await?.into_iter().map(|(tag, cells)| [&[tag][..], &cells].concat());
-    Ok(page(&["tag", "max", "step", "update"], rows))
+    let Tags { rows, unreadable } = tags(service).await?;
+    let rows = rows.into_iter().map(|(tag, cells)| [&[tag][..], &cells].concat());
+    Ok(page(&["tag", "max", "step", "update"], rows, &unreadable))
 }
 
 /// The range in use is always shown first, so `pos` is 0.
 pub(super) async fn cache(service: &Service) -> Answer<Reply> {
-    let rows = tags(service).await?.into_keys().map(|tag| {
+    let Tags { rows, unreadable } = tags(service).await?;
+    let rows = rows.into_keys().map(|tag| {
         let in_hand = namespace_of(&tag).and_then(|name| service.mint.ranges_in_hand(&name));
         let (is_started, (ranges, step)) = (in_hand.is_some(), in_hand.unwrap_or_default());
         let mut cells =
@@ -52,10 +78,11 @@ pub(super) async fn cache(service: &Service) -> Answer<Reply> {
     });
     let columns =
         ["name", "init", "next", "pos", "value0", "max0", "step0", "value1", "max1", "step1"];
-    Ok(page(&columns, rows))
+    Ok(page(&columns, rows, &unreadable))
 }
 
-fn page(columns: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Reply {
+/// Unreadable tags stand below the table, so that scripts that read its rows find only numbers.
+fn page(columns: &[&str], rows: impl Iterator<Item = Vec<String>>, unreadable: &[String]) -> Reply {
     let head: String = columns.iter().map(|column| format!("<th>{column}</th>")).collect();
     let mut html = format!(
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head><title>Snowmint</title>\
@@ -66,7 +93,12 @@ fn page(columns: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Reply {
         let cells: String = row.iter().map(|cell| format!("<td>{}</td>", escaped(cell))).collect();
         html += &format!("<tr>{cells}</tr>\n");
     }
-    let mut reply = typed(html + "</tbody>\n</table></main></body>\n</html>\n", media::HTML);
+    html += "</tbody>\n</table>";
+    for tag in unreadable {
+        let tag = escaped(tag);
+        html += &format!("\n<p>{tag} is unreadable; <code>snowmint status</code> says why.</p>");
+    }
+    let mut reply = typed(html + "</main></body>\n</html>\n", media::HTML);
     reply.headers_mut().insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
     reply
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde::Serialize;
-use snowmint::{NamespaceHealth, Snapshot, Status};
+use snowmint::{ErrorKind, NamespaceHealth, Snapshot, Status};
 use tokio::time::timeout;
 use utoipa::ToSchema;
 
@@ -103,9 +103,15 @@ impl Service {
 
     async fn take_survey(self: Arc<Self>) {
         for NamespaceHealth { name, .. } in self.mint.snapshot().namespaces {
-            let Ok(status) = self.read_store(self.mint.status_async(&name)).await else { return };
-            let Status { workers: slots, workers_used: slots_used, ids_left, .. } = status;
-            self.survey.lock().usage.insert(name, Usage { slots, slots_used, ids_left });
+            match self.read_store(self.mint.status_async(&name)).await {
+                Ok(Status { workers: slots, workers_used: slots_used, ids_left, .. }) => {
+                    self.survey.lock().usage.insert(name, Usage { slots, slots_used, ids_left });
+                }
+                // The other reads would fail too, so every namespace keeps its last figures.
+                Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => return,
+                // Only this namespace cannot be read.
+                Err(_) => _ = self.survey.lock().usage.remove(&name),
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Reading about namespaces, and changing them.
 
 use snowmint::{
-    __private::DefinitionExt, Compliance, Decoded, Definition, Id, Namespace, Status, StoreStatus,
+    __private::DefinitionExt, Compliance, Decoded, Definition, Id, Listing, Status, StoreStatus,
 };
 
 use super::Service;
@@ -17,10 +17,11 @@ pub(crate) fn decode<'a>(definition: &'a Definition, name: &str, id: u64) -> Ans
 }
 
 impl Service {
-    pub async fn list(&self, caller: &Caller) -> Answer<Vec<Namespace>> {
-        let mut namespaces = self.read_store(self.mint.list_async()).await?;
-        namespaces.retain(|namespace| caller.sees(&namespace.name));
-        Ok(namespaces)
+    pub async fn list(&self, caller: &Caller) -> Answer<Listing> {
+        let mut listing = self.read_store(self.mint.list_all_async()).await?;
+        listing.namespaces.retain(|namespace| caller.sees(&namespace.name));
+        listing.unreadable.retain(|namespace| caller.sees(&namespace.name));
+        Ok(listing)
     }
 
     pub async fn status(&self, caller: &Caller, name: &str) -> Answer<Status> {

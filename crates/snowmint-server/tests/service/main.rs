@@ -12,3 +12,4 @@ mod resp;
 mod routes;
 mod snapshots;
 mod support;
+mod unreadable;
