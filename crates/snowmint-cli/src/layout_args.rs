@@ -38,9 +38,9 @@ impl LayoutArgs {
     }
 }
 
-/// What made the IDs that a command is to read: a layout, or a namespace in the store.
+/// Where a command that reads IDs gets their layout: from flags, or from a namespace in the store.
 #[derive(clap::Args)]
-pub struct Maker {
+pub struct LayoutSource {
     #[command(flatten)]
     layout: LayoutArgs,
     /// Take the layout from this namespace in the store
@@ -48,7 +48,7 @@ pub struct Maker {
     namespace: Option<String>,
 }
 
-impl Maker {
+impl LayoutSource {
     /// The definition behind the IDs, if the flags name one.
     pub fn definition(&self, config: &Config) -> Outcome<Option<Definition>> {
         match &self.namespace {

@@ -1,4 +1,4 @@
-//! Reports for standard output, and remarks for standard error.
+//! Reports for standard output, and messages for standard error.
 
 use std::{
     collections::BTreeMap,
@@ -42,7 +42,8 @@ impl Style {
     }
 }
 
-/// Prints a whole result. A closed pipe is passed over, so that it cannot hide the verdict.
+/// Prints a whole result. A closed pipe is ignored, so that `check | head` still exits 1 on a
+/// failure.
 pub fn print(text: &str) -> Outcome {
     match io::stdout().write_all(text.as_bytes()).map_err(Failure::of_output) {
         Err(Failure::ClosedPipe) => Ok(()),
@@ -52,8 +53,8 @@ pub fn print(text: &str) -> Outcome {
 
 /// Tells the user something that is not a result.
 pub fn note(message: impl Display) {
-    // With standard error gone there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{}", harmless(&message.to_string()));
+    // If standard error is closed, there is nowhere to report that.
+    let _ = writeln!(io::stderr(), "{}", escape_controls(&message.to_string()));
 }
 
 /// Sends the library's announcements and warnings to standard error.
@@ -62,7 +63,7 @@ pub fn show_library_log(level: LevelFilter) {
     tracing_subscriber::registry().with(Notes).with(only_ours).init();
 }
 
-/// Writes the log in the manner of the command's own remarks.
+/// Writes the log like the command's own messages, without times.
 struct Notes;
 
 impl<S: Subscriber> Layer<S> for Notes {
@@ -80,7 +81,7 @@ impl<S: Subscriber> Layer<S> for Notes {
 }
 
 /// Escapes whatever in someone else's text could steer a terminal or reorder its line.
-pub fn harmless(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {

@@ -2,7 +2,7 @@ use std::{fmt, io::Write};
 
 use tabwriter::TabWriter;
 
-use crate::output::harmless;
+use crate::output::escape_controls;
 
 /// Rows of text in aligned columns. A cell may hold anyone's text: control codes are escaped.
 #[derive(Default)]
@@ -19,7 +19,7 @@ impl Table {
     }
 
     pub fn row(&mut self, cells: &[&dyn fmt::Display]) {
-        let cells: Vec<_> = cells.iter().map(|cell| harmless(&cell.to_string())).collect();
+        let cells: Vec<_> = cells.iter().map(|cell| escape_controls(&cell.to_string())).collect();
         self.rows += &(cells.join("\t") + "\n");
     }
 }

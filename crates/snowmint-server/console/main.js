@@ -19,7 +19,7 @@ const READINESS = {
 };
 
 const signIn = find("#sign-in", HTMLFormElement);
-const trouble = find("#trouble", HTMLElement);
+const banner = find("#banner", HTMLElement);
 const readiness = find("#readiness", HTMLElement);
 
 /** @type {Listing | undefined} */
@@ -43,14 +43,14 @@ async function refreshNode() {
     const [snapshot, { status }] = await Promise.all([api.node(), api.readiness()]);
     show(find("#node", HTMLElement), snapshot.node);
     show(readiness, READINESS[status]());
-    show(trouble, snapshot.store.problem ? prose(snapshot.store.problem) : "");
+    show(banner, snapshot.store.problem ? prose(snapshot.store.problem) : "");
     sample(snapshot);
     redraw = () => showOverview(snapshot, listing, store);
     redraw();
   } catch (error) {
     if (error instanceof api.Unauthenticated) return askForToken();
     show(readiness, badge("bad", "No contact"));
-    show(trouble, messageOf(error));
+    show(banner, messageOf(error));
   }
 }
 

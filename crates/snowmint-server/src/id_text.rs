@@ -55,13 +55,14 @@ fn repeat_with_endings(
     let mut end = out.len();
     let width = end - start;
     let ending_at = width - kept - 2;
-    // A copy of a fixed size is two instructions. The next one overwrites the excess.
-    let mut model = [0; CELL];
-    model[..width].copy_from_slice(&out[start..]);
+    // Copying a whole cell is faster than copying `width` bytes, since its size is known when
+    // compiling. The next ID overwrites the excess.
+    let mut template = [0; CELL];
+    template[..width].copy_from_slice(&out[start..]);
     out.resize(end + (endings.len() - 1) * width + CELL, 0);
     for ending in endings {
         let cell = &mut out[end..end + CELL];
-        cell.copy_from_slice(&model);
+        cell.copy_from_slice(&template);
         cell[ending_at..ending_at + 2].copy_from_slice(&ending);
         end += width;
     }

@@ -18,13 +18,13 @@ pub(crate) const MAX_COMMAND_BYTES: usize = 4096;
 pub(crate) const MAX_WORDS: usize = 16;
 /// Redis replies that a client has yet to read, and the commands of one transaction.
 pub(crate) const MAX_PIPELINE_BYTES: usize = 4 * 1024 * 1024;
-/// Errors that a Redis client gets without a token before it is closed. Each is far longer than
-/// the command that earns it, and a stranger must not be able to fill memory with them.
-pub(crate) const MAX_STRANGER_ERRORS: u32 = 100;
+/// Errors that a Redis client gets without a token before it is closed. An error is far longer
+/// than the command that causes it, so without a limit anyone could fill the server's memory.
+pub(crate) const MAX_UNAUTHENTICATED_ERRORS: u32 = 100;
 /// Reads that callers have the store make at once. Renewals share its connections, and must never
 /// queue behind a flood of requests for unknown names.
 pub(crate) const MAX_STORE_READS: usize = 4;
-/// How long a caller waits to be one of those.
-pub(crate) const MAX_TURN_WAIT: Duration = Duration::from_secs(5);
+/// How long a caller waits for a permit to make one of those reads.
+pub(crate) const MAX_STORE_READ_WAIT: Duration = Duration::from_secs(5);
 /// How long requests in progress may take to finish once the listeners have closed.
 pub(crate) const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);

@@ -11,14 +11,15 @@ use tokio::{
 
 use crate::{
     metrics::Protocol,
-    net::{Rota, Socket},
+    net::{RoundRobin, Socket},
     refusal::{Reason, Refusal},
     service::{Phase, Service},
 };
 
 const BACKLOG: u32 = 4096;
-/// Connections past the limit that are told so at once. Any more are closed without a word.
-const MAX_TURNED_AWAY: usize = 32;
+/// How many connections beyond `max-connections` are being sent an error at any one time. That
+/// keeps each open for a moment, so any more are closed without one.
+const MAX_REFUSALS_AT_ONCE: usize = 32;
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 
 /// A protocol, as a listener sees it.
@@ -29,7 +30,7 @@ pub(crate) trait Adapter: Send + Sync + 'static {
     fn serve(self: Arc<Self>, socket: Socket) -> impl Future<Output = ()> + Send;
 
     /// The bytes that tell a client why its connection is about to close.
-    fn last_words(refusal: &Refusal) -> Vec<u8>;
+    fn closing_reply(refusal: &Refusal) -> Vec<u8>;
 }
 
 pub(crate) struct Listener {
@@ -56,13 +57,13 @@ impl Listener {
 pub(crate) struct Acceptor<A> {
     pub service: Arc<Service>,
     pub adapter: Arc<A>,
-    pub rota: Rota,
+    pub workers: RoundRobin,
 }
 
 impl<A: Adapter> Acceptor<A> {
     /// Accepts connections until the service closes.
     pub async fn run(self, listener: Listener) {
-        let turned_away = Arc::new(Semaphore::new(MAX_TURNED_AWAY));
+        let refusal_permits = Arc::new(Semaphore::new(MAX_REFUSALS_AT_ONCE));
         loop {
             let accepted = tokio::select! {
                 biased;
@@ -70,7 +71,7 @@ impl<A: Adapter> Acceptor<A> {
                 () = self.service.reaches(Phase::Closing) => return,
             };
             match accepted.and_then(|(stream, _)| stream.into_std()) {
-                Ok(stream) => self.admit(stream, &turned_away),
+                Ok(stream) => self.admit(stream, &refusal_permits),
                 Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                 Err(error) => {
                     tracing::warn!("cannot accept a connection on {}: {error}", listener.address);
@@ -80,14 +81,14 @@ impl<A: Adapter> Acceptor<A> {
         }
     }
 
-    fn admit(&self, stream: std::net::TcpStream, turned_away: &Arc<Semaphore>) {
+    fn admit(&self, stream: std::net::TcpStream, refusal_permits: &Arc<Semaphore>) {
         let (service, adapter) = (self.service.clone(), self.adapter.clone());
-        if let Ok(seat) = service.seats.clone().try_acquire_owned() {
-            return self.rota.spawn(async move {
+        if let Ok(permit) = service.connection_permits.clone().try_acquire_owned() {
+            return self.workers.spawn(async move {
                 if let Some(socket) = open(&service, stream, A::PROTOCOL).await {
                     adapter.serve(socket).await;
                 }
-                drop(seat);
+                drop(permit);
             });
         }
         let refusal = Reason::TooManyConnections.refusal(format!(
@@ -95,13 +96,13 @@ impl<A: Adapter> Acceptor<A> {
             service.max_connections
         ));
         service.metrics.count_refusal(A::PROTOCOL, refusal.reason);
-        if let Ok(seat) = turned_away.clone().try_acquire_owned() {
-            self.rota.spawn(async move {
+        if let Ok(permit) = refusal_permits.clone().try_acquire_owned() {
+            self.workers.spawn(async move {
                 let socket = open(&service, stream, A::PROTOCOL).await;
                 if let Some(socket) = socket.filter(|socket| !socket.is_http2) {
-                    socket.close(&A::last_words(&refusal)).await;
+                    socket.close(&A::closing_reply(&refusal)).await;
                 }
-                drop(seat);
+                drop(permit);
             });
         }
     }
@@ -118,7 +119,7 @@ async fn open(
         let stream = TcpStream::from_std(stream)?;
         stream.set_nodelay(true)?;
         if let Some(tls) = service.tls.as_ref().map(|tls| tls.current()) {
-            let acceptor = if is_http { &tls.http } else { &tls.bare };
+            let acceptor = if is_http { &tls.http } else { &tls.resp };
             // Boxed, or its size would be part of every connection's task.
             let stream = Box::pin(acceptor.accept(stream)).await?;
             let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");

@@ -8,7 +8,7 @@ use std::{
 
 use snowmint::{__private::refuse, Result};
 
-/// Where a [`Server`](crate::Server) listens, whom it lets in, and how patient it is.
+/// Where a [`Server`](crate::Server) listens, whom it lets in, and its limits and time-outs.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The address for HTTP and gRPC. Port 0 picks a free port.

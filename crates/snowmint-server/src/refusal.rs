@@ -88,7 +88,7 @@ impl Reason {
         match self {
             Self::Unauthenticated => "NOAUTH",
             Self::Forbidden => "NOPERM",
-            _ if self.may_pass() => "TRYAGAIN",
+            _ if self.is_retryable() => "TRYAGAIN",
             _ => "ERR",
         }
     }
@@ -99,7 +99,7 @@ impl Reason {
     }
 
     /// Whether the same request is worth sending again.
-    pub fn may_pass(self) -> bool {
+    pub fn is_retryable(self) -> bool {
         self.is_unavailable() || self == Self::RateLimited
     }
 }

@@ -58,7 +58,7 @@ impl Server {
 
     fn accept(&self, listener: Listener, adapter: impl Adapter) {
         let (service, adapter) = (self.service.clone(), Arc::new(adapter));
-        let acceptor = Acceptor { service, adapter, rota: self.workers.rota() };
+        let acceptor = Acceptor { service, adapter, workers: self.workers.round_robin() };
         self.workers.first().spawn(acceptor.run(listener));
     }
 
@@ -87,7 +87,7 @@ impl Server {
         self.service.enter(Phase::Closing);
         let (service, (emptied, empty)) = (self.service.clone(), mpsc::channel());
         self.workers.first().spawn(async move {
-            _ = service.seats.acquire_many(service.max_connections).await;
+            _ = service.connection_permits.acquire_many(service.max_connections).await;
             _ = emptied.send(());
         });
         if empty.recv_timeout(DRAIN_TIMEOUT).is_err() {
@@ -114,7 +114,7 @@ fn check_default(mint: &Mint) -> Result<()> {
     }
 }
 
-/// An orchestrator replaces a mounted secret without sending a signal.
+/// Polls the token and TLS files, since Kubernetes replaces a mounted secret without a signal.
 async fn keep_reloading(service: Arc<Service>) {
     loop {
         sleep(RELOAD_INTERVAL).await;

@@ -6,7 +6,9 @@ use snowmint::{
 };
 
 use super::now_ms;
-use crate::{config::Config, failure::Outcome, layout_args::Maker, output::Style, table::Table};
+use crate::{
+    config::Config, failure::Outcome, layout_args::LayoutSource, output::Style, table::Table,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +20,7 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", default_value = "0", value_parser = parse_duration)]
     slack: Duration,
     #[command(flatten)]
-    maker: Maker,
+    source: LayoutSource,
     /// How to write the IDs: decimal, hex, base32, base36 or base62
     #[arg(long, value_name = "FORM", default_value_t, conflicts_with = "json")]
     format: Format,
@@ -31,8 +33,8 @@ impl Args {
         let now_ms = now_ms();
         let (from_ms, to_ms) =
             (parse_time_at(&self.from, now_ms)?, parse_time_at(&self.to, now_ms)?);
-        let definition = self.maker.definition(config)?.unwrap_or_else(Definition::snowflake);
-        let bounds = self.maker.layout_in(&definition)?.bounds(from_ms, to_ms, self.slack)?;
+        let definition = self.source.definition(config)?.unwrap_or_else(Definition::snowflake);
+        let bounds = self.source.layout_in(&definition)?.bounds(from_ms, to_ms, self.slack)?;
         self.style.report(&bounds, |bounds| {
             let (from, to) = (show_time(bounds.from_ms), show_time(bounds.to_ms));
             let mut table = Table::default();

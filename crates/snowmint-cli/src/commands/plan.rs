@@ -8,16 +8,16 @@ const WIDTH: usize = 96;
 #[derive(clap::Args)]
 pub struct Args {
     /// Print the contract of this namespace, instead of a recommendation
-    #[arg(conflicts_with = "Demands")]
+    #[arg(conflicts_with = "NeedsArgs")]
     name: Option<String>,
     #[command(flatten)]
-    demands: Demands,
+    needs: NeedsArgs,
     #[command(flatten)]
     style: Style,
 }
 
 #[derive(clap::Args)]
-struct Demands {
+struct NeedsArgs {
     /// How many processes issue IDs at once
     #[arg(long, value_name = "N", default_value_t = Needs::default().nodes)]
     nodes: u64,
@@ -47,7 +47,7 @@ struct Demands {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let Some(name) = &self.name else {
-            return self.style.report(&self.demands.needs().plan(now_ms())?, plan_as_text);
+            return self.style.report(&self.needs.needs().plan(now_ms())?, plan_as_text);
         };
         let definition = config.with_mint(|mint| Ok(mint.definition(name)?))?;
         self.style.report(&definition.contract(now_ms()), |contract| {
@@ -56,7 +56,7 @@ impl Args {
     }
 }
 
-impl Demands {
+impl NeedsArgs {
     fn needs(&self) -> Needs {
         let mut needs = Needs::default();
         needs.nodes = self.nodes;
@@ -93,7 +93,7 @@ fn contract_as_text(contract: &Contract) -> String {
     terms.map(|(term, text)| wrap(&format!("  {term:13}"), text)).concat()
 }
 
-/// A paragraph that hangs from `label`.
+/// `label`, and a paragraph beside it with a hanging indent.
 fn wrap(label: &str, text: &str) -> String {
     let indent = " ".repeat(label.len());
     let options = textwrap::Options::new(WIDTH).initial_indent(label).subsequent_indent(&indent);

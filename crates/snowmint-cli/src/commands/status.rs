@@ -5,7 +5,7 @@ use super::list::describe;
 use crate::{
     config::Config,
     failure::Outcome,
-    output::{Style, counted, harmless, span},
+    output::{Style, counted, escape_controls, span},
     table::Table,
 };
 
@@ -81,7 +81,7 @@ fn store_section(store: &StoreStatus) -> String {
         let seen = relative(node.seen_ms, store.now_ms);
         table.row(&[&"node", &format_args!("{}, last seen {seen}", node.label)]);
     }
-    format!("store {}\n{table}", harmless(&store.address))
+    format!("store {}\n{table}", escape_controls(&store.address))
 }
 
 fn namespace_section(status: &Status, now_ms: i64) -> String {
@@ -112,11 +112,11 @@ fn namespace_section(status: &Status, now_ms: i64) -> String {
         table.row(&[&"in hand", &format_args!("{in_hand} at {}", holding.node)]);
     }
     let heading = format!("{}: {}", status.namespace.name, describe(&status.namespace));
-    format!("{}\n{table}", harmless(&heading))
+    format!("{}\n{table}", escape_controls(&heading))
 }
 
 fn unreadable_section(Unreadable { name, problem }: &Unreadable) -> String {
-    format!("{}: unreadable\n  {}\n", harmless(name), harmless(problem))
+    format!("{}: unreadable\n  {}\n", escape_controls(name), escape_controls(problem))
 }
 
 fn holder(slot: &SlotStatus, now_ms: i64) -> String {

@@ -4,7 +4,7 @@ use snowmint::Format;
 
 use super::{cell::Cell, rows::Rows};
 
-/// The likeliest last, since it wins a tie.
+/// In rising order of likelihood, since the last one wins a tie.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
 /// How many rows of titles may stand above the IDs.
 const MAX_TITLES: usize = 50;
@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
                 return Err(format!("several columns are named `{name}`; give --column NUMBER"));
             }
             (None, [], &[index]) if self.wanted.is_none() && is_data(&cells[index]) => {
-                // A lone cell under a wider header is a row with gaps, not a list.
+                // One cell under a header of several is a row with empty cells, not a plain list.
                 if self.widest.len() < 2 || cells.len() == 1 {
                     return Ok(Verdict::Data(at(index, None)));
                 }

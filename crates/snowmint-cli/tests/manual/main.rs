@@ -7,7 +7,7 @@
 mod addresses;
 mod given;
 mod links;
-mod needs;
+mod packages;
 #[allow(dead_code, reason = "shared with the tests of Leaf and UidGenerator")]
 #[path = "../legacy/peers.rs"]
 mod peers;
@@ -72,7 +72,7 @@ fn add(suite: &mut Suite, servers: &Arc<Servers>, name: String, steps: Vec<Step>
         return;
     }
     let (given, servers) = (given::of(&name), Arc::clone(servers));
-    let missing = needs::missing(&steps, given.as_ref());
+    let missing = packages::missing(&steps, given.as_ref());
     suite.test(&name, move || {
         let mut reader = Reader::new(&servers);
         if let Some(given) = given {

@@ -36,17 +36,17 @@ impl fmt::Display for Scope {
 /// A caller who was let in.
 #[derive(Clone)]
 pub(crate) enum Caller {
-    /// The server has no tokens.
+    /// The server has no tokens, and lets anyone do anything.
     Anonymous,
-    /// Shows no token, and may only draw and read.
-    Stranger,
+    /// Has no token, and may only draw and read, as Leaf's clients do.
+    DrawOnly,
     Bearer(Arc<Token>),
 }
 
 impl Caller {
     pub fn token(&self) -> Option<&Token> {
         match self {
-            Self::Anonymous | Self::Stranger => None,
+            Self::Anonymous | Self::DrawOnly => None,
             Self::Bearer(token) => Some(token),
         }
     }
@@ -59,7 +59,7 @@ impl Caller {
     pub fn has(&self, scope: Scope) -> bool {
         match self {
             Self::Anonymous => true,
-            Self::Stranger => scope == Scope::Draw,
+            Self::DrawOnly => scope == Scope::Draw,
             Self::Bearer(token) => token.scopes.contains(&scope),
         }
     }
@@ -69,7 +69,7 @@ impl Caller {
     }
 
     /// Drops the events of namespaces that the token does not cover.
-    pub fn keep_seen(&self, events: &mut Vec<Event>) {
+    pub fn retain_visible(&self, events: &mut Vec<Event>) {
         events.retain(|event| event.namespace.as_ref().is_none_or(|name| self.sees(name)));
     }
 

@@ -24,13 +24,14 @@ impl Digest {
         <[u8; 32]>::from_hex(hex).ok().map(|bytes| Self::from_bytes(&bytes))
     }
 
-    /// As words, since a comparison in constant time costs by the element.
+    /// Four words rather than 32 bytes, since a constant-time comparison takes a step for each.
     fn from_bytes(bytes: &[u8]) -> Self {
         let (words, _) = bytes.as_chunks();
         Self(std::array::from_fn(|index| u64::from_be_bytes(words[index])))
     }
 
-    /// Finds a token's place. The time that takes tells of the hash, and nothing of the secret.
+    /// The key in the map of tokens. A lookup does not take constant time, but its timing can
+    /// reveal only part of the hash, from which the secret cannot be found.
     fn key(&self) -> u64 {
         self.0[0]
     }

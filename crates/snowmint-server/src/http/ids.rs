@@ -27,7 +27,7 @@ pub(super) const METHODS: &str = "GET,POST";
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Wanted {
+struct DrawQuery {
     /// How many IDs.
     #[param(value_type = Option<u32>, minimum = 1, maximum = 100000, default = 1)]
     count: Option<String>,
@@ -50,7 +50,7 @@ struct Wanted {
 /// All of them or none, in rising order. A request is always safe to retry: the IDs of a lost
 /// reply are simply never used.
 #[utoipa::path(method(get, post), path = format!("{PREFIX}{{name}}"), tag = "IDs",
-    params(schemas::Name, Wanted),
+    params(schemas::Name, DrawQuery),
     responses((
         status = OK,
         description = "The IDs; one on each line for `Accept: text/plain`",
@@ -70,7 +70,7 @@ pub(super) async fn draw(
         return Err(Refusal::invalid("this path takes no body; write `?count=10` after the name"));
     }
     let (count, format, shards) = match request.uri().query() {
-        Some(_) => extract::query::<Wanted>(request.uri())?.parse()?,
+        Some(_) => extract::query::<DrawQuery>(request.uri())?.parse()?,
         None => (Count::ONE, Format::Decimal, None),
     };
     let name = percent_decode_str(name).decode_utf8_lossy();
@@ -78,7 +78,7 @@ pub(super) async fn draw(
     Ok(reply(&ids, format, wants_lines(request.headers())))
 }
 
-impl Wanted {
+impl DrawQuery {
     fn parse(self) -> Answer<(Count, Format, Option<Shards>)> {
         let count = self.count.map_or(Ok(Count::ONE), |count| Count::parse(&count))?;
         let format = self.format.map_or(Ok(Format::Decimal), |format| format.parse())?;

@@ -61,7 +61,7 @@ impl Adapter for Http {
         }
     }
 
-    fn last_words(refusal: &Refusal) -> Vec<u8> {
+    fn closing_reply(refusal: &Refusal) -> Vec<u8> {
         problem::raw_response(refusal)
     }
 }
@@ -79,7 +79,7 @@ impl Http {
             let mut connection = pin!(
                 http1::Builder::new()
                     .max_header_size(MAX_HEAD_BYTES)
-                    // `Activity` does this without a timer for each request.
+                    // `Activity` enforces this time-out, without a timer for each request.
                     .header_read_timeout(None)
                     .half_close(true)
                     .serve_connection(TokioIo::new(&mut socket), respond)
@@ -99,9 +99,9 @@ impl Http {
             Some(Overdue::RestOfRequest) => {
                 self.service.metrics.count_refusal(Protocol::Http, Reason::TooSlow);
                 let refusal = Refusal::too_slow(self.service.timeouts.client);
-                socket.close(&Self::last_words(&refusal)).await;
+                socket.close(&Self::closing_reply(&refusal)).await;
             }
-            // A gentle close saves the last reply, which this client would not read.
+            // `close` lingers so that the last reply arrives, but this client is not reading it.
             Some(Overdue::ReadingOfReply) => {}
             Some(Overdue::NextRequest) | None => socket.close(b"").await,
         }
@@ -114,7 +114,7 @@ impl Http {
             let (http, activity) = (self.clone(), activity.clone());
             async move {
                 let reply = http.respond(&activity, request).await;
-                reply.map(|reply| reply.map(|body| watched(body, activity.unsent())))
+                reply.map(|reply| reply.map(|body| tracked(body, activity.unsent())))
             }
         });
         let mut connection = pin!(
@@ -182,17 +182,18 @@ impl Http {
     }
 }
 
-/// Keeps `unsent` until the body's first bytes, which are all of them but in a stream, have left.
-fn watched<B: HttpBody<Data = Bytes>>(
+/// Holds `unsent` until hyper has written the body's first frame, so that a client that does not
+/// read it times out. Only a gRPC stream has more than one frame of data.
+fn tracked<B: HttpBody<Data = Bytes>>(
     body: B,
     unsent: Unsent,
 ) -> impl HttpBody<Data = Bytes, Error = B::Error> {
-    struct Held {
+    struct TrackedBytes {
         bytes: Bytes,
         _unsent: Option<Unsent>,
     }
 
-    impl AsRef<[u8]> for Held {
+    impl AsRef<[u8]> for TrackedBytes {
         fn as_ref(&self) -> &[u8] {
             &self.bytes
         }
@@ -200,6 +201,6 @@ fn watched<B: HttpBody<Data = Bytes>>(
 
     let mut unsent = Some(unsent);
     body.map_frame(move |frame| {
-        frame.map_data(|bytes| Bytes::from_owner(Held { bytes, _unsent: unsent.take() }))
+        frame.map_data(|bytes| Bytes::from_owner(TrackedBytes { bytes, _unsent: unsent.take() }))
     })
 }

@@ -15,8 +15,8 @@ use snowmint::{
 use utoipa::ToSchema;
 
 use super::{
-    extract::{JsonBody, Segments},
-    origin::Operator,
+    extract::{JsonBody, PathParams},
+    origin::SameOrigin,
     schemas,
 };
 use crate::{
@@ -38,7 +38,7 @@ pub(super) struct Namespaces {
     responses((status = OK, description = "The namespaces", body = Namespaces)))]
 pub(super) async fn list(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
+    SameOrigin(caller): SameOrigin,
 ) -> Answer<Json<Namespaces>> {
     let Listing { namespaces, unreadable, .. } = service.list(&caller).await?;
     Ok(Json(Namespaces { namespaces, unreadable }))
@@ -49,8 +49,8 @@ pub(super) async fn list(
     responses((status = OK, description = "Its status", body = Status)))]
 pub(super) async fn status(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
-    Segments(name): Segments<String>,
+    SameOrigin(caller): SameOrigin,
+    PathParams(name): PathParams<String>,
 ) -> Answer<Json<Status>> {
     Ok(Json(service.status(&caller, &name).await?))
 }
@@ -112,8 +112,8 @@ impl Creation {
     ))]
 pub(super) async fn create(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
-    Segments(name): Segments<String>,
+    SameOrigin(caller): SameOrigin,
+    PathParams(name): PathParams<String>,
     JsonBody(creation): JsonBody<Creation>,
 ) -> Answer<(StatusCode, Json<Status>)> {
     let is_new = service.create(&caller, &name, creation.definition()?).await?;
@@ -139,8 +139,8 @@ pub(super) struct Alteration {
     responses((status = OK, description = "It was altered", body = Status)))]
 pub(super) async fn alter(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
-    Segments(name): Segments<String>,
+    SameOrigin(caller): SameOrigin,
+    PathParams(name): PathParams<String>,
     JsonBody(Alteration { step, max_step }): JsonBody<Alteration>,
 ) -> Answer<Json<Status>> {
     if step.or(max_step).is_none() {
@@ -175,8 +175,8 @@ fn reply(compliance: Compliance) -> (StatusCode, Json<Compliance>) {
     ))]
 pub(super) async fn advance(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
-    Segments(name): Segments<String>,
+    SameOrigin(caller): SameOrigin,
+    PathParams(name): PathParams<String>,
     JsonBody(Advance { past }): JsonBody<Advance>,
 ) -> Answer<(StatusCode, Json<Compliance>)> {
     Ok(reply(service.advance(&caller, &name, past).await?))
@@ -193,8 +193,8 @@ pub(super) async fn advance(
     ))]
 pub(super) async fn retire(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
-    Segments(name): Segments<String>,
+    SameOrigin(caller): SameOrigin,
+    PathParams(name): PathParams<String>,
 ) -> Answer<(StatusCode, Json<Compliance>)> {
     Ok(reply(service.retire(&caller, &name).await?))
 }

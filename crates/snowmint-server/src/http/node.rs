@@ -16,7 +16,7 @@ use serde::Serialize;
 use snowmint::{Event, Snapshot, StoreStatus};
 use utoipa::ToSchema;
 
-use super::origin::Operator;
+use super::origin::SameOrigin;
 use crate::{
     access::Caller,
     prometheus,
@@ -81,7 +81,7 @@ pub(super) async fn readiness(State(service): State<Arc<Service>>, headers: Head
     responses((status = OK, description = "This node", body = Snapshot)))]
 pub(super) async fn node(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
+    SameOrigin(caller): SameOrigin,
 ) -> Json<Snapshot> {
     Json(service.snapshot(&caller))
 }
@@ -91,7 +91,7 @@ pub(super) async fn node(
     responses((status = OK, description = "The store", body = StoreStatus)))]
 pub(super) async fn store(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
+    SameOrigin(caller): SameOrigin,
 ) -> Answer<Json<StoreStatus>> {
     Ok(Json(service.store_status(&caller).await?))
 }

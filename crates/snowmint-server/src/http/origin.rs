@@ -19,9 +19,9 @@ use crate::{
 };
 
 /// A caller who is known not to be another site's page.
-pub(super) struct Operator(pub Caller);
+pub(super) struct SameOrigin(pub Caller);
 
-impl FromRequestParts<Arc<Service>> for Operator {
+impl FromRequestParts<Arc<Service>> for SameOrigin {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Answer<Self> {
@@ -43,8 +43,9 @@ fn check(host: Option<&str>, origin: Option<&str>, is_loopback_only: bool) -> An
             "a page from {origin:.80} may not administer this server; use its own console"
         )));
     }
-    // Whoever owns a name can point it at this server, and their page is then of the same origin.
-    // On a network, programs need names; but a browser sends `Origin` with every change.
+    // In DNS rebinding, a site points its own host name at this server, which makes its page
+    // same-origin. So on loopback, host names are refused. On a network programs need them, so they
+    // are refused only with `Origin`, which a browser sends with every request that changes state.
     match host {
         Some(host) if (is_loopback_only || origin.is_some()) && is_foreign_name(host) => {
             Err(Reason::Forbidden.refusal(format!(

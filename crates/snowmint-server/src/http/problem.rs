@@ -33,7 +33,7 @@ impl<'a> From<&'a Refusal> for Problem<'a> {
 }
 
 fn retry_seconds(refusal: &Refusal) -> Option<u64> {
-    refusal.reason.may_pass().then(|| refusal.retry_after.map_or(1, |wait| wait.as_secs() + 1))
+    refusal.reason.is_retryable().then(|| refusal.retry_after.map_or(1, |wait| wait.as_secs() + 1))
 }
 
 impl IntoResponse for Refusal {

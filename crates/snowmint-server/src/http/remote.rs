@@ -6,7 +6,7 @@ use axum::{Json, extract::State};
 use serde_json::Value;
 use snowmint::__private::store::remote::{Call, ROUTE, Reply};
 
-use super::{extract::JsonBody, origin::Operator};
+use super::{extract::JsonBody, origin::SameOrigin};
 use crate::{refusal::Answer, service::Service};
 
 /// Written with its argument, the type would be named `RemoteReply_Value` in the document.
@@ -20,7 +20,7 @@ type RemoteReply = Reply<Value>;
     responses((status = OK, description = "It was carried out", body = RemoteReply)))]
 pub(super) async fn call(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
+    SameOrigin(caller): SameOrigin,
     JsonBody(call): JsonBody<Call>,
 ) -> Answer<Json<RemoteReply>> {
     Ok(Json(service.serve_remote(caller, call).await?))

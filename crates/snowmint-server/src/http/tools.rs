@@ -19,7 +19,7 @@ use snowmint::{
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    extract::{Segments, query},
+    extract::{PathParams, query},
     schemas,
 };
 use crate::{
@@ -31,7 +31,7 @@ use crate::{
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Spelling {
+struct DecodeQuery {
     /// The text form that the ID is written in.
     #[param(value_type = Option<schemas::Format>, inline)]
     format: Option<String>,
@@ -39,15 +39,15 @@ struct Spelling {
 
 /// Split a Snowflake ID into its time and fields
 #[utoipa::path(get, path = "/v1/decode/{name}/{id}", tag = "IDs",
-    params(schemas::Name, ("id" = String, Path, example = "176181250"), Spelling),
+    params(schemas::Name, ("id" = String, Path, example = "176181250"), DecodeQuery),
     responses((status = OK, description = "Its parts", body = Decoded)))]
 pub(super) async fn decode(
     State(service): State<Arc<Service>>,
     caller: Caller,
-    Segments((name, id)): Segments<(String, String)>,
+    PathParams((name, id)): PathParams<(String, String)>,
     uri: Uri,
 ) -> Answer<Response> {
-    let Spelling { format } = query(&uri)?;
+    let DecodeQuery { format } = query(&uri)?;
     let value = format.map_or(Ok(Format::Decimal), |format| format.parse())?.parse(&id)?;
     let definition = service.definition(&caller, &name).await?;
     Ok(Json(service::decode(&definition, &name, value)?).into_response())
@@ -56,7 +56,7 @@ pub(super) async fn decode(
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Period {
+struct BoundsQuery {
     /// The start: a date, a time or Unix milliseconds. Without a zone it is UTC.
     #[param(example = "2026-03-01")]
     from: String,
@@ -68,15 +68,15 @@ struct Period {
 }
 
 /// The lowest and highest ID of a period
-#[utoipa::path(get, path = "/v1/bounds/{name}", tag = "IDs", params(schemas::Name, Period),
+#[utoipa::path(get, path = "/v1/bounds/{name}", tag = "IDs", params(schemas::Name, BoundsQuery),
     responses((status = OK, description = "Both are included", body = Bounds)))]
 pub(super) async fn bounds(
     State(service): State<Arc<Service>>,
     caller: Caller,
-    Segments(name): Segments<String>,
+    PathParams(name): PathParams<String>,
     uri: Uri,
 ) -> Answer<Json<Bounds>> {
-    let Period { from, to, slack } = query(&uri)?;
+    let BoundsQuery { from, to, slack } = query(&uri)?;
     let slack = slack.map_or(Ok(Duration::ZERO), |slack| parse_duration(&slack))?;
     let (from_ms, to_ms) = (parse_time_at(&from, now_ms())?, parse_time_at(&to, now_ms())?);
     let definition = service.definition(&caller, &name).await?;
@@ -86,7 +86,7 @@ pub(super) async fn bounds(
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Demands {
+struct PlanQuery {
     /// How many processes issue IDs at once.
     #[param(format = "uint64", minimum = 1, default = 1)]
     nodes: Option<u64>,
@@ -110,7 +110,7 @@ struct Demands {
     churn: Option<bool>,
 }
 
-impl Demands {
+impl PlanQuery {
     fn needs(self) -> Answer<Needs> {
         let mut needs = Needs::default();
         needs.nodes = self.nodes.unwrap_or(needs.nodes);
@@ -126,10 +126,10 @@ impl Demands {
 }
 
 /// Recommend a kind and a layout
-#[utoipa::path(get, path = "/v1/plan", tag = "Layouts", params(Demands),
+#[utoipa::path(get, path = "/v1/plan", tag = "Layouts", params(PlanQuery),
     responses((status = OK, description = "The plan", body = Plan)))]
 pub(super) async fn plan(_: Caller, uri: Uri) -> Answer<Json<Plan>> {
-    Ok(Json(query::<Demands>(&uri)?.needs()?.plan(now_ms())?))
+    Ok(Json(query::<PlanQuery>(&uri)?.needs()?.plan(now_ms())?))
 }
 
 #[derive(Serialize, ToSchema)]

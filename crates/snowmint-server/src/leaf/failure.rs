@@ -56,7 +56,8 @@ impl Failure {
         Self { reason: Some(refusal.reason), ..Self::thrown(SERVER_EXCEPTION, &refusal.message) }
     }
 
-    /// For an ID, Leaf would answer 200 with `0`, to every caller alike.
+    /// For a mode that is off. Leaf fails like this only on its pages: asked for an ID, it answers
+    /// 200 with `0`. That would be a duplicate, so here those routes fail too.
     pub fn off(mode: &str) -> Self {
         let message = format!("You should config leaf.{mode}.enable=true first");
         Self::thrown("java.lang.IllegalArgumentException", &message)

@@ -105,7 +105,7 @@ async fn decode(service: &Service, request: Request<Incoming>) -> Reply {
 
 /// Leaf's clients show no token.
 async fn draw(service: &Service, name: &str) -> Answer<Id> {
-    Ok(service.draw(Protocol::Http, &Caller::Stranger, name, Count::ONE, None).await?[0])
+    Ok(service.draw(Protocol::Http, &Caller::DrawOnly, name, Count::ONE, None).await?[0])
 }
 
 async fn draw_segment(service: &Service, tag: &str) -> Answer<Id> {

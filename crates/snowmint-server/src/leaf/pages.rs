@@ -28,7 +28,7 @@ async fn tags(service: &Service) -> Answer<Tags> {
     let mut rows: BTreeMap<_, _> = rows
         .map(|row| (row.tag, [row.max_id.to_string(), row.step.to_string(), row.updated]))
         .collect();
-    let listing = service.list(&Caller::Stranger).await?;
+    let listing = service.list(&Caller::DrawOnly).await?;
     // These pages need no token. An unreadable record does not say whether it came from Leaf's
     // table, so a server with tokens names it only if the table does.
     let mut unreadable: Vec<_> = (listing.unreadable.iter())

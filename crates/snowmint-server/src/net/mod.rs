@@ -5,4 +5,4 @@ pub(crate) mod tls;
 mod workers;
 
 pub(crate) use socket::{Activity, Overdue, Socket, Timeouts, Unsent};
-pub(crate) use workers::{Rota, Workers};
+pub(crate) use workers::{RoundRobin, Workers};

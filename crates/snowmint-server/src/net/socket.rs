@@ -1,7 +1,7 @@
 //! A connection that notices when its client is slow or gone.
 //!
-//! No timer is set for a request. Reads and writes leave marks, and one slow timer for the whole
-//! connection looks at them.
+//! No timer is set for a request, to keep requests cheap. Reads and writes set flags
+//! instead, and one slow timer for the whole connection checks them.
 
 use std::{
     io::{self, IoSlice},
@@ -85,12 +85,14 @@ impl Activity {
         Serving(self)
     }
 
-    /// Starts the time-outs afresh, after a request that was served while nobody watched them.
+    /// Restarts the time-outs, for a protocol that does not poll [`overdue`](Self::overdue) while
+    /// it serves a request.
     pub fn note_request(&self) {
         drop(self.serving());
     }
 
-    /// Ends when the client has passed a time-out, by at most half of the shorter one.
+    /// Returns once the client has exceeded a time-out. It polls, so it may be late by up to half
+    /// of the shorter time-out.
     pub async fn overdue(&self, timeouts: Timeouts) -> Overdue {
         let interval = timeouts.client.min(timeouts.idle) / 4;
         let (mut last_seen, mut waited) = (None, Duration::ZERO);
@@ -125,10 +127,10 @@ impl Socket {
         Self { stream: Box::new(stream), activity: Arc::default(), is_http2 }
     }
 
-    /// Sends `last_words`, which may be none, and closes.
-    pub async fn close(mut self, last_words: &[u8]) {
+    /// Sends `last_reply`, which may be empty, and closes.
+    pub async fn close(mut self, last_reply: &[u8]) {
         let close = async {
-            self.stream.write_all(last_words).await?;
+            self.stream.write_all(last_reply).await?;
             self.stream.shutdown().await?;
             let mut ignored = vec![0; 4096];
             while self.stream.read(&mut ignored).await? > 0 {}
@@ -151,7 +153,7 @@ impl AsyncRead for Socket {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         let outcome = Pin::new(&mut self.stream).poll_read(context, buffer);
-        // HTTP/2 has frames that call for no answer.
+        // Some HTTP/2 frames need no answer, so there input does not show that a request has begun.
         if outcome.is_ready() && !self.is_http2 {
             self.activity.has_unanswered_input.store(true, Relaxed);
         }
@@ -184,7 +186,7 @@ impl AsyncWrite for Socket {
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         let outcome = Pin::new(&mut self.stream).poll_flush(context);
-        // TLS accepts a write that it cannot yet send.
+        // TLS buffers what it cannot send yet, so a client that does not read blocks the flush.
         self.activity.is_write_blocked.store(outcome.is_pending(), Relaxed);
         outcome
     }

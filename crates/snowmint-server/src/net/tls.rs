@@ -12,10 +12,10 @@ use tokio_rustls::{
 
 use crate::{TlsFiles, reloading::Reloading};
 
-/// One certificate, offered with and without HTTP's protocol names.
+/// One certificate for both ports. Only the HTTP port negotiates a protocol with ALPN.
 pub(crate) struct Tls {
     pub http: TlsAcceptor,
-    pub bare: TlsAcceptor,
+    pub resp: TlsAcceptor,
 }
 
 pub(crate) fn open(files: &TlsFiles) -> Result<Reloading<Tls>> {
@@ -33,11 +33,11 @@ fn parse(certificate: &[u8], key: &[u8]) -> Result<Tls, String> {
     )?;
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
     let provider = Arc::new(ring::default_provider());
-    let bare = ServerConfig::builder_with_provider(provider)
+    let resp = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
         .map_err(|error| format!("{error}; give a certificate with its own key"))?;
-    let mut http = bare.clone();
+    let mut http = resp.clone();
     http.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-    Ok(Tls { http: Arc::new(http).into(), bare: Arc::new(bare).into() })
+    Ok(Tls { http: Arc::new(http).into(), resp: Arc::new(resp).into() })
 }

@@ -12,17 +12,17 @@ use tokio::{
 
 /// Threads with a runtime each. Dropping this ends them, and every task that they still have.
 ///
-/// A connection stays on one thread. A request takes a few microseconds, which is less than waking
-/// another thread to steal it would.
+/// A connection stays on one thread. A work-stealing runtime would be slower: a request takes a few
+/// microseconds, which is less than it takes to wake another thread.
 pub(crate) struct Workers {
     threads: Vec<(oneshot::Sender<()>, JoinHandle<()>)>,
     handles: Vec<Handle>,
 }
 
-/// Deals work out to the [`Workers`] in turn.
-pub(crate) struct Rota {
+/// Spawns each task on the next of the [`Workers`].
+pub(crate) struct RoundRobin {
     handles: Vec<Handle>,
-    turn: AtomicUsize,
+    next: AtomicUsize,
 }
 
 impl Workers {
@@ -38,19 +38,19 @@ impl Workers {
         Ok(workers)
     }
 
-    /// The runtime that also accepts connections and does the chores.
+    /// The runtime that also accepts connections and runs the background tasks.
     pub fn first(&self) -> &Handle {
         &self.handles[0]
     }
 
-    pub fn rota(&self) -> Rota {
-        Rota { handles: self.handles.clone(), turn: AtomicUsize::new(0) }
+    pub fn round_robin(&self) -> RoundRobin {
+        RoundRobin { handles: self.handles.clone(), next: AtomicUsize::new(0) }
     }
 }
 
-impl Rota {
+impl RoundRobin {
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.handles[self.turn.fetch_add(1, Relaxed) % self.handles.len()].spawn(task);
+        self.handles[self.next.fetch_add(1, Relaxed) % self.handles.len()].spawn(task);
     }
 }
 

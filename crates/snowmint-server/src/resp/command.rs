@@ -11,7 +11,7 @@ pub(super) enum Command<'a> {
     /// `INCR`, or `INCRBY`.
     Increment(Cow<'a, str>, Count),
     /// Something that needs only a fixed answer, mostly from a client's handshake.
-    Courtesy(Courtesy<'a>),
+    Fixed(FixedReply<'a>),
     Auth(&'a [u8]),
     Hello {
         version: Option<&'a [u8]>,
@@ -25,7 +25,7 @@ pub(super) enum Command<'a> {
     Http,
 }
 
-pub(super) enum Courtesy<'a> {
+pub(super) enum FixedReply<'a> {
     Ok,
     Pong,
     Echo(&'a [u8]),
@@ -60,17 +60,17 @@ impl<'a> Command<'a> {
             (b"DISCARD", []) => Self::Discard,
             (b"QUIT", _) => Self::Quit,
             (b"POST" | b"HOST:", _) => Self::Http,
-            (b"PING", []) => Self::Courtesy(Courtesy::Pong),
-            (b"PING" | b"ECHO", [message]) => Self::Courtesy(Courtesy::Echo(message)),
-            (b"INFO", _) => Self::Courtesy(Courtesy::Info),
+            (b"PING", []) => Self::Fixed(FixedReply::Pong),
+            (b"PING" | b"ECHO", [message]) => Self::Fixed(FixedReply::Echo(message)),
+            (b"INFO", _) => Self::Fixed(FixedReply::Info),
             (b"CLIENT", [action, ..]) if is(action, "SETNAME") || is(action, "SETINFO") => {
-                Self::Courtesy(Courtesy::Ok)
+                Self::Fixed(FixedReply::Ok)
             }
             (b"COMMAND" | b"CONFIG", [action, ..]) if is(action, "DOCS") || is(action, "GET") => {
-                Self::Courtesy(Courtesy::EmptyMap)
+                Self::Fixed(FixedReply::EmptyMap)
             }
-            (b"COMMAND", _) => Self::Courtesy(Courtesy::EmptyList),
-            (b"SELECT", [b"0"]) => Self::Courtesy(Courtesy::Ok),
+            (b"COMMAND", _) => Self::Fixed(FixedReply::EmptyList),
+            (b"SELECT", [b"0"]) => Self::Fixed(FixedReply::Ok),
             (b"SELECT", _) => {
                 let advice = "there is only database 0; keep names apart with a prefix instead";
                 return Err(Refusal::invalid(advice));

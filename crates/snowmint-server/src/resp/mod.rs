@@ -51,10 +51,11 @@ impl Adapter for Resp {
         let mut overdue = pin!(activity.overdue(service.timeouts));
         let mut closing = pin!(service.reaches(Phase::Closing));
         let mut session = Session::new(service);
-        let mut wire = Wire { socket, input: vec![0; SMALL_BUFFER], received: 0, sent: 0 };
+        let mut connection =
+            Connection { socket, input: vec![0; SMALL_BUFFER], received: 0, sent: 0 };
         while !session.is_over && service.phase() != Phase::Closing {
             let exchange =
-                poll_fn(|context| wire.poll_exchange(context, &mut session.replies.bytes));
+                poll_fn(|context| connection.poll_exchange(context, &mut session.replies.bytes));
             tokio::select! {
                 biased;
                 read = exchange => match read {
@@ -72,26 +73,28 @@ impl Adapter for Resp {
                     Overdue::ReadingOfReply => return,
                 },
             }
-            let answered = session.run(&wire.input[..wire.received]).await;
+            let answered = session.run(&connection.input[..connection.received]).await;
             if answered > 0 {
                 activity.note_request();
             }
-            wire.consume(answered);
+            connection.consume(answered);
         }
-        let unsent = &session.replies.bytes[wire.sent..];
-        if let Ok(Ok(())) = timeout(service.timeouts.client, wire.socket.write_all(unsent)).await {
-            wire.socket.close(b"").await;
+        let unsent = &session.replies.bytes[connection.sent..];
+        if let Ok(Ok(())) =
+            timeout(service.timeouts.client, connection.socket.write_all(unsent)).await
+        {
+            connection.socket.close(b"").await;
         }
     }
 
-    fn last_words(refusal: &Refusal) -> Vec<u8> {
+    fn closing_reply(refusal: &Refusal) -> Vec<u8> {
         let mut replies = Replies::default();
         replies.error(refusal.reason.redis_word(), refusal);
         replies.bytes
     }
 }
 
-struct Wire {
+struct Connection {
     socket: Socket,
     input: Vec<u8>,
     /// How much of `input` is filled.
@@ -100,7 +103,7 @@ struct Wire {
     sent: usize,
 }
 
-impl Wire {
+impl Connection {
     /// Writes the replies, all in one call if the socket has room, and waits for more input.
     ///
     /// Many clients write a whole pipeline before they read, so reading goes on while writing is

@@ -2,10 +2,10 @@
 
 use snowmint::{Format, Id};
 
-use super::command::Courtesy;
+use super::command::FixedReply;
 use crate::{id_text, refusal::Refusal};
 
-/// Clients choose their features by this. RESP3 and `AUTH` with a user name came with it.
+/// Clients enable features by version, and this is the first with RESP3 and `AUTH USER SECRET`.
 const REDIS_VERSION: &str = "6.0.0";
 
 #[derive(Default)]
@@ -29,20 +29,20 @@ impl Replies {
 
     /// Clients choose an exception by `word` and the start of the text, so the code comes last.
     pub fn error(&mut self, word: &str, refusal: &Refusal) {
-        // A line break from a client's words would pass for another reply.
+        // The message may quote the client, and a line break in it would start another reply.
         let message = refusal.message.replace(char::is_control, " ");
         self.line(b'-', &format!("{word} {message} [{}]", refusal.reason.code()));
     }
 
-    pub fn courtesy(&mut self, courtesy: Courtesy) {
-        match courtesy {
-            Courtesy::Ok => self.status("OK"),
-            Courtesy::Pong => self.status("PONG"),
-            Courtesy::Echo(message) => self.text(message),
-            Courtesy::EmptyList => self.begin_list(0),
-            Courtesy::EmptyMap => self.begin_map(0),
+    pub fn fixed(&mut self, fixed: FixedReply) {
+        match fixed {
+            FixedReply::Ok => self.status("OK"),
+            FixedReply::Pong => self.status("PONG"),
+            FixedReply::Echo(message) => self.text(message),
+            FixedReply::EmptyList => self.begin_list(0),
+            FixedReply::EmptyMap => self.begin_map(0),
             // What clients look for before they call a connection ready.
-            Courtesy::Info => self.text(format!(
+            FixedReply::Info => self.text(format!(
                 "# Server\r\nredis_version:{REDIS_VERSION}\r\nredis_mode:standalone\r\n\
                  snowmint_version:{}\r\n\r\n# Persistence\r\nloading:0\r\n\r\n\
                  # Replication\r\nrole:master\r\n",

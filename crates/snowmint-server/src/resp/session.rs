@@ -5,13 +5,13 @@ use std::pin::Pin;
 use snowmint::ErrorKind::{Exhausted, InvalidInput};
 
 use super::{
-    command::{Command, Courtesy},
+    command::{Command, FixedReply},
     parse::{self, Frame},
     replies::Replies,
 };
 use crate::{
     access::{Caller, Digest},
-    limits::{MAX_PIPELINE_BYTES, MAX_STRANGER_ERRORS},
+    limits::{MAX_PIPELINE_BYTES, MAX_UNAUTHENTICATED_ERRORS},
     metrics::Protocol,
     refusal::{Answer, Reason, Refusal},
     service::{Count, Service},
@@ -24,7 +24,7 @@ pub(super) struct Session<'a> {
     service: &'a Service,
     /// Looked up for every command, so that revoking a token also stops open connections.
     secret: Option<Digest>,
-    stranger_errors: u32,
+    unauthenticated_errors: u32,
     transaction: Option<Transaction>,
     pub replies: Replies,
     pub is_over: bool,
@@ -34,7 +34,7 @@ pub(super) struct Session<'a> {
 struct Transaction {
     commands: Vec<u8>,
     count: usize,
-    is_spoilt: bool,
+    has_error: bool,
 }
 
 impl<'a> Session<'a> {
@@ -42,7 +42,7 @@ impl<'a> Session<'a> {
         Self {
             service,
             secret: None,
-            stranger_errors: 0,
+            unauthenticated_errors: 0,
             transaction: None,
             replies: Replies::default(),
             is_over: false,
@@ -76,7 +76,7 @@ impl<'a> Session<'a> {
                 self.increment_run(&namespace, run).await;
                 return run * frame.len;
             }
-            (Ok(Command::Increment(..) | Command::Courtesy(Courtesy::Pong)), Some(transaction)) => {
+            (Ok(Command::Increment(..) | Command::Fixed(FixedReply::Pong)), Some(transaction)) => {
                 transaction.queue(bytes).map(|()| self.replies.status("QUEUED"))
             }
             (Ok(command), _) => Box::pin(self.execute(command)).await,
@@ -141,9 +141,9 @@ impl<'a> Session<'a> {
                     self.service.draw_consecutive(Protocol::Resp, &caller, &namespace, count);
                 self.replies.ids(&[last.await?]);
             }
-            Command::Courtesy(courtesy) => {
+            Command::Fixed(fixed) => {
                 self.caller()?;
-                self.replies.courtesy(courtesy);
+                self.replies.fixed(fixed);
             }
             Command::Auth(secret) => {
                 if self.log_in(secret) {
@@ -167,7 +167,7 @@ impl<'a> Session<'a> {
     async fn execute_transaction(&mut self) -> Answer<()> {
         let transaction = self.transaction.take();
         let transaction = transaction.ok_or_else(|| Refusal::invalid("EXEC without MULTI"))?;
-        if transaction.is_spoilt {
+        if transaction.has_error {
             let refusal = Refusal::invalid("the transaction held an error, so none of it ran");
             self.refuse_as("EXECABORT", &refusal);
         } else {
@@ -177,7 +177,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// `run` leads here, so its future can only be named as `dyn`.
+    /// `run` calls itself through this for `EXEC`, and a recursive future must be boxed.
     fn run_boxed<'b>(
         &'b mut self,
         input: &'b [u8],
@@ -185,7 +185,7 @@ impl<'a> Session<'a> {
         Box::pin(self.run(input))
     }
 
-    /// Takes up `secret`, or else replies that it is wrong and keeps the one before.
+    /// Switches to `secret`. If it is wrong, replies so and keeps the previous one.
     fn log_in(&mut self, secret: &[u8]) -> bool {
         let secret = Digest::of(secret);
         let Err(refusal) = self.service.identify(Some(&secret)) else {
@@ -208,11 +208,11 @@ impl<'a> Session<'a> {
         self.service.metrics.count_refusal(Protocol::Resp, refusal.reason);
         self.replies.error(word, refusal);
         if self.caller().is_err() {
-            self.stranger_errors += 1;
-            self.is_over |= self.stranger_errors >= MAX_STRANGER_ERRORS;
+            self.unauthenticated_errors += 1;
+            self.is_over |= self.unauthenticated_errors >= MAX_UNAUTHENTICATED_ERRORS;
         }
         if let Some(transaction) = &mut self.transaction {
-            transaction.is_spoilt = true;
+            transaction.has_error = true;
         }
     }
 }

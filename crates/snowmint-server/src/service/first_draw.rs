@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::Service;
 
-/// Between tries, a caller holds no turn at the store.
+/// The pause between tries, during which the caller holds no permit to read the store.
 const PAUSE_IN_OUTAGE: Duration = Duration::from_millis(100);
 
 impl Service {
@@ -24,12 +24,13 @@ impl Service {
         Ok(generator)
     }
 
-    /// For a caller who may draw from the namespace or not, depending on what it is.
+    /// The definition, for a route that needs it to decide whether it may draw. Like a draw, this
+    /// waits out an outage.
     pub async fn definition_before_draw(&self, namespace: &str) -> Result<Definition> {
         self.within_max_wait(namespace, || self.look_up(namespace)).await
     }
 
-    /// Waits out an outage for as long as a later request would.
+    /// Retries `step` through an outage for up to `max-wait`, as a draw from an open generator does.
     async fn within_max_wait<T, F: Future<Output = Result<T>>>(
         &self,
         namespace: &str,
@@ -53,14 +54,15 @@ impl Service {
         timeout(max_wait, tries).await.unwrap_or(Err(refusal))
     }
 
-    /// The turn at the store ends before the first grant is awaited, or one stalled namespace would
-    /// hold up the others. The lookup goes on without its caller, so that a retry finds it done.
+    /// Holds a permit for the lookup alone. If it also covered the wait for the first grant, one
+    /// stalled namespace would hold up the others. The lookup is a task of its own, so that it
+    /// finishes even if the caller gives up, and a retry finds it done.
     async fn look_up(&self, namespace: &str) -> Result<Definition> {
         check_name(namespace)?;
-        let turn = self.turn_at_store().await?;
+        let permit = self.store_read_permit().await?;
         let (mint, name) = (self.mint.clone(), namespace.to_owned());
         let lookup = tokio::spawn(async move {
-            let _turn = turn;
+            let _permit = permit;
             mint.definition_async(&name).await
         });
         lookup.await.map_err(|_| error!(Closed, "this node is stopping; try another"))?

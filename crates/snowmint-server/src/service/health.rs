@@ -15,9 +15,9 @@ use super::{Phase, Service, now_ms};
 use crate::access::Caller;
 
 /// How long the store's figures are used again before a scrape reads them afresh.
-const SURVEY_AGE: Duration = Duration::from_secs(30);
-/// How long a scrape waits for them. Metrics matter most when the store does not answer.
-const SURVEY_WAIT: Duration = Duration::from_secs(1);
+const USAGE_MAX_AGE: Duration = Duration::from_secs(30);
+/// How long a scrape waits for fresh ones. It is short, so that a scrape succeeds in an outage.
+const USAGE_WAIT: Duration = Duration::from_secs(1);
 
 /// `ready` and `degraded` nodes issue IDs; a `degraded` one has a problem that it can ride out, or
 /// that affects only some namespaces. `unavailable` and `draining` nodes should get no requests.
@@ -38,9 +38,9 @@ impl Readiness {
 
 /// What the store last said of the namespaces that this node has drawn from.
 #[derive(Default)]
-pub(super) struct Survey {
-    started: Option<Instant>,
-    usage: BTreeMap<String, Usage>,
+pub(super) struct UsageCache {
+    refreshed: Option<Instant>,
+    by_name: BTreeMap<String, Usage>,
 }
 
 #[derive(Clone, Copy)]
@@ -67,8 +67,9 @@ impl Service {
         if store.problem.is_none() && namespaces.iter().all(can_issue) {
             return Readiness::Ready;
         }
-        let is_blameless = store.problem.is_none() && namespaces.iter().all(fails_on_every_node);
-        if is_blameless || namespaces.iter().any(can_issue) {
+        let is_same_on_every_node =
+            store.problem.is_none() && namespaces.iter().all(fails_on_every_node);
+        if is_same_on_every_node || namespaces.iter().any(can_issue) {
             Readiness::Degraded
         } else {
             Readiness::Unavailable
@@ -79,38 +80,38 @@ impl Service {
     pub fn snapshot(&self, caller: &Caller) -> Snapshot {
         let mut snapshot = self.mint.snapshot();
         snapshot.namespaces.retain(|namespace| caller.sees(&namespace.name));
-        caller.keep_seen(&mut snapshot.events);
+        caller.retain_visible(&mut snapshot.events);
         snapshot
     }
 
     pub fn connections(&self) -> usize {
-        self.max_connections as usize - self.seats.available_permits()
+        self.max_connections as usize - self.connection_permits.available_permits()
     }
 
     /// How much of each namespace is used up, over all nodes.
     pub async fn usage(self: &Arc<Self>) -> BTreeMap<String, Usage> {
         let is_due = {
-            let started = &mut self.survey.lock().started;
-            let is_due = started.is_none_or(|started| started.elapsed() >= SURVEY_AGE);
-            *started = if is_due { Some(Instant::now()) } else { *started };
+            let refreshed = &mut self.usage.lock().refreshed;
+            let is_due = refreshed.is_none_or(|refreshed| refreshed.elapsed() >= USAGE_MAX_AGE);
+            *refreshed = if is_due { Some(Instant::now()) } else { *refreshed };
             is_due
         };
         if is_due {
-            _ = timeout(SURVEY_WAIT, tokio::spawn(self.clone().take_survey())).await;
+            _ = timeout(USAGE_WAIT, tokio::spawn(self.clone().refresh_usage())).await;
         }
-        self.survey.lock().usage.clone()
+        self.usage.lock().by_name.clone()
     }
 
-    async fn take_survey(self: Arc<Self>) {
+    async fn refresh_usage(self: Arc<Self>) {
         for NamespaceHealth { name, .. } in self.mint.snapshot().namespaces {
             match self.read_store(self.mint.status_async(&name)).await {
                 Ok(Status { workers: slots, workers_used: slots_used, ids_left, .. }) => {
-                    self.survey.lock().usage.insert(name, Usage { slots, slots_used, ids_left });
+                    self.usage.lock().by_name.insert(name, Usage { slots, slots_used, ids_left });
                 }
                 // The other reads would fail too, so every namespace keeps its last figures.
                 Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => return,
                 // Only this namespace cannot be read.
-                Err(_) => _ = self.survey.lock().usage.remove(&name),
+                Err(_) => _ = self.usage.lock().by_name.remove(&name),
             }
         }
     }

@@ -1,4 +1,4 @@
-//! What the server does, whatever the protocol. Adapters only parse requests and word answers.
+//! What the server does, whatever the protocol. Adapters only parse requests and encode replies.
 
 mod draw;
 mod first_draw;
@@ -9,7 +9,7 @@ mod remote;
 use std::{collections::HashMap, sync::Arc};
 
 pub(crate) use draw::Count;
-use health::Survey;
+use health::UsageCache;
 pub(crate) use health::{Readiness, Usage};
 pub(crate) use namespaces::decode;
 use parking_lot::{Mutex, RwLock};
@@ -29,7 +29,7 @@ use tokio::{
 use crate::{
     LeafModes, Options,
     access::{Caller, Digest, Tokens},
-    limits::{MAX_STORE_READS, MAX_TURN_WAIT},
+    limits::{MAX_STORE_READ_WAIT, MAX_STORE_READS},
     metrics::Metrics,
     net::{
         Timeouts,
@@ -57,15 +57,15 @@ pub(crate) fn now_ms() -> i64 {
 pub(crate) struct Service {
     pub mint: Mint,
     generators: RwLock<HashMap<String, Generator>>,
-    survey: Mutex<Survey>,
-    store_reads: Arc<Semaphore>,
+    usage: Mutex<UsageCache>,
+    store_read_permits: Arc<Semaphore>,
     tokens: Option<Reloading<Tokens>>,
     /// Who a caller is if there are no tokens.
     tokenless: Caller,
     phase: watch::Sender<Phase>,
     pub tls: Option<Reloading<Tls>>,
     /// One for each connection that may be open.
-    pub seats: Arc<Semaphore>,
+    pub connection_permits: Arc<Semaphore>,
     pub max_connections: u32,
     pub timeouts: Timeouts,
     pub is_loopback_only: bool,
@@ -76,18 +76,18 @@ pub(crate) struct Service {
 impl Service {
     pub fn new(mint: Mint, options: &Options) -> Result<Self> {
         let open_tokens = |path| Reloading::open(vec![path], |files| Tokens::parse(&files[0]));
-        let is_guarded = options.leaf.is_some() && !options.allow_anonymous;
+        let is_draw_only = options.leaf.is_some() && !options.allow_anonymous;
         Ok(Self {
             mint,
             generators: RwLock::default(),
-            survey: Mutex::default(),
-            store_reads: Arc::new(Semaphore::new(MAX_STORE_READS)),
+            usage: Mutex::default(),
+            store_read_permits: Arc::new(Semaphore::new(MAX_STORE_READS)),
             tokens: options.tokens.clone().map(open_tokens).transpose()?,
-            tokenless: if is_guarded { Caller::Stranger } else { Caller::Anonymous },
+            tokenless: if is_draw_only { Caller::DrawOnly } else { Caller::Anonymous },
             leaf: options.leaf,
             phase: watch::Sender::new(Phase::Serving),
             tls: options.tls.as_ref().map(tls::open).transpose()?,
-            seats: Arc::new(Semaphore::new(options.max_connections as usize)),
+            connection_permits: Arc::new(Semaphore::new(options.max_connections as usize)),
             max_connections: options.max_connections,
             timeouts: Timeouts { client: options.client_timeout, idle: options.idle_timeout },
             is_loopback_only: options.beyond_loopback().is_none(),
@@ -137,16 +137,17 @@ impl Service {
         _ = self.phase.subscribe().wait_for(|current| *current >= phase).await;
     }
 
-    /// Runs a read of the store for a caller, in its turn.
+    /// Runs a read of the store for a caller, as one of at most [`MAX_STORE_READS`] at a time.
     pub async fn read_store<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
-        let _turn = self.turn_at_store().await?;
+        let _permit = self.store_read_permit().await?;
         read.await
     }
 
-    async fn turn_at_store(&self) -> Result<OwnedSemaphorePermit> {
-        let turn = timeout(MAX_TURN_WAIT, self.store_reads.clone().acquire_owned()).await;
-        turn.ok().and_then(Result::ok).ok_or_else(|| {
-            let wait = show_duration(MAX_TURN_WAIT);
+    async fn store_read_permit(&self) -> Result<OwnedSemaphorePermit> {
+        let permit =
+            timeout(MAX_STORE_READ_WAIT, self.store_read_permits.clone().acquire_owned()).await;
+        permit.ok().and_then(Result::ok).ok_or_else(|| {
+            let wait = show_duration(MAX_STORE_READ_WAIT);
             error!(StoreUnavailable, "the store was busy with other requests for {wait}; try again")
         })
     }

@@ -31,7 +31,7 @@ impl Service {
 
     pub async fn store_status(&self, caller: &Caller) -> Answer<StoreStatus> {
         let mut status = self.read_store(self.mint.store_status_async()).await?;
-        status.nodes.iter_mut().for_each(|node| caller.keep_seen(&mut node.events));
+        status.nodes.iter_mut().for_each(|node| caller.retain_visible(&mut node.events));
         Ok(status)
     }
 

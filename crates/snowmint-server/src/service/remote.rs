@@ -1,4 +1,4 @@
-//! Serving the remote store. The library's guard decides; this tells it what a token allows.
+//! Serving the remote store. The library authorises each call; this tells it what the token allows.
 
 use ring::digest::{SHA256, digest};
 use serde_json::Value;
@@ -15,15 +15,16 @@ use crate::{
 
 impl Service {
     pub async fn serve_remote(&self, caller: Caller, call: Call) -> Answer<Reply<Value>> {
-        self.mint.serve_remote(guest(caller), call).await.map_err(|denial| match denial {
+        self.mint.serve_remote(remote_caller(caller), call).await.map_err(|denial| match denial {
             Denial::Forbidden(message) => Reason::Forbidden.refusal(message),
             Denial::Failed(error) => error.into(),
         })
     }
 }
 
-fn guest(caller: Caller) -> RemoteCaller {
-    // Of the name and not of the secret, so that a node keeps what it holds when that is replaced.
+fn remote_caller(caller: Caller) -> RemoteCaller {
+    // The ID is a hash of the token's name, not of its secret, so that a remote node keeps its slots
+    // when the secret is rotated.
     let hash = digest(&SHA256, caller.name().as_bytes());
     RemoteCaller {
         name: caller.name().to_owned(),

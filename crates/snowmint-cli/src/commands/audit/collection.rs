@@ -57,10 +57,10 @@ pub struct Collection {
     pub ids: Vec<u64>,
     /// Each file's name, and its part of `ids`.
     pub files: Vec<(String, Range<usize>)>,
-    /// How many lines each ID stands below the one before it, unless it has a milestone.
+    /// How many lines each ID stands below the one before it, unless it has a checkpoint.
     gaps: Vec<u8>,
     /// An index into `ids`, and that ID's line.
-    milestones: Vec<(usize, u64)>,
+    checkpoints: Vec<(usize, u64)>,
     pub empty: u64,
     pub unreadable: Tally<Unreadable>,
 }
@@ -72,7 +72,7 @@ impl Collection {
             ids: Vec::new(),
             files: Vec::new(),
             gaps: Vec::new(),
-            milestones: Vec::new(),
+            checkpoints: Vec::new(),
             empty: 0,
             unreadable: Tally::new(),
         }
@@ -88,7 +88,7 @@ impl Collection {
                     let index = self.ids.len();
                     let gap = u8::try_from(line - last_line);
                     if gap.is_err() || (index - start).is_multiple_of(MILESTONE_EVERY) {
-                        self.milestones.push((index, line));
+                        self.checkpoints.push((index, line));
                     }
                     self.gaps.push(gap.unwrap_or(0));
                     self.ids.push(id);
@@ -108,8 +108,8 @@ impl Collection {
     /// Where the ID at `index` stood.
     pub fn place(&self, index: usize) -> Place {
         let (file, _) = &self.files[self.files.partition_point(|(_, part)| part.end <= index)];
-        let passed = self.milestones.partition_point(|&(at, _)| at <= index);
-        let (at, line) = self.milestones[passed - 1];
+        let passed = self.checkpoints.partition_point(|&(at, _)| at <= index);
+        let (at, line) = self.checkpoints[passed - 1];
         let below: u64 = self.gaps[at + 1..=index].iter().copied().map(u64::from).sum();
         Place { file: file.clone(), line: line + below }
     }

@@ -10,7 +10,7 @@ use std::{
 
 use collection::Collection;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use report::{Examiner, Report};
+use report::{Auditor, Report};
 use snowmint::Definition;
 
 use super::now_ms;
@@ -18,7 +18,7 @@ use crate::{
     config::Config,
     failure::{Failure, Outcome},
     input::{IdReader, InputArgs},
-    layout_args::Maker,
+    layout_args::LayoutSource,
     output::{Style, counted},
 };
 
@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    maker: Maker,
+    source: LayoutSource,
     #[command(flatten)]
     input: InputArgs,
     /// How many shards the histogram of `id % N` has
@@ -46,7 +46,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let definition = self.maker.definition(config)?.unwrap_or_else(Definition::snowflake);
+        let definition = self.source.definition(config)?.unwrap_or_else(Definition::snowflake);
         let progress = self.progress_bar();
         let mut collection = Collection::new(self.limit);
         for path in &self.files {
@@ -55,13 +55,13 @@ impl Args {
             collection.read(&name, IdReader::new(&name, bytes, &self.input))?;
         }
         progress.set_message("sorting");
-        let examiner = Examiner {
+        let auditor = Auditor {
             collection: &collection,
             definition: &definition,
             format: self.input.format,
             limit: self.limit,
         };
-        let report = examiner.report(self.shards, now_ms());
+        let report = auditor.report(self.shards, now_ms());
         progress.finish_and_clear();
         self.style.report(&report, text::render)?;
         verdict(&report)

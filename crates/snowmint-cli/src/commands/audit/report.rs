@@ -7,7 +7,7 @@ use super::collection::{Collection, Place, Tally, Unreadable};
 
 /// How many of one duplicate's places are listed.
 const MAX_PLACES: usize = 10;
-/// A fullest shard this close to the mean needs no routing.
+/// Shards count as even while the fullest is this close to the mean.
 const EVEN_ENOUGH: f64 = 1.02;
 /// A spreadsheet keeps this many digits of a number.
 const SPREADSHEET_DIGITS: u32 = 15;
@@ -64,14 +64,14 @@ pub struct Histogram {
     pub suggested_into: Option<String>,
 }
 
-pub struct Examiner<'a> {
+pub struct Auditor<'a> {
     pub collection: &'a Collection,
     pub definition: &'a Definition,
     pub format: Format,
     pub limit: usize,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> Auditor<'a> {
     pub fn report(&self, shards: u64, now_ms: i64) -> Report<'a> {
         let ids = &self.collection.ids;
         Report {

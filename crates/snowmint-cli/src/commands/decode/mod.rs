@@ -11,7 +11,7 @@ use crate::{
     config::Config,
     failure::{Failure, Outcome},
     input::{Entry, IdReader, InputArgs},
-    layout_args::Maker,
+    layout_args::LayoutSource,
     output::Style,
 };
 
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(value_name = "ID", allow_negative_numbers = true)]
     ids: Vec<String>,
     #[command(flatten)]
-    maker: Maker,
+    source: LayoutSource,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -49,14 +49,14 @@ struct Guess<'a> {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let named = self.maker.definition(config)?;
+        let named = self.source.definition(config)?;
         if self.parse_uid && named.is_none() {
             let advice = "--parse-uid needs the generator's --layout and --epoch, or a --namespace";
             return Err(Failure::Misuse(advice.to_owned()));
         }
         let presets = if named.is_some() { Vec::new() } else { Layout::presets().collect() };
         let definition = &named.unwrap_or_else(Definition::snowflake);
-        let layout = self.maker.layout_in(definition)?;
+        let layout = self.source.layout_in(definition)?;
         let decoder = Decoder { definition, layout, presets, now_ms: now_ms() };
         let mut out = BufWriter::new(io::stdout().lock());
         if self.ids.is_empty() || self.ids == ["-"] {
@@ -84,12 +84,12 @@ impl Args {
 
     fn decode_stream(&self, decoder: &Decoder, out: &mut impl Write) -> Outcome {
         let mut reader = IdReader::new("stdin", io::stdin().lock(), &self.input);
-        let mut listing = text::Listing::new(decoder);
+        let mut table = text::StreamTable::new(decoder);
         while let Some(entry) = reader.next_entry()? {
             let written = match entry {
                 Entry::Id(id) if self.style.json => decoder.write_json(id, out),
                 Entry::Id(id) if self.parse_uid => parse_uid::write(decoder.decode(id), out),
-                Entry::Id(id) => listing.write_row(id, out),
+                Entry::Id(id) => table.write_row(id, out),
                 Entry::Empty => Ok(()),
                 Entry::Unreadable(reason) => return Err(reader.refused(&reason)),
             };
@@ -98,7 +98,7 @@ impl Args {
                 written.and_then(|()| if reader.is_drained() { out.flush() } else { Ok(()) });
             flushed.map_err(Failure::of_output)?;
         }
-        listing.finish(out).map_err(Failure::of_output)
+        table.finish(out).map_err(Failure::of_output)
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use jiff::{Timestamp, tz::TimeZone};
 use snowmint::Decoded;
 
-/// One line, with the time in this host's zone, as in the JVM's.
+/// One line, with the time in this host's zone, since UidGenerator uses the JVM's.
 pub fn write(decoded: Decoded, out: &mut impl Write) -> io::Result<()> {
     let (uid, worker, sequence) = (decoded.value(), decoded.worker(), decoded.sequence());
     let time = Timestamp::from_millisecond(decoded.unix_ms())

@@ -72,7 +72,7 @@ fn picture(layout: &Layout, id: u64) -> String {
 }
 
 /// A stream of IDs, a row each. Its columns' widths come from the layout, so nothing is held back.
-pub struct Listing<'a> {
+pub struct StreamTable<'a> {
     decoder: &'a Decoder<'a>,
     widths: Vec<usize>,
     /// The presets under which every ID so far is plausible.
@@ -80,7 +80,7 @@ pub struct Listing<'a> {
     has_rows: bool,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> StreamTable<'a> {
     pub fn new(decoder: &'a Decoder<'a>) -> Self {
         let widest = decoder.layout.decode(u64::MAX).fields();
         let widths = widest.map(|(name, value)| name.len().max(value.to_string().len())).collect();

@@ -10,7 +10,7 @@ use crate::{config::Config, failure::Outcome, signals};
 
 /// The most Snowflake IDs drawn at a time. Few enough to stay in the processor's cache.
 const MAX_BATCH: u64 = 8192;
-/// The most numbers reserved at a time, so that `| head` cannot burn a whole namespace.
+/// The most numbers reserved at a time, so that `| head` cannot use up a whole namespace.
 const MAX_RESERVED: u64 = 10_000_000;
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! A server's log, which unlike a command's remarks has times, and may be JSON.
+//! A server's log, which unlike a command's messages has times, and may be JSON.
 
 use std::{fmt::Debug, io};
 
@@ -15,7 +15,7 @@ use tracing_subscriber::{
 use crate::{
     config::{Config, keys::LOG_FORMAT},
     failure::Outcome,
-    output::harmless,
+    output::escape_controls,
 };
 
 pub fn start(config: &Config) -> Outcome {
@@ -24,7 +24,7 @@ pub fn start(config: &Config) -> Outcome {
         "json" => Ok(true),
         _ => Err(format!("{text:?} is not a log format; choose text or json")),
     })?;
-    // With standard error gone, a complaint about it would panic.
+    // A failed write is not logged: that would print to the same standard error, and panic.
     let lines = fmt::layer()
         .with_ansi(false)
         .with_target(false)
@@ -41,7 +41,7 @@ pub fn start(config: &Config) -> Outcome {
 
 /// Another node's label may hold anything, and must not be able to forge a line.
 fn write_field(line: &mut Writer<'_>, field: &Field, value: &dyn Debug) -> std::fmt::Result {
-    let text = harmless(&format!("{value:?}"));
+    let text = escape_controls(&format!("{value:?}"));
     match field.name() {
         "message" => line.write_str(&text),
         name => write!(line, "{name}={text}"),

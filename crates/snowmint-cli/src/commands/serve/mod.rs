@@ -1,8 +1,8 @@
 mod log;
-mod orders;
 mod settings;
+mod signals;
 
-use orders::{Order, Orders};
+use signals::{Action, Signals};
 use snowmint::Mint;
 use snowmint_server::{Options, Server};
 use tokio::{runtime, time::timeout};
@@ -28,17 +28,18 @@ impl Args {
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(cannot_watch)?;
         config.with_mint_on(options.listen.port(), |mint| {
-            // From here on a signal waits its turn, so that no slot is left claimed.
-            let mut orders = runtime.block_on(async { Orders::watch() }).map_err(cannot_watch)?;
+            // From here on a signal is queued rather than fatal, so that the slots that are claimed
+            // below are always released.
+            let mut signals = runtime.block_on(async { Signals::watch() }).map_err(cannot_watch)?;
             config.leaf.iter().try_for_each(|leaf| leaf.create_snowflake(mint))?;
             let server = Server::start(mint.clone(), &options)?;
             announce(mint, &server, &options)?;
             runtime.block_on(async {
-                let order = until_stopped(&mut orders, &server).await;
+                let action = until_stopped(&mut signals, &server).await;
                 server.drain();
                 tracing::info!("stopping: no longer ready");
-                if order == Order::Drain {
-                    _ = timeout(drain_delay, until_stopped(&mut orders, &server)).await;
+                if action == Action::Drain {
+                    _ = timeout(drain_delay, until_stopped(&mut signals, &server)).await;
                 }
             });
             server.stop();
@@ -78,11 +79,11 @@ fn announce(mint: &Mint, server: &Server, options: &Options) -> Outcome {
     output::print(&lines)
 }
 
-async fn until_stopped(orders: &mut Orders, server: &Server) -> Order {
+async fn until_stopped(signals: &mut Signals, server: &Server) -> Action {
     loop {
-        match orders.next().await {
-            Order::Reload => server.reload(),
-            order => return order,
+        match signals.next().await {
+            Action::Reload => server.reload(),
+            action => return action,
         }
     }
 }

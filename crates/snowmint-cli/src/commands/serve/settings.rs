@@ -31,10 +31,10 @@ pub fn options(config: &Config) -> Outcome<Options> {
     let threads = threads.and_then(|count| NonZero::new(count as usize)).unwrap_or(default.threads);
     let wanted = config.get("max-connections", |text| parse_count(text, 10_000_000))?;
     // Leaf's clients call it on every interface.
-    let as_leaf = config.leaf.as_ref().map(|leaf| SocketAddr::from(([0; 4], leaf.port)));
+    let leaf_address = config.leaf.as_ref().map(|leaf| SocketAddr::from(([0; 4], leaf.port)));
     Ok(Options {
         leaf: config.leaf.as_ref().map(|leaf| leaf.modes),
-        listen: config.get("listen", parse_address)?.or(as_leaf).unwrap_or(default.listen),
+        listen: config.get("listen", parse_address)?.or(leaf_address).unwrap_or(default.listen),
         resp_listen: config.get("resp-listen", parse_address)?,
         tokens: path("tokens")?,
         allow_anonymous: config.get("allow-anonymous", parse_switch)?.unwrap_or_default(),

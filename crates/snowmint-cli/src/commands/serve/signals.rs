@@ -6,7 +6,7 @@ use std::io;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Order {
+pub enum Action {
     Reload,
     /// Stop, once balancers have had time to notice.
     Drain,
@@ -14,37 +14,37 @@ pub enum Order {
 }
 
 #[cfg(unix)]
-pub struct Orders([Signal; 3]);
+pub struct Signals([Signal; 3]);
 
 #[cfg(unix)]
-impl Orders {
+impl Signals {
     pub fn watch() -> io::Result<Self> {
         let kinds = [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()];
         let [hangup, terminate, interrupt] = kinds.map(signal);
         Ok(Self([hangup?, terminate?, interrupt?]))
     }
 
-    pub async fn next(&mut self) -> Order {
+    pub async fn next(&mut self) -> Action {
         let [hangup, terminate, interrupt] = &mut self.0;
         tokio::select! {
-            _ = hangup.recv() => Order::Reload,
-            _ = terminate.recv() => Order::Drain,
-            _ = interrupt.recv() => Order::Stop,
+            _ = hangup.recv() => Action::Reload,
+            _ = terminate.recv() => Action::Drain,
+            _ = interrupt.recv() => Action::Stop,
         }
     }
 }
 
 #[cfg(windows)]
-pub struct Orders(tokio::signal::windows::CtrlC);
+pub struct Signals(tokio::signal::windows::CtrlC);
 
 #[cfg(windows)]
-impl Orders {
+impl Signals {
     pub fn watch() -> io::Result<Self> {
         tokio::signal::windows::ctrl_c().map(Self)
     }
 
-    pub async fn next(&mut self) -> Order {
+    pub async fn next(&mut self) -> Action {
         self.0.recv().await;
-        Order::Stop
+        Action::Stop
     }
 }

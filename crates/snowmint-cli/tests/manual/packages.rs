@@ -24,7 +24,7 @@ pub fn missing(steps: &[Step], given: Option<&Given>) -> BTreeSet<&'static str> 
     let mut backends = given.map_or(Vec::new(), |given| given.backends.to_vec());
     backends.extend(SCHEMES.iter().filter(|(scheme, _)| text.contains(scheme)).map(|it| it.1));
     if given.is_some() || !backends.is_empty() {
-        // Setting the scene may take certificates and requests.
+        // Starting servers for a section may need certificates and requests.
         text += "openssl curl ";
     }
     let is_absent = |program| Command::new(program).arg("--help").output().is_err();
