@@ -1,4 +1,4 @@
-/** @import { Namespace, Store } from "./types.js" */
+/** @import { Listing, Store } from "./types.js" */
 
 import * as api from "./api.js";
 import { setUpCreation } from "./create.js";
@@ -19,11 +19,11 @@ const READINESS = {
 };
 
 const signIn = find("#sign-in", HTMLFormElement);
-const trouble = find("#trouble", HTMLElement);
+const banner = find("#banner", HTMLElement);
 const readiness = find("#readiness", HTMLElement);
 
-/** @type {Namespace[] | undefined} */
-let namespaces;
+/** @type {Listing | undefined} */
+let listing;
 /** @type {Store | undefined} */
 let store;
 let redraw = () => {};
@@ -43,25 +43,25 @@ async function refreshNode() {
     const [snapshot, { status }] = await Promise.all([api.node(), api.readiness()]);
     show(find("#node", HTMLElement), snapshot.node);
     show(readiness, READINESS[status]());
-    show(trouble, snapshot.store.problem ? prose(snapshot.store.problem) : "");
+    show(banner, snapshot.store.problem ? prose(snapshot.store.problem) : "");
     sample(snapshot);
-    redraw = () => showOverview(snapshot, namespaces, store);
+    redraw = () => showOverview(snapshot, listing, store);
     redraw();
   } catch (error) {
     if (error instanceof api.Unauthenticated) return askForToken();
     show(readiness, badge("bad", "No contact"));
-    show(trouble, messageOf(error));
+    show(banner, messageOf(error));
   }
 }
 
 /** While the store is out, the last list stays up, and `refreshNode` says what is wrong. */
 async function refreshStore() {
-  [namespaces, store] = await Promise.all([
-    api.namespaces().catch(() => namespaces),
+  [listing, store] = await Promise.all([
+    api.namespaces().catch(() => listing),
     api.store().catch(() => undefined),
     refreshDetail(),
   ]);
-  offerNamespaces(namespaces ?? []);
+  offerNamespaces(listing?.namespaces ?? []);
   redraw();
 }
 

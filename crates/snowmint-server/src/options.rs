@@ -8,9 +8,7 @@ use std::{
 
 use snowmint::{__private::refuse, Result};
 
-use crate::LeafModes;
-
-/// Where a [`Server`](crate::Server) listens, whom it lets in, and how patient it is.
+/// Where a [`Server`](crate::Server) listens, whom it lets in, and its limits and time-outs.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The address for HTTP and gRPC. Port 0 picks a free port.
@@ -43,6 +41,20 @@ pub struct TlsFiles {
     pub certificate: PathBuf,
     /// Its private key.
     pub key: PathBuf,
+}
+
+/// Which of Leaf's two modes are served.
+#[derive(Clone, Copy, Debug)]
+pub struct LeafModes {
+    /// `/api/segment/get/{key}`, `/cache` and `/db`.
+    pub segment: bool,
+    /// `/api/snowflake/get/{key}`.
+    pub snowflake: bool,
+}
+
+impl LeafModes {
+    /// The namespace behind `/api/snowflake/get/{key}`, whatever the key.
+    pub const SNOWFLAKE: &str = "leaf-snowflake";
 }
 
 impl Default for Options {

@@ -10,8 +10,10 @@ use tokio::{task::spawn_blocking, time::sleep};
 use crate::{
     Options,
     http::Http,
+    leaf,
     limits::DRAIN_TIMEOUT,
-    net::{Acceptor, Adapter, Listener, Workers},
+    listener::{Acceptor, Adapter, Listener},
+    net::Workers,
     resp::Resp,
     service::{Phase, Service},
 };
@@ -31,14 +33,8 @@ impl Server {
     pub fn start(mint: Mint, options: &Options) -> Result<Self> {
         options.check()?;
         let service = Arc::new(Service::new(mint.clone(), options)?);
-        // A pinned worker that is taken, or a wrong clock, should stop the start and not a caller.
-        match mint.generator("default").map_err(|error| (error.kind(), error)) {
-            Ok(_) | Err((ErrorKind::Retired | ErrorKind::Exhausted, _)) => {}
-            // A node that serves only another system's table has no `default`.
-            Err((ErrorKind::UnknownNamespace | ErrorKind::Conflict, _)) => {}
-            Err((_, error)) => return Err(error),
-        }
-        options.leaf.map_or(Ok(()), |leaf| leaf.try_out(&mint))?;
+        check_default(&mint)?;
+        options.leaf.map_or(Ok(()), |modes| leaf::check_modes(modes, &mint))?;
         let workers = Workers::start(options.threads).map_err(|cause| {
             error!(InvalidInput, "cannot start {} threads: {cause}; choose fewer", options.threads)
         })?;
@@ -62,7 +58,7 @@ impl Server {
 
     fn accept(&self, listener: Listener, adapter: impl Adapter) {
         let (service, adapter) = (self.service.clone(), Arc::new(adapter));
-        let acceptor = Acceptor { service, adapter, rota: self.workers.rota() };
+        let acceptor = Acceptor { service, adapter, workers: self.workers.round_robin() };
         self.workers.first().spawn(acceptor.run(listener));
     }
 
@@ -91,7 +87,7 @@ impl Server {
         self.service.enter(Phase::Closing);
         let (service, (emptied, empty)) = (self.service.clone(), mpsc::channel());
         self.workers.first().spawn(async move {
-            _ = service.seats.acquire_many(service.max_connections).await;
+            _ = service.connection_permits.acquire_many(service.max_connections).await;
             _ = emptied.send(());
         });
         if empty.recv_timeout(DRAIN_TIMEOUT).is_err() {
@@ -100,7 +96,25 @@ impl Server {
     }
 }
 
-/// An orchestrator replaces a mounted secret without sending a signal.
+/// Opens `default`, so that a pinned worker that is taken, or a wrong clock, stops the start rather
+/// than the first caller. A problem of that one namespace does not: the others can be served.
+fn check_default(mint: &Mint) -> Result<()> {
+    let Err(error) = mint.generator("default") else { return Ok(()) };
+    match error.kind() {
+        ErrorKind::Retired | ErrorKind::Exhausted => Ok(()),
+        // A node that serves only another system's table has no `default`.
+        ErrorKind::UnknownNamespace | ErrorKind::Conflict => Ok(()),
+        ErrorKind::StoreRefused
+            if mint.list_all()?.unreadable.iter().any(|it| it.name == "default") =>
+        {
+            tracing::warn!("namespace `default` cannot be served: {error}");
+            Ok(())
+        }
+        _ => Err(error),
+    }
+}
+
+/// Polls the token and TLS files, since Kubernetes replaces a mounted secret without a signal.
 async fn keep_reloading(service: Arc<Service>) {
     loop {
         sleep(RELOAD_INTERVAL).await;

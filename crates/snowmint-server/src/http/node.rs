@@ -16,10 +16,12 @@ use serde::Serialize;
 use snowmint::{Event, Snapshot, StoreStatus};
 use utoipa::ToSchema;
 
-use super::{identify, origin::Operator};
+use super::origin::SameOrigin;
 use crate::{
     access::Caller,
+    prometheus,
     refusal::Answer,
+    request::identify,
     service::{Readiness, Service},
 };
 
@@ -79,7 +81,7 @@ pub(super) async fn readiness(State(service): State<Arc<Service>>, headers: Head
     responses((status = OK, description = "This node", body = Snapshot)))]
 pub(super) async fn node(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
+    SameOrigin(caller): SameOrigin,
 ) -> Json<Snapshot> {
     Json(service.snapshot(&caller))
 }
@@ -89,7 +91,7 @@ pub(super) async fn node(
     responses((status = OK, description = "The store", body = StoreStatus)))]
 pub(super) async fn store(
     State(service): State<Arc<Service>>,
-    Operator(caller): Operator,
+    SameOrigin(caller): SameOrigin,
 ) -> Answer<Json<StoreStatus>> {
     Ok(Json(service.store_status(&caller).await?))
 }
@@ -98,6 +100,6 @@ pub(super) async fn store(
 #[utoipa::path(get, path = "/metrics", tag = "Node",
     responses((status = OK, description = "Prometheus's text format", body = String)))]
 pub(super) async fn metrics(State(service): State<Arc<Service>>, caller: Caller) -> Response {
-    let text = crate::metrics::render(&service, &caller).await;
+    let text = prometheus::render(&service, &caller).await;
     ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], text).into_response()
 }

@@ -1,7 +1,7 @@
 //! Reading about namespaces, and changing them.
 
 use snowmint::{
-    __private::DefinitionExt, Compliance, Decoded, Definition, Id, Namespace, Status, StoreStatus,
+    __private::DefinitionExt, Compliance, Decoded, Definition, Id, Listing, Status, StoreStatus,
 };
 
 use super::Service;
@@ -17,10 +17,11 @@ pub(crate) fn decode<'a>(definition: &'a Definition, name: &str, id: u64) -> Ans
 }
 
 impl Service {
-    pub async fn list(&self, caller: &Caller) -> Answer<Vec<Namespace>> {
-        let mut namespaces = self.read_store(self.mint.list_async()).await?;
-        namespaces.retain(|namespace| caller.sees(&namespace.name));
-        Ok(namespaces)
+    pub async fn list(&self, caller: &Caller) -> Answer<Listing> {
+        let mut listing = self.read_store(self.mint.list_all_async()).await?;
+        listing.namespaces.retain(|namespace| caller.sees(&namespace.name));
+        listing.unreadable.retain(|namespace| caller.sees(&namespace.name));
+        Ok(listing)
     }
 
     pub async fn status(&self, caller: &Caller, name: &str) -> Answer<Status> {
@@ -30,7 +31,7 @@ impl Service {
 
     pub async fn store_status(&self, caller: &Caller) -> Answer<StoreStatus> {
         let mut status = self.read_store(self.mint.store_status_async()).await?;
-        status.nodes.iter_mut().for_each(|node| caller.keep_seen(&mut node.events));
+        status.nodes.iter_mut().for_each(|node| caller.retain_visible(&mut node.events));
         Ok(status)
     }
 

@@ -9,5 +9,7 @@ mod limits;
 mod namespaces;
 mod remote;
 mod resp;
+mod routes;
 mod snapshots;
 mod support;
+mod unreadable;
