@@ -32,6 +32,8 @@ expose!(DefinitionExt for Definition {
     fn may_be_altered_to(self: &Self, new: &Self) -> bool;
     fn may_become(self: &Self, new: &Self) -> bool;
     fn origin(self: &Self) -> &Origin;
+    fn stated_gap(self: &Self) -> Option<u64>;
+    fn with_stated_gap(self: Self, gap: Option<u64>) -> Self;
     fn takes(self: &Self, option: KindOption) -> bool;
     fn with_origin(self: Self, origin: Origin) -> Self;
 });
@@ -50,6 +52,7 @@ expose!(IdExt for Id {
 
 expose!(LayoutExt for Layout {
     fn check_covers(self: &Self, unix_ms: i64) -> Result<()>;
+    fn default_fallback_gap(self: &Self) -> u64;
     fn stride(self: &Self) -> u64;
     fn unix_ms_of(self: &Self, tick: u64) -> i64;
 });

@@ -9,6 +9,6 @@ pub mod shards;
 mod world;
 
 pub use world::{
-    Branches, Database, Fate, Link, Machine, Node, Promise, START_MS, Traffic, Violation, Weather,
-    World, simulate,
+    Branches, Database, Fate, Link, Machine, Node, Promise, Promotion, START_MS, Traffic,
+    Violation, Weather, World, simulate,
 };

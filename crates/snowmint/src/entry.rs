@@ -12,8 +12,6 @@ pub(crate) struct Entry {
     pub edits: u64,
 }
 
-pub(crate) type Version = (bool, u64);
-
 impl Entry {
     pub fn unknown(name: &str) -> Error {
         error!(
@@ -29,7 +27,7 @@ impl Entry {
     }
 
     /// Orders the entries of one name. An import is never undone, so the store's comes last.
-    pub fn version(&self) -> Version {
+    pub fn version(&self) -> (bool, u64) {
         (!self.is_shared(), self.edits)
     }
 

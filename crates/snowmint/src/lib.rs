@@ -54,14 +54,14 @@ pub use finding::{Finding, Severity};
 pub use generator::{Generator, IdGenerator, Local, Routed};
 pub use mint::Mint;
 pub use report::{
-    Compliance, Event, Holding, Listing, Namespace, NamespaceHealth, NodeStatus, SlotStatus,
-    Snapshot, Status, StoreHealth, StoreStatus, Unreadable,
+    Compliance, Event, GenerationStatus, Holding, Listing, Namespace, NamespaceHealth, NodeStatus,
+    Skipped, SlotStatus, Snapshot, Status, StoreHealth, StoreStatus, Unreadable,
 };
 pub use settings::{Settings, Worker};
 pub use snowmint_core::{
     Bounds, Contract, Decoded, Definition, Encoded, Error, ErrorKind, Field, Format, Id, Kind,
     Layout, Needs, Order, Plan, Result, Shards,
-    rules::{EventKind, OnExhaustion, OnRollback, SequenceStart},
+    rules::{EventKind, FailoverPolicy, OnExhaustion, OnRollback, SequenceStart},
 };
 #[cfg(feature = "serde")]
 pub use snowmint_core::{as_number, as_string};

@@ -2,7 +2,10 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
 };
 
 use fastrand::Rng;
@@ -31,6 +34,8 @@ pub(crate) struct Node {
     pub clock: Mutex<ClockWatch>,
     /// For spreading load, and never for uniqueness.
     pub rng: Mutex<Rng>,
+    /// The store's clock minus elapsed time, as last heard. The true value is no lower.
+    store_offset_us: AtomicI64,
     journal: Mutex<Journal>,
 }
 
@@ -51,6 +56,7 @@ impl Node {
             started_at_us: now.elapsed_us,
             clock: Mutex::new(ClockWatch::new(now, !store_shares_clock, settings.max_skew_us())),
             rng: Mutex::new(Rng::with_seed(host.token()? as u64)),
+            store_offset_us: AtomicI64::new(now.wall_us - now.elapsed_us),
             journal: Mutex::default(),
             runtime: Handle::current(),
             settings,
@@ -80,8 +86,15 @@ impl Node {
     pub fn hear_store(&self, store_ms: i64, sent_at_us: i64) {
         let now = self.now();
         let midway_us = sent_at_us.midpoint(now.elapsed_us);
-        let skew = self.clock.lock().hear_store(store_ms.clamp(0, 1 << 50) * 1000, midway_us);
+        let store_us = store_ms.clamp(0, 1 << 50) * 1000;
+        self.store_offset_us.store(store_us - now.elapsed_us, Relaxed);
+        let skew = self.clock.lock().hear_store(store_us, midway_us);
         self.record(now, None, skew);
+    }
+
+    /// The earliest that the store's clock can read at `now`.
+    pub fn store_time_us(&self, now: Reading) -> i64 {
+        now.elapsed_us + self.store_offset_us.load(Relaxed)
     }
 
     /// Logs and counts events. No lock may be held, since a log's subscriber may draw IDs.

@@ -4,7 +4,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use snowmint_core::{Definition, Error, Id, Kind, rules::EventKind};
+use snowmint_core::{
+    Definition, Error, Id, Kind,
+    rules::{EventKind, FailoverPolicy},
+};
 
 /// A named source of IDs, as the store has it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -74,6 +77,23 @@ pub struct Status {
     pub ids_left: Option<u64>,
     /// What live nodes last said that they have in hand. Each tells of its first 64 namespaces.
     pub nodes: Vec<Holding>,
+    /// What was skipped when the namespace was last used after a recovery.
+    pub skipped: Option<Skipped>,
+}
+
+/// What a recovery left unused, because the store may have granted it and forgotten.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+pub struct Skipped {
+    /// Segment and counter: the first ID that was skipped.
+    pub first_id: Option<Id>,
+    /// Segment and counter: the last.
+    pub last_id: Option<Id>,
+    /// Snowflake: the ID time at which grants went on, in Unix milliseconds.
+    pub until_ms: Option<i64>,
+    /// Snowflake: how many single-use workers were skipped.
+    pub workers: Option<u64>,
 }
 
 /// The store's record of one worker.
@@ -121,6 +141,27 @@ pub struct StoreStatus {
     pub now_ms: i64,
     /// The live nodes.
     pub nodes: Vec<NodeStatus>,
+    /// Its generation. A store that only nodes of 0.1.0 have reserved from has none.
+    pub generation: Option<GenerationStatus>,
+}
+
+/// A span of a store's history in which it lost no write. Each recovery starts a new one.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+pub struct GenerationStatus {
+    /// It is 0 until the first recovery.
+    pub number: u64,
+    /// When the recovery was, in Unix milliseconds.
+    pub started_ms: Option<i64>,
+    /// Why there was one.
+    pub cause: Option<String>,
+    /// What nodes do when the database may have lost writes.
+    pub policy: FailoverPolicy,
+    /// Whether the database lets nodes notice a fail-over or a restore.
+    pub is_protected: bool,
+    /// Whether there has been one that no node has dealt with yet.
+    pub awaits_recovery: bool,
 }
 
 /// A live node, as it last described itself to the store.
@@ -171,6 +212,8 @@ pub struct StoreHealth {
     pub address: String,
     /// Its random identity.
     pub id: String,
+    /// The number of the generation that this node reserves in.
+    pub generation: Option<u64>,
     /// Why the last heartbeat failed, if it did.
     pub problem: Option<String>,
     /// How far this host's clock is ahead of the store's.

@@ -3,8 +3,15 @@
 use super::{Definition, Kind, KindOption, Spec};
 use crate::{Result, refuse};
 
-pub(super) const SPEC: Spec =
-    Spec { name: "counter", options: &[KindOption::Start], unset_changeable: |_| {}, complete };
+const DEFAULT_GAP: u64 = 1_000_000;
+
+pub(super) const SPEC: Spec = Spec {
+    name: "counter",
+    options: &[KindOption::Start],
+    unset_changeable: |_| {},
+    complete,
+    default_gap: |_| Some(DEFAULT_GAP),
+};
 
 impl Definition {
     /// Numbers from 1 that rise strictly across all nodes.

@@ -20,6 +20,7 @@ pub struct Creation {
     pub step: Option<u64>,
     pub max_step: Option<u64>,
     pub js_safe: bool,
+    pub failover_gap: Option<u64>,
 }
 
 impl LayoutOptions {
@@ -45,7 +46,8 @@ impl Creation {
         let mut definition = Definition::new(self.kind)
             .with_fallback(self.fallback)
             .with_once(self.once)
-            .with_js_safe(self.js_safe);
+            .with_js_safe(self.js_safe)
+            .with_stated_gap(self.failover_gap);
         definition = self.layout.given()?.into_iter().fold(definition, Definition::with_layout);
         definition = self.start.into_iter().fold(definition, Definition::with_start);
         definition = self.step.into_iter().fold(definition, Definition::with_step);

@@ -56,6 +56,8 @@ struct Spec {
     unset_changeable: fn(&mut Definition),
     /// Refuses what could never work, and spells out the defaults.
     complete: fn(Definition) -> Result<Definition>,
+    /// How much a recovery skips unless told otherwise. `None` if there is no counter to skip in.
+    default_gap: fn(&Definition) -> Option<u64>,
 }
 
 /// An option that only some kinds have.
@@ -107,6 +109,8 @@ pub struct Definition {
     step: Option<u64>,
     max_step: Option<u64>,
     js_safe: bool,
+    /// Unset unless it was stated, so that `create` can leave it out of its comparison.
+    failover_gap: Option<u64>,
     origin: Origin,
 }
 
@@ -122,6 +126,7 @@ impl Definition {
             step: None,
             max_step: None,
             js_safe: false,
+            failover_gap: None,
             origin: Origin::Own,
         }
     }
@@ -152,6 +157,29 @@ impl Definition {
             None if self.js_safe => Id::MAX_JS_SAFE,
             None => Id::MAX,
         }
+    }
+
+    /// How many numbers to skip when the store may have lost writes. No ID repeats if the lost
+    /// writes reserved fewer. It can be changed later.
+    ///
+    /// For a Snowflake it counts single-use workers, or else fallback IDs. Other Snowflakes need none.
+    #[must_use]
+    pub fn with_failover_gap(self, gap: u64) -> Self {
+        Self { failover_gap: Some(gap), ..self }
+    }
+
+    /// How many numbers are skipped when the store may have lost writes, if any need to be.
+    pub fn failover_gap(&self) -> Option<u64> {
+        self.failover_gap.or_else(|| (self.kind.spec().default_gap)(self))
+    }
+
+    /// The gap, unless it was left at its default.
+    pub(crate) fn stated_gap(&self) -> Option<u64> {
+        self.failover_gap
+    }
+
+    pub(crate) fn with_stated_gap(self, failover_gap: Option<u64>) -> Self {
+        Self { failover_gap, ..self }
     }
 
     pub(crate) fn with_origin(self, origin: Origin) -> Self {
@@ -186,13 +214,30 @@ impl Definition {
                 );
             }
         }
+        self.check_gap()?;
         (self.kind.spec().complete)(self)
     }
 
-    /// Whether the two differ only in options that their kind allows to change.
+    fn check_gap(&self) -> Result<()> {
+        let Some(gap) = self.failover_gap else { return Ok(()) };
+        if (self.kind.spec().default_gap)(self).is_none() {
+            refuse!(
+                InvalidInput,
+                "`failover-gap` does not apply to a snowflake namespace without `once` or \
+                 `fallback`, which is safe however much the store loses; leave it out"
+            );
+        }
+        let last = self.last_id().as_u64();
+        if !(1..=last).contains(&gap) {
+            refuse!(InvalidInput, "failover-gap is {gap}; choose from 1 to {last}");
+        }
+        Ok(())
+    }
+
+    /// Whether the two differ only in their gap, and in options that their kind allows to change.
     pub(crate) fn may_be_altered_to(&self, new: &Self) -> bool {
         let fixed = |definition: &Self| {
-            let mut fixed = definition.clone();
+            let mut fixed = definition.clone().with_stated_gap(None);
             (definition.kind.spec().unset_changeable)(&mut fixed);
             fixed
         };

@@ -34,6 +34,9 @@ pub(crate) struct Report {
     step: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_step: Option<u64>,
+    /// How many numbers a recovery skips, in decimal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failover_gap: Option<String>,
     /// Whether no ID can pass 2^53 - 1.
     js_safe: bool,
     /// In words, the other system that it shares its numbers with, or was imported from.
@@ -56,6 +59,7 @@ impl Report {
             start: takes(KindOption::Start).then(|| definition.start().to_string()),
             step: takes(KindOption::Step).then(|| definition.step()),
             max_step: takes(KindOption::MaxStep).then(|| definition.max_step()),
+            failover_gap: definition.failover_gap().map(|gap| gap.to_string()),
             js_safe: definition.is_js_safe(),
             origin: (!origin.is_own()).then(|| origin.to_string()),
         }
@@ -77,6 +81,7 @@ impl fmt::Display for Definition {
             start.map(|start| format!("start {start}")),
             step.map(|step| format!("step {step}")),
             max_step.map(|max_step| format!("max-step {max_step}")),
+            self.failover_gap.map(|gap| format!("failover-gap {gap}")),
             origin,
             flag("fallback", self.fallback),
             flag("once", self.once),

@@ -6,12 +6,15 @@ use crate::{Result, refuse};
 
 const DEFAULT_STEP: u64 = 10_000;
 const DEFAULT_MAX_STEP: u64 = 100_000_000;
+/// How many of the largest ranges the default gap holds.
+const RANGES_IN_GAP: u64 = 10;
 
 pub(super) const SPEC: Spec = Spec {
     name: "segment",
     options: &[KindOption::Start, KindOption::Step, KindOption::MaxStep],
     unset_changeable: |definition| (definition.step, definition.max_step) = (None, None),
     complete,
+    default_gap: |definition| Some(definition.max_step().saturating_mul(RANGES_IN_GAP)),
 };
 
 impl Definition {

@@ -8,6 +8,7 @@ pub(super) const SPEC: Spec = Spec {
     options: &[KindOption::Layout, KindOption::Fallback, KindOption::Once],
     unset_changeable: |_| {},
     complete,
+    default_gap,
 };
 
 impl Definition {
@@ -53,6 +54,23 @@ impl Definition {
     pub(crate) fn is_fallback_id(&self, id: impl Into<u64>) -> bool {
         let is_highest = |layout: &Layout| layout.decode(id).worker() == layout.workers() - 1;
         self.fallback && self.layout.as_ref().is_some_and(is_highest)
+    }
+}
+
+/// A recovery's floor already keeps a worker that comes again from repeating an ID, so few are
+/// skipped, and a small pool is not used up by fail-overs.
+fn default_gap(definition: &Definition) -> Option<u64> {
+    let layout = definition.layout.as_ref()?;
+    if definition.once {
+        return Some(layout.workers().div_ceil(1000));
+    }
+    definition.fallback.then(|| layout.default_fallback_gap())
+}
+
+impl Layout {
+    /// Ten of the fallback's largest ranges, and at most a thousandth of all its IDs.
+    pub(crate) fn default_fallback_gap(&self) -> u64 {
+        (self.ticks() * self.ids_per_tick()).div_ceil(1000).min(1_000_000_000)
     }
 }
 

@@ -7,6 +7,7 @@
 //! Time and replies are arguments, so that a test can produce any clock fault or order of events.
 
 mod clock;
+mod generation;
 mod notice;
 mod ring;
 mod segment;
@@ -15,12 +16,13 @@ mod snowflake;
 mod tests;
 
 pub use clock::{ClockWatch, Reading};
+pub use generation::{FailoverPolicy, Generation, Sighting, Verdict};
 pub use notice::{EventKind, Notice};
 pub use ring::Run;
 pub use segment::{Fetch, Ranges};
 pub use snowflake::{
-    Grant, OnExhaustion, OnRollback, Policy, Pool, SequenceStart, SlotRequest, StoreRequest, Ticks,
-    Vacancy,
+    DEFAULT_HORIZON_US, Grant, Horizon, OnExhaustion, OnRollback, Policy, Pool, SequenceStart,
+    SlotRequest, StoreRequest, Ticks, Vacancy,
 };
 
 use crate::Error;

@@ -38,10 +38,16 @@ pub enum EventKind {
     StoreFailing,
     /// The store answers again.
     StoreRecovered,
-    /// The store has lost writes that it confirmed, so duplicates are possible.
+    /// The store has lost writes that it confirmed.
     StoreWentBack,
     /// A namespace is near its last tick or its last single-use worker.
     NearEnd,
+    /// The store may have lost writes, and all that it could have granted is skipped.
+    NewGeneration,
+    /// The database may have lost writes, and the store's policy is to trust it, or to refuse.
+    LineageChanged,
+    /// A recovery skipped less than this node had been granted, so duplicates are possible.
+    GapTooSmall,
 }
 
 impl EventKind {
@@ -63,6 +69,9 @@ impl EventKind {
             Self::StoreRecovered,
             Self::StoreWentBack,
             Self::NearEnd,
+            Self::NewGeneration,
+            Self::LineageChanged,
+            Self::GapTooSmall,
         ]
     }
 
@@ -84,6 +93,9 @@ impl EventKind {
             Self::StoreRecovered => "store-recovered",
             Self::StoreWentBack => "store-went-back",
             Self::NearEnd => "near-end",
+            Self::NewGeneration => "new-generation",
+            Self::LineageChanged => "lineage-changed",
+            Self::GapTooSmall => "gap-too-small",
         }
     }
 }

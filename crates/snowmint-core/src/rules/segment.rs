@@ -61,6 +61,11 @@ impl Ranges {
         self.ring.len()
     }
 
+    /// Just past the last range that was received.
+    pub fn seen_until(&self) -> u64 {
+        self.seen_until
+    }
+
     /// For status reports: what is in hand, and how large the last range was.
     pub fn outline(&self) -> (Vec<Range<u64>>, u64) {
         (self.ring.runs().map(|run| run.first..run.first + run.len).collect(), self.last_size)

@@ -1,5 +1,6 @@
 //! One seed picks a namespace, a fleet and a string of faults. Then all heals, and IDs must flow.
 
+mod failover;
 mod plan;
 mod process;
 mod recovery;

@@ -236,11 +236,13 @@ impl Process {
         }
         for (kind, count) in snapshot.event_counts {
             self.stage.world.database.reach(kind.code(), count);
-            // A heartbeat that lands after its record was tidied away looks just like a restore.
-            let is_misled =
-                || self.stage.world.database.branches().contains_key("old-heartbeat-came-back");
-            if kind == EventKind::StoreWentBack && !is_misled() {
-                self.stage.fail(Promise::NoFalseAlarm, format!("node {index} accused the store"));
+            let has_failed_over = || self.stage.world.database.branches().contains_key("fail-over");
+            // Every loss here shows in the lineage, and lies within the gap.
+            if matches!(kind, EventKind::StoreWentBack | EventKind::GapTooSmall)
+                || (kind == EventKind::NewGeneration && !has_failed_over())
+            {
+                self.stage
+                    .fail(Promise::NoFalseAlarm, format!("node {index} accused the store: {kind}"));
             }
         }
     }

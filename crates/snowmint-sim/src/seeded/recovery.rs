@@ -16,7 +16,7 @@ use snowmint::{
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{
-    NAME,
+    NAME, failover,
     plan::pool_size,
     process::{Call, Stage},
     story::Member,
@@ -161,5 +161,8 @@ fn has_run_out(stage: &Stage) -> bool {
 fn history_ms(stage: &Stage, layout: &Layout) -> i64 {
     let floor = stage.floors.lock().0.map(|floor| layout.decode(floor).tick() + 1);
     let slots = stage.world.database.slots(NAME);
-    layout.unix_ms_of(slots.iter().map(|slot| slot.until).chain(floor).max().unwrap_or(0))
+    let until = slots.iter().map(|slot| slot.until).chain(floor).max().unwrap_or(0);
+    let recovery_floor_ms =
+        failover::floor_ms(&stage.world.database) + 2 * layout.tick().as_millis() as i64;
+    layout.unix_ms_of(until).max(recovery_floor_ms)
 }

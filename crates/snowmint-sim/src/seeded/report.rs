@@ -23,6 +23,7 @@ pub const RARE_BRANCHES: &[&str] = &[
     "store-failing",
     "store-recovered",
     "near-end",
+    "new-generation",
     // Refusals.
     "clock-behind",
     "exhausted",
@@ -38,6 +39,9 @@ pub const RARE_BRANCHES: &[&str] = &[
     "release",
     "release-of-a-claim-that-never-landed",
     "range-abandoned",
+    "fail-over",
+    "recovery-lost",
+    "late-request-reached-the-old-server",
     // Seen by callers.
     "ids-stepped-back",
     "fallback-id",

@@ -16,6 +16,7 @@ use tokio::{
 
 use super::{
     NAME, Outcome,
+    failover::Failovers,
     plan::{self, Role, pick},
     process::{Call, Process, Stage},
     recovery,
@@ -175,6 +176,7 @@ fn fault(kind: u8, rng: &mut Rng) -> Fault {
 struct Story {
     stage: Arc<Stage>,
     fleet: Vec<Member>,
+    failovers: Option<Failovers>,
     rng: Rng,
 }
 
@@ -182,14 +184,23 @@ pub async fn tell(seed: u64, is_told: bool) -> Outcome {
     let mut rng = Rng::with_seed(seed);
     let is_one_machine = rng.u8(..4) == 0;
     let world = if is_one_machine { World::on_one_machine } else { World::new }(rng.u64(..));
-    let definition = plan::definition(&mut rng);
+    let mut definition = plan::definition(&mut rng);
+    // On one machine a wrong clock is the store's too, and a recovery needs that one to be right.
+    let failovers = if is_one_machine {
+        None
+    } else {
+        Failovers::plan(&mut Rng::with_seed(!seed), &mut definition)
+    };
+    if failovers.is_some() {
+        world.database.keep_log();
+    }
     world.create(NAME, definition.clone()).await;
     let (outcome, highest, floors) = Default::default();
     let stage = Arc::new(Stage { world, definition, outcome, highest, floors, is_told });
     stage.tell(format_args!("{}; on one machine: {is_one_machine}", stage.definition));
     let fleet = (0..rng.usize(1..=4)).map(|index| Member::new(&stage, index, &mut rng)).collect();
 
-    let mut story = Story { stage: stage.clone(), fleet, rng };
+    let mut story = Story { stage: stage.clone(), fleet, failovers, rng };
     story.suffer().await;
     story.heal();
     recovery::check(&stage, &story.fleet).await;
@@ -208,6 +219,11 @@ impl Story {
         self.fleet.iter_mut().for_each(|member| member.start(&self.stage));
         for _ in 0..STEPS {
             let index = self.rng.usize(..self.fleet.len());
+            if let Some(failovers) = self.failovers.as_ref().filter(|_| self.rng.u8(..20) == 0) {
+                self.stage.tell(format_args!("the store fails over"));
+                self.stage.outcome.lock().faults += 1;
+                failovers.inflict(&self.stage.world.database, &mut self.rng);
+            }
             match self.rng.u8(..10) {
                 0..3 => {
                     let fault = fault(pick(&mut self.rng, &kinds), &mut self.rng);
@@ -245,7 +261,7 @@ impl Story {
 
     async fn inflict(&mut self, index: usize, fault: Fault) {
         let stage = &self.stage;
-        let is_store = self.rng.u8(..6) == 0;
+        let is_store = self.rng.u8(..6) == 0 && self.failovers.is_none();
         let machine =
             if is_store { &stage.world.database.machine } else { &self.fleet[index].machine };
         let clock = if is_store { ", or the store's clock" } else { "" };

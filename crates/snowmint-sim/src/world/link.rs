@@ -8,14 +8,15 @@ use parking_lot::Mutex;
 use snowmint::{
     __private::{
         error,
-        store::{Record, Store},
+        store::{Fence, Lineage, Record, Store},
     },
     Finding, Result,
 };
 use tokio::{sync::Notify, time::sleep};
 
 use super::{
-    database::{Change, Database},
+    Database,
+    server::{Change, Server},
     witness::Witness,
 };
 
@@ -81,10 +82,13 @@ pub struct Traffic {
     pub additions: u64,
 }
 
+/// Clones are the same connection.
+#[derive(Clone)]
 pub struct Link {
     pub(super) witness: Arc<Witness>,
-    state: Mutex<State>,
-    weather_changed: Notify,
+    state: Arc<Mutex<State>>,
+    weather_changed: Arc<Notify>,
+    fence: Option<Fence>,
 }
 
 struct State {
@@ -105,7 +109,12 @@ impl Link {
             rng,
         };
         let witness = Arc::new(Witness::new(database));
-        Self { witness, state: Mutex::new(state), weather_changed: Notify::new() }
+        Self {
+            witness,
+            state: Arc::new(Mutex::new(state)),
+            weather_changed: Arc::default(),
+            fence: None,
+        }
     }
 
     pub fn weather(&self) -> Weather {
@@ -188,21 +197,31 @@ impl Link {
         self.receive(fate).await.and(answer)
     }
 
+    /// The primary, if the fence holds there.
+    fn checked_server(&self) -> Result<Arc<Server>> {
+        let server = Some(self.database().primary()).filter(|it| it.holds(self.fence.as_ref()));
+        server.ok_or_else(|| {
+            error!(StoreUnavailable, "the store's lineage or generation has changed")
+        })
+    }
+
     async fn change(&self, change: Change, is_reservation: bool) -> Result<Option<i64>> {
         let fate = self.send(is_reservation).await?;
+        let arrive =
+            || self.witness.arrive(&self.database().primary(), &change, self.fence.as_ref());
         let reply = match fate {
             Fate::RequestLate(delay) => {
-                self.witness.arrive_after(delay, &change).await.ok().flatten()
+                self.witness.arrive_after(delay, &change, self.fence.clone()).await.ok().flatten()
             }
             Fate::Echoed(delay) => {
-                drop(self.witness.arrive_after(delay, &change));
-                self.witness.arrive(&change)
+                drop(self.witness.arrive_after(delay, &change, self.fence.clone()));
+                arrive()
             }
             Fate::Resent => {
-                self.witness.arrive(&change);
-                self.witness.arrive(&change)
+                arrive();
+                arrive()
             }
-            _ => self.witness.arrive(&change),
+            _ => arrive(),
         };
         if reply.is_some() && matches!(fate, Fate::ReplyLost | Fate::CutAfterCommit) {
             let is_range = matches!(change, Change::Add { .. });
@@ -226,7 +245,7 @@ impl Store for Link {
     async fn read(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
         let slots = keys.iter().filter(|key| is_slot(key)).count() as u64;
         self.state.lock().traffic.slots_read += slots;
-        self.ask(async { self.database().store().read(keys).await }).await
+        self.ask(async { self.checked_server()?.store.read(keys).await }).await
     }
 
     async fn write(&self, key: &str, expected: Option<i64>, body: &str) -> Result<Option<i64>> {
@@ -240,7 +259,7 @@ impl Store for Link {
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<String>> {
-        self.ask(async { self.database().store().list(folder).await }).await
+        self.ask(async { self.database().primary().store.list(folder).await }).await
     }
 
     async fn add(&self, counter: &str, count: i64, ceiling: i64) -> Result<Option<i64>> {
@@ -253,11 +272,19 @@ impl Store for Link {
     }
 
     async fn counter(&self, counter: &str) -> Result<Option<i64>> {
-        self.ask(async { Ok(self.database().counter(counter)) }).await
+        self.ask(async { Ok(self.checked_server()?.counter(counter)) }).await
     }
 
     async fn now_ms(&self) -> Result<i64> {
-        self.ask(async { self.database().store().now_ms().await }).await
+        self.ask(async { self.database().primary().store.now_ms().await }).await
+    }
+
+    async fn lineage(&self) -> Result<Option<Lineage>> {
+        self.ask(async { Ok(Some(self.database().primary().lineage.clone())) }).await
+    }
+
+    fn fenced(self: Arc<Self>, fence: Fence) -> Option<Arc<dyn Store>> {
+        Some(Arc::new(Self { fence: Some(fence), ..Self::clone(&self) }))
     }
 
     fn shares_clock(&self) -> bool {

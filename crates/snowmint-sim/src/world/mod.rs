@@ -5,6 +5,7 @@ mod database;
 mod link;
 mod machine;
 mod node;
+mod server;
 mod witness;
 
 use std::{
@@ -17,7 +18,7 @@ use std::{
 
 use audit::Audit;
 pub use audit::{Promise, Violation};
-pub use database::Database;
+pub use database::{Database, Promotion};
 use fastrand::Rng;
 pub use link::{Fate, Link, Traffic, Weather};
 use machine::Time;

@@ -1,22 +1,21 @@
 //! Works out, from one process's traffic alone, which IDs the store has confirmed to it.
 
-use std::{
-    collections::BTreeMap,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use snowmint::{__private::DefinitionExt, Definition, Id};
+use snowmint::{
+    __private::{DefinitionExt, store::Fence},
+    Definition, Id,
+};
 use tokio::{
     task::JoinHandle,
     time::{Instant, sleep_until},
 };
 
-use super::database::{Change, Database, Slot};
+use super::{
+    Database,
+    server::{Change, Server, Slot},
+};
 
 /// The ticks of one claim on one slot.
 struct Grant {
@@ -35,7 +34,6 @@ pub(super) struct Witness {
     grants: Mutex<Vec<Grant>>,
     /// For each namespace, the first and last value of each range whose reply arrived.
     ranges: Mutex<BTreeMap<String, BTreeMap<u64, u64>>>,
-    heartbeats_landed: AtomicU64,
 }
 
 /// The namespace and worker, if `key` is a slot's.
@@ -44,31 +42,17 @@ fn slot_of(key: &str) -> Option<(&str, u64)> {
     Some((namespace, worker.parse().ok()?))
 }
 
-fn is_heartbeat(key: &str) -> bool {
-    key.starts_with("nodes/")
-}
-
 impl Witness {
     pub fn new(database: Arc<Database>) -> Self {
-        Self {
-            database,
-            grants: Mutex::default(),
-            ranges: Mutex::default(),
-            heartbeats_landed: 0.into(),
-        }
+        Self { database, grants: Mutex::default(), ranges: Mutex::default() }
     }
 
     /// A request reaches the store.
-    pub fn arrive(&self, change: &Change) -> Option<i64> {
-        let Change::Write { key, body, .. } = change else { return self.database.apply(change) };
-        let Some((namespace, worker)) = slot_of(key) else {
-            let version = self.database.apply(change);
-            self.heartbeats_landed
-                .fetch_add(u64::from(version.is_some() && is_heartbeat(key)), Relaxed);
-            return version;
-        };
-        let before = self.database.slot(key.clone());
-        let version = self.database.apply(change);
+    pub fn arrive(&self, server: &Server, change: &Change, fence: Option<&Fence>) -> Option<i64> {
+        let Change::Write { key, body, .. } = change else { return server.apply(change, fence) };
+        let Some((namespace, worker)) = slot_of(key) else { return server.apply(change, fence) };
+        let before = server.slot(key);
+        let version = server.apply(change, fence);
         let branch = match version {
             Some(_) => self.note_write(namespace, worker, before, Slot::parse(body)),
             None => "slot-write-lost-a-race",
@@ -82,21 +66,27 @@ impl Witness {
         self: &Arc<Self>,
         delay: Duration,
         change: &Change,
+        fence: Option<Fence>,
     ) -> JoinHandle<Option<i64>> {
         let (witness, change) = (self.clone(), change.clone());
-        let heartbeats_before = self.heartbeats_landed.load(Relaxed);
+        let sent_to = self.database.primary();
         let arrival = Instant::now() + delay;
         let mut last_arrival = self.database.last_arrival.lock();
         *last_arrival = arrival.max(*last_arrival);
         tokio::spawn(async move {
             sleep_until(arrival).await;
-            let is_overtaken = witness.heartbeats_landed.load(Relaxed) > heartbeats_before;
-            let reply = witness.arrive(&change);
+            // After a fail-over, half of those on their way still reach the old server.
+            let mut server = witness.database.primary();
+            if server.lineage != sent_to.lineage && delay.as_millis().is_multiple_of(2) {
+                witness.database.reach("late-request-reached-the-old-server", 1);
+                server = sent_to;
+            }
+            let reply = witness.arrive(&server, &change, fence.as_ref());
             let Change::Write { key, .. } = &change else { return reply };
             let branch = match reply {
                 Some(_) if slot_of(key).is_some() => "late-slot-write-landed",
                 None if slot_of(key).is_some() => "late-slot-write-refused",
-                Some(_) if is_heartbeat(key) && is_overtaken => "old-heartbeat-came-back",
+
                 _ => return reply,
             };
             witness.database.reach(branch, 1);

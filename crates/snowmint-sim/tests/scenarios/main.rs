@@ -5,6 +5,7 @@
 mod admin;
 mod clocks;
 mod damage;
+mod failover;
 mod fleets;
 mod numbers;
 mod pacing;

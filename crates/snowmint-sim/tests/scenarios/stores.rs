@@ -60,8 +60,7 @@ async fn node_repeats_nothing_when_its_counter_is_restored() {
         ids.extend(trickle(&node, "orders", 50, ms(1)).await);
 
         assert_eq!(steps_back(&ids), 0);
-        let alarm = node.mint.snapshot().events.pop().unwrap();
-        assert!(alarm.kind == StoreWentBack && alarm.message.contains("snowmint advance"));
+        assert_eq!(node.events(), [(StoreWentBack, None), (NewGeneration, None)]);
         let newcomer = world.start(Settings::new()).await;
         assert!(newcomer.draw("orders").await.unwrap() > ids[104]);
     }

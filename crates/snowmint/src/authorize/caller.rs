@@ -48,6 +48,11 @@ impl RemoteCaller {
         (self.coverage)(namespace)
     }
 
+    /// Only a pattern that matches every name matches the empty one.
+    pub(super) fn covers_all(&self) -> bool {
+        self.covers("")
+    }
+
     pub(super) fn check_covers(&self, namespace: &str) -> Authorized<()> {
         check_name(namespace)?;
         self.check(self.covers(namespace), || {

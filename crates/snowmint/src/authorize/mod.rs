@@ -8,9 +8,10 @@ mod counters;
 mod namespaces;
 mod nodes;
 mod quota;
+mod recovery;
 mod slots;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 pub use caller::{Denial, RemoteCaller};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -22,8 +23,8 @@ use tokio::{sync::Semaphore, time::timeout};
 
 use crate::{
     ledger::{
-        Ledger,
-        records::{NAMESPACES, NODES, SLOTS, STORE, TIDY},
+        Generations, Ledger,
+        records::{FAILOVER, GENERATION, NAMESPACES, NODES, SLOTS, STORE, TIDY},
     },
     store::{
         MAX_READ, Record,
@@ -44,12 +45,14 @@ type Authorized<T> = Result<T, Denial>;
 pub(crate) struct Authorizer {
     /// With a queue of its own, so that remote nodes do not hold up the server's own work.
     ledger: Ledger,
+    generations: Arc<Generations>,
     turns: Semaphore,
 }
 
 /// One call, and who makes it.
 struct Request<'a> {
     ledger: &'a Ledger,
+    generations: &'a Generations,
     caller: &'a RemoteCaller,
 }
 
@@ -69,6 +72,8 @@ struct Owned<T> {
 enum Key<'a> {
     Store,
     Tidy,
+    Generation,
+    Failover(&'a str),
     Namespace(&'a str),
     Node,
     Slot(&'a str, u64),
@@ -79,6 +84,8 @@ impl<'a> Key<'a> {
         let is_name = |name| check_name(name).is_ok();
         match key.splitn(4, '/').collect::<Vec<_>>()[..] {
             [STORE] => Some(Self::Store),
+            [GENERATION] => Some(Self::Generation),
+            [FAILOVER, name] if is_name(name) => Some(Self::Failover(name)),
             [TIDY] => Some(Self::Tidy),
             [NAMESPACES, name] if is_name(name) => Some(Self::Namespace(name)),
             [NODES, id] if is_node_id(id) => Some(Self::Node),
@@ -108,8 +115,12 @@ pub(crate) fn is_heartbeat(call: &Call) -> bool {
 }
 
 impl Authorizer {
-    pub fn new(ledger: &Ledger) -> Self {
-        Self { ledger: ledger.with_own_queue(), turns: Semaphore::new(CALLERS_AT_ONCE) }
+    pub fn new(ledger: &Ledger, generations: Arc<Generations>) -> Self {
+        Self {
+            ledger: ledger.with_own_queue(),
+            generations,
+            turns: Semaphore::new(CALLERS_AT_ONCE),
+        }
     }
 
     /// Carries out `call` in its turn, and returns what the store's method did.
@@ -119,7 +130,9 @@ impl Authorizer {
         let _turn = timeout(TURN_WAIT, self.turns.acquire()).await.map_err(|_| {
             error!(StoreUnavailable, "the store is busy with other remote nodes; try again")
         })?;
-        let request = Request { ledger: &self.ledger, caller };
+        let fenced = self.ledger_for(&call).await?;
+        let ledger = fenced.as_ref().unwrap_or(&self.ledger);
+        let request = Request { ledger, generations: &self.generations, caller };
         Ok(match call.operation {
             Operation::Read { keys } => json!(request.read(&keys).await?),
             Operation::Write { key, expected, body } => {
@@ -132,8 +145,24 @@ impl Authorizer {
                 request.raise(&counter, value).await.map(|()| Value::Null)?
             }
             Operation::Counter { counter } => json!(request.value(&counter).await?),
+            Operation::Lineage => json!(request.lineage().await?),
             Operation::Now => json!(self.ledger.client.now_ms().await?),
         })
+    }
+
+    /// The ledger that checks the call's fence. A node of 0.1.0 sends none, so its additions get the
+    /// server's own, which protects its segments and counters too.
+    async fn ledger_for(&self, call: &Call) -> Result<Option<Ledger>> {
+        match (&call.fence, &call.operation) {
+            (Some(fence), _) => {
+                recovery::check_fence(fence)?;
+                Ok(Some(self.ledger.fenced(fence.clone(), None)))
+            }
+            (None, Operation::Add { .. }) => {
+                Ok(Some(self.generations.current().await?.in_queue_of(&self.ledger)))
+            }
+            _ => Ok(None),
+        }
     }
 
     fn check_servable(&self, call: &Call) -> Result<()> {
@@ -162,12 +191,20 @@ impl Request<'_> {
             Err(error!(InvalidInput, "{count} keys cannot be read at once; name 1 to {MAX_READ}"))?;
         }
         let parsed = keys.iter().map(|key| Key::parse(key)).collect::<Authorized<Vec<_>>>()?;
+        let names = parsed.iter().filter(|key| !matches!(key, Key::Failover(_))).count();
         for key in &parsed {
             match *key {
                 // A node looks names up together, and one that is not covered must not fail all.
-                Key::Namespace(_) if keys.len() > 1 => {}
-                Key::Namespace(name) | Key::Slot(name, _) => self.caller.check_covers(name)?,
-                Key::Store | Key::Tidy | Key::Node => {}
+                Key::Namespace(_) | Key::Failover(_) if names > 1 => {}
+                // A node reads this by itself when it is about to reserve in a new generation.
+                Key::Failover(name) if keys.len() == 1 => {
+                    self.caller.check_covers(name)?;
+                    self.resume(name).await?;
+                }
+                Key::Namespace(name) | Key::Failover(name) | Key::Slot(name, _) => {
+                    self.caller.check_covers(name)?
+                }
+                Key::Store | Key::Generation | Key::Tidy | Key::Node => {}
             }
         }
         let mut records = self.ledger.client.read_text(keys).await?;
@@ -176,6 +213,7 @@ impl Request<'_> {
         for ((key, parsed), record) in keys.iter().zip(parsed).zip(records) {
             shown.push(match (parsed, record) {
                 (Key::Namespace(name), Some(record)) => self.show_namespace(name, record).await?,
+                (Key::Failover(name), _) if !self.caller.covers(name) => None,
                 (Key::Node, Some(record)) => Some(self.show_node(key, record)?),
                 (_, record) => record,
             });
@@ -188,6 +226,8 @@ impl Request<'_> {
             Key::Store => self.write_revision(expected, parse(key, body)?).await,
             // The servers tidy up, so a caller always finds that another node was first.
             Key::Tidy => Ok(None),
+            Key::Generation => self.write_generation(expected, parse(key, body)?).await,
+            Key::Failover(name) => self.write_failover(name, expected, parse(key, body)?).await,
             Key::Namespace(name) => self.write_namespace(name, expected, parse(key, body)?).await,
             Key::Node => self.write_node(key, expected, parse(key, body)?).await,
             Key::Slot(name, worker) => {

@@ -2,7 +2,7 @@
 //! after its caller did, which is what makes the order strict across nodes.
 
 use snowmint_core::{
-    Result,
+    ErrorKind, Result,
     rules::{Fetch, Reading, Run, Stall},
 };
 
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Namespace,
-    ledger::{Counter, Ledger},
+    ledger::{Counter, Granted, Ledger},
 };
 
 pub(super) struct CounterSupply {
@@ -81,10 +81,17 @@ impl Supply for CounterSupply {
         Ok(())
     }
 
+    fn granted(&self) -> Granted {
+        Granted { ids_until: self.seen_until, ..Granted::default() }
+    }
+
     fn handle(&mut self, event: SupplyEvent) {
-        if let SupplyEvent::RefillFailed(problem) = event
-            && let Some(round) = self.rounds.finish(Err(problem.clone()))
-        {
+        let SupplyEvent::RefillFailed(problem) = event else { return };
+        // A failure before the round was sent is its callers' too, or they would wait in vain.
+        if problem.kind() != ErrorKind::StoreUnavailable {
+            self.rounds.send_unless_sent();
+        }
+        if let Some(round) = self.rounds.finish(Err(problem.clone())) {
             round.wake();
         }
     }

@@ -15,13 +15,17 @@ use super::{
     supply::{Supply, SupplyEvent},
     window::{Opened, next_len},
 };
-use crate::entry::Version;
+use crate::entry::Entry;
 
 pub(super) struct State<S: ?Sized> {
     pub lifecycle: Lifecycle,
     pub refill: RefillState,
-    /// The version of the namespace that is obeyed.
-    pub followed: Option<Version>,
+    /// The namespace as it is obeyed.
+    pub followed: Option<Entry>,
+    /// Which of the node's generations the supply is in, by [`Generations::changes`].
+    ///
+    /// [`Generations::changes`]: crate::ledger::Generations::changes
+    pub generation: Option<u64>,
     pub opened: Option<Opened>,
     pub window_len: u64,
     /// When the ticker will call back what is out.
@@ -55,6 +59,7 @@ impl<S> State<S> {
             lifecycle: Lifecycle::default(),
             refill: RefillState::default(),
             followed: None,
+            generation: None,
             opened: None,
             window_len: next_len(0),
             expires_at_us: None,

@@ -49,13 +49,14 @@ pub(crate) use ticker::Ticker;
 use tokio::sync::mpsc::UnboundedSender;
 use window::{Ticket, Window, next_len};
 
-use crate::{NamespaceHealth, entry::Entry, fork, node::Node, recalls};
+use crate::{NamespaceHealth, entry::Entry, fork, ledger::Generations, node::Node, recalls};
 
 /// How an issuer reaches the two background threads.
 #[derive(Clone)]
 pub(crate) struct Background {
     pub refills: UnboundedSender<Weak<Issuer>>,
     pub ticker: Arc<Ticker>,
+    pub generations: Arc<Generations>,
 }
 
 pub(crate) struct Issuer {
@@ -193,8 +194,8 @@ impl Issuer {
             if let Some(why) = end {
                 guard.end(why);
                 refill::request_if_due(guard);
-            } else if guard.state.followed < Some(entry.version()) {
-                guard.state.followed = Some(entry.version());
+            } else if guard.state.followed.as_ref().map(Entry::version) < Some(entry.version()) {
+                guard.state.followed = Some(entry.clone());
                 guard.tell(SupplyEvent::Edited(&entry.namespace));
                 self.recall_blocks();
             }

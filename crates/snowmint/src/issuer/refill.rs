@@ -12,7 +12,10 @@ use super::{
     guard::{RefillStage, State},
     supply::{Supply, SupplyEvent, SupplyLock},
 };
-use crate::{backoff::Backoff, ledger::Ledger};
+use crate::{
+    backoff::Backoff,
+    ledger::{Ledger, Recovery, put_back},
+};
 
 /// Sees that a task is at work if the store has anything to do, and returns whether it has.
 pub(crate) fn request_if_due(guard: &mut IssuerGuard) -> bool {
@@ -28,10 +31,15 @@ pub(crate) fn request_if_due(guard: &mut IssuerGuard) -> bool {
 }
 
 fn is_due(guard: &mut IssuerGuard) -> bool {
-    let State { lifecycle, supply, .. } = &mut *guard.state;
+    let changes = guard.issuer.background.generations.changes();
+    let State { lifecycle, generation, supply, .. } = &mut *guard.state;
     match lifecycle.ended() {
         Some(_) => supply.has_unreleased(),
-        None => lifecycle.awaits_definition() || supply.is_refill_due(guard.now),
+        None => {
+            lifecycle.awaits_definition()
+                || generation.is_some_and(|own| own != changes)
+                || supply.is_refill_due(guard.now)
+        }
     }
 }
 
@@ -40,21 +48,21 @@ fn is_due(guard: &mut IssuerGuard) -> bool {
 /// `read_definition` has an issuer follow its namespace, as read after the node's first heartbeat.
 pub(crate) async fn serve<F: Future<Output = Result<()>> + Send + 'static>(
     mut requests: UnboundedReceiver<Weak<Issuer>>,
-    ledger: &Arc<Ledger>,
+
     read_definition: impl Fn(String) -> F + Clone + Send + 'static,
 ) {
     let mut tasks = JoinSet::new();
     while let Some(issuer) = requests.recv().await {
         while tasks.try_join_next().is_some() {}
         if let Some(issuer) = issuer.upgrade() {
-            tasks.spawn(run(issuer, ledger.clone(), read_definition.clone()));
+            tasks.spawn(run(issuer, read_definition.clone()));
         }
     }
 }
 
 async fn run<F: Future<Output = Result<()>>>(
     issuer: Arc<Issuer>,
-    ledger: Arc<Ledger>,
+
     read_definition: impl Fn(String) -> F,
 ) {
     let mut backoff = Backoff::default();
@@ -62,7 +70,7 @@ async fn run<F: Future<Output = Result<()>>>(
         let outcome = if awaits_definition {
             read_definition(issuer.name.clone()).await.map(|()| issuer.resume())
         } else {
-            issuer.state.refill(&issuer, &ledger).await
+            refill_once(&issuer).await
         };
         match outcome {
             Ok(()) => backoff = Backoff::default(),
@@ -72,6 +80,47 @@ async fn run<F: Future<Output = Result<()>>>(
             }
         }
     }
+}
+
+async fn refill_once(issuer: &Issuer) -> Result<()> {
+    let generations = &issuer.background.generations;
+    let (ledger, changes) = (generations.current().await?, generations.changes());
+    if issuer.state.mutex().lock().generation == Some(changes) {
+        issuer.state.refill(issuer, &ledger).await
+    } else {
+        enter_generation(issuer, &ledger, changes).await
+    }
+}
+
+/// A supply reserves and releases only in the generation that it has been brought into.
+async fn enter_generation(issuer: &Issuer, ledger: &Ledger, changes: u64) -> Result<()> {
+    let (entry, granted, is_first) = issuer.lock(|guard| {
+        let State { followed, lifecycle, supply, generation, .. } = &*guard.state;
+        (
+            followed.clone().filter(|_| lifecycle.ended().is_none()),
+            supply.granted(),
+            generation.is_none(),
+        )
+    });
+    let event = match &entry {
+        // What an issuer that has ended still holds is in slots whose versions mean nothing now.
+        None => Some(SupplyEvent::Abandoned),
+        Some(entry) => match Recovery::of(ledger, &entry.namespace) {
+            Some(recovery) => {
+                if !is_first {
+                    put_back(ledger, std::slice::from_ref(entry)).await?;
+                }
+                Some(SupplyEvent::NewGeneration(recovery.resume(granted).await?))
+            }
+            None => None,
+        },
+    };
+    issuer.update(|guard| {
+        guard.state.generation = Some(changes);
+        event.into_iter().for_each(|event| guard.tell(event));
+        issuer.recall_blocks();
+    });
+    Ok(())
 }
 
 /// If the task is to go on, whether the definition comes first. The decision to stop is made under
@@ -101,9 +150,9 @@ fn note_failure(issuer: &Issuer, problem: &Error) {
 }
 
 /// Hands back what an issuer that has ended still holds in the store.
-pub(crate) async fn release(issuer: &Issuer, ledger: &Ledger) -> Result<()> {
+pub(crate) async fn release(issuer: &Issuer) -> Result<()> {
     while issuer.lock(|guard| guard.state.supply.has_unreleased()) {
-        issuer.state.refill(issuer, ledger).await?;
+        refill_once(issuer).await?;
     }
     Ok(())
 }

@@ -72,6 +72,12 @@ impl Rounds {
         Some(size)
     }
 
+    pub fn send_unless_sent(&mut self) {
+        if self.sent.is_none() {
+            self.send();
+        }
+    }
+
     /// Ends the round that was sent, with the first ID of its range. Its callers are yet to be woken.
     pub fn finish(&mut self, first: Result<u64>) -> Option<Arc<Round>> {
         self.sent.take().inspect(|round| _ = round.outcome.set(first))

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Namespace, NamespaceHealth,
-    ledger::{Counter, Ledger},
+    ledger::{Counter, Granted, Ledger},
     node::Node,
 };
 
@@ -80,6 +80,10 @@ impl Supply for SegmentSupply {
         Ok(())
     }
 
+    fn granted(&self) -> Granted {
+        Granted { ids_until: self.ranges.seen_until(), ..Granted::default() }
+    }
+
     fn handle(&mut self, event: SupplyEvent) {
         match event {
             SupplyEvent::Edited(Namespace { name, definition, floor, .. }) => {
@@ -90,6 +94,7 @@ impl Supply for SegmentSupply {
             }
             // A table's row that comes back may have been set above IDs made elsewhere.
             SupplyEvent::Suspended => self.ranges.discard(),
+            SupplyEvent::NewGeneration(resumed) if resumed.is_at_risk => self.ranges.discard(),
             SupplyEvent::Doubted => self.ranges.doubt(),
             SupplyEvent::RefillFailed(_) => self.ranges.forget_awaited(),
             _ => {}

@@ -6,7 +6,8 @@ use snowmint_core::{
     __private::{DefinitionExt, LayoutExt},
     Origin, Result,
     rules::{
-        Notice, OnExhaustion, OnRollback, Reading, Run, SlotRequest, Stall, StoreRequest, Ticks,
+        DEFAULT_HORIZON_US, Horizon, Notice, OnExhaustion, OnRollback, Reading, Run, SlotRequest,
+        Stall, StoreRequest, Ticks,
     },
     time::to_micros,
 };
@@ -14,7 +15,7 @@ use snowmint_core::{
 use super::supply::{Limits, Supply, SupplyEvent, SupplyLock, Wait};
 use crate::{
     Namespace, NamespaceHealth,
-    ledger::{Claim, Counter, Ledger, Search, SlotWrite},
+    ledger::{Claim, Counter, Granted, Ledger, Raise, Recovery, Resumption, Search, SlotWrite},
     node::Node,
 };
 
@@ -29,6 +30,10 @@ pub(super) struct SnowflakeSupply {
     node: Arc<Node>,
     ticks: Ticks,
     search: Search,
+    /// Where it resumed in its generation, unless the store keeps none.
+    resumed: Option<Resumption>,
+    /// Just past the last range of the fallback counter.
+    fallback_until: u64,
     is_closed: bool,
 }
 
@@ -54,6 +59,8 @@ impl SnowflakeSupply {
                 seed,
             ),
             search: Search::default(),
+            resumed: None,
+            fallback_until: 0,
             is_closed: false,
         })
     }
@@ -62,8 +69,24 @@ impl SnowflakeSupply {
         if self.is_closed {
             return self.ticks.leaving().next().cloned().map(StoreRequest::Release);
         }
+        if let Some(Resumption { floor_ms, raise, .. }) = self.resumed {
+            let store_us = self.node.store_time_us(now);
+            let raise = raise.filter(|raise| store_us / 1000 < raise.usable_until_ms);
+            let span_us = raise.map_or(0, |raise| raise.span_ms * 1000).max(DEFAULT_HORIZON_US);
+            self.ticks.set_horizon(Horizon { store_us, span_us, floor_us: floor_ms * 1000 });
+        }
         let latest_us = self.node.clock.lock().latest_us(now);
         self.ticks.next_request(now, latest_us)
+    }
+
+    /// Whether a raise of the horizon that this node knows of is due to be taken off the record.
+    fn has_lapsed_raise(&self, now: Reading) -> bool {
+        let raise = self.resumed.and_then(|resumed| resumed.raise).filter(|_| !self.is_closed);
+        raise.is_some_and(|raise| raise.has_lapsed(self.node.store_time_us(now) / 1000))
+    }
+
+    fn set_raise(&mut self, raise: Option<Raise>) {
+        self.resumed.iter_mut().for_each(|resumed| resumed.raise = raise);
     }
 
     /// It is no use waiting for the store to grant a tick that its own clock is nowhere near.
@@ -126,7 +149,7 @@ impl Supply for SnowflakeSupply {
     }
 
     fn is_refill_due(&mut self, now: Reading) -> bool {
-        self.next_request(now).is_some()
+        self.next_request(now).is_some() || self.has_lapsed_raise(now)
     }
 
     fn has_unreleased(&self) -> bool {
@@ -157,17 +180,43 @@ impl Supply for SnowflakeSupply {
             Some(StoreRequest::Fetch(fetch)) => {
                 let counter = Counter::of_ids(name, definition);
                 let values = ledger.counters.reserve(&counter, fetch, 1).await?;
-                supply.update(|it, now| it.ticks.receive(fetch, values, now));
+                supply.update(|it, now| {
+                    it.fallback_until = it.fallback_until.max(values.first + values.len);
+                    it.ticks.receive(fetch, values, now);
+                });
             }
-            None => {}
+            Some(StoreRequest::RaiseHorizon { span_us }) => {
+                if let Some(recovery) = Recovery::of(ledger, &namespace) {
+                    let raise = recovery.raise_horizon(span_us / 1000).await?;
+                    supply.update(|it, _| it.set_raise(Some(raise)));
+                }
+            }
+            None => {
+                let has_lapsed = supply.with(|it, now| it.has_lapsed_raise(now));
+                if let Some(recovery) = Recovery::of(ledger, &namespace).filter(|_| has_lapsed) {
+                    let raise = recovery.drop_lapsed_raises().await?;
+                    supply.update(|it, _| it.set_raise(raise));
+                }
+            }
         }
         Ok(())
+    }
+
+    fn granted(&self) -> Granted {
+        Granted {
+            ids_until: self.fallback_until,
+            ticks_until_ms: self.ticks.drawn_until_us() / 1000,
+        }
     }
 
     fn handle(&mut self, event: SupplyEvent) {
         match event {
             SupplyEvent::Edited(Namespace { floor: Some(past), .. }) => {
                 self.ticks.raise_floor(self.ticks.layout().decode(*past).tick() + 1);
+            }
+            SupplyEvent::NewGeneration(resumed) => {
+                self.resumed = Some(resumed);
+                self.ticks.enter_generation(resumed.floor_ms * 1000);
             }
             SupplyEvent::Doubted => self.ticks.doubt(),
             SupplyEvent::WorkersRevoked => self.ticks.leave(),

@@ -8,7 +8,10 @@ use snowmint_core::{
 };
 
 use super::rounds::RoundTicket;
-use crate::{Namespace, NamespaceHealth, ledger::Ledger};
+use crate::{
+    Namespace, NamespaceHealth,
+    ledger::{Granted, Ledger, Resumption},
+};
 
 /// One namespace's IDs in hand on one node, and the way to get more.
 ///
@@ -70,6 +73,9 @@ pub(super) trait Supply: Send + 'static {
     ) -> impl Future<Output = Result<()>> + Send
     where
         Self: Sized;
+
+    /// The most that the store has ever confirmed to it.
+    fn granted(&self) -> Granted;
 
     fn handle(&mut self, event: SupplyEvent);
 
@@ -136,6 +142,8 @@ pub(super) enum SupplyEvent<'a> {
     Suspended,
     /// The store may have lost writes.
     Doubted,
+    /// Refills go on in another generation of the store. It is also told once before the first.
+    NewGeneration(Resumption),
     /// The system that handed out its workers may hand them out again.
     WorkersRevoked,
     /// Refills begin, after a time with none.

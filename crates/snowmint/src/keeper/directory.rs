@@ -121,6 +121,12 @@ impl Directory {
         self.issuer(name).inspect(|issuer| issuer.suspend());
     }
 
+    pub(super) fn entries(&self) -> Vec<Entry> {
+        let mut entries: Vec<_> = self.known.read().entries.values().cloned().collect();
+        entries.sort_unstable_by(|a, b| a.namespace.name.cmp(&b.namespace.name));
+        entries
+    }
+
     /// Those that are in the range source.
     pub(super) fn shared_namespaces(&self) -> Vec<Namespace> {
         let entries = &self.known.read().entries;

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures_util::future::join;
 use parking_lot::Mutex;
 use snowmint_core::{
-    Error, Result,
+    Error, ErrorKind, Result,
     rules::{EventKind, Notice},
 };
 use tokio::{sync::Notify, time::sleep};
@@ -14,7 +14,7 @@ use super::directory::Directory;
 use crate::{
     backoff::Backoff,
     ledger::{
-        Ledger, OwnRecord,
+        Generations, Ledger, OwnRecord, put_back,
         records::{Heartbeat, InHand},
     },
 };
@@ -27,6 +27,7 @@ const EVENTS_TOLD: usize = 8;
 pub(super) struct Heartbeats {
     /// With a queue of its own, so that a busy node does not look dead.
     ledger: Ledger,
+    generations: Arc<Generations>,
     directory: Arc<Directory>,
     /// Held for a whole beat, so that there is one at a time.
     state: tokio::sync::Mutex<State>,
@@ -42,6 +43,8 @@ struct State {
     beats: u64,
     /// The store's revision that every issuer has obeyed.
     revision: u64,
+    /// How many changes of generation the node has put its namespaces back after.
+    changes: u64,
     membership: Membership,
 }
 
@@ -55,9 +58,15 @@ enum Membership {
 }
 
 impl Heartbeats {
-    pub fn new(ledger: &Ledger, directory: Arc<Directory>, revision: u64) -> Self {
+    pub fn new(
+        ledger: &Ledger,
+        generations: Arc<Generations>,
+        directory: Arc<Directory>,
+        revision: u64,
+    ) -> Self {
         Self {
             ledger: ledger.with_own_queue(),
+            generations,
             directory,
             state: State { revision, ..State::default() }.into(),
             outage: Mutex::default(),
@@ -146,17 +155,38 @@ impl Heartbeats {
                 directory.abandon(&replaced);
                 return Err(replaced);
             }
-            if std::mem::take(&mut state.own.was_lost) {
-                directory.issuers().iter().for_each(|issuer| issuer.doubt());
-            }
             *self.tidy_due.lock() = reply.tidy_due;
             let revision = reply.identity.map_or(0, |identity| identity.revision);
-            if revision == state.revision {
-                return Ok(());
+            let was_lost = std::mem::take(&mut state.own.was_lost);
+            if was_lost || revision != state.revision {
+                self.generations.doubt();
+            }
+            if was_lost {
+                directory.issuers().iter().for_each(|issuer| issuer.doubt());
+            }
+            // While grants are refused, what is in hand must still obey an `advance` or a `retire`.
+            let has_moved = match self.follow_generation(state).await {
+                Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => return Err(outage),
+                outcome => outcome,
+            };
+            if revision == state.revision && !matches!(has_moved, Ok(Some(_))) {
+                return has_moved.map(drop);
             }
             directory.read_again(ledger, &directory.names()).await?;
             state.revision = revision;
+            state.changes = has_moved.ok().flatten().unwrap_or(state.changes);
         }
+    }
+
+    /// After a recovery, puts back the changes to namespaces that this node knows and the store
+    /// does not. Returns the new count of changes, if there was one.
+    async fn follow_generation(&self, state: &State) -> Result<Option<u64>> {
+        let (ledger, changes) = (self.generations.current().await?, self.generations.changes());
+        if changes == state.changes {
+            return Ok(None);
+        }
+        put_back(&ledger.with_own_queue(), &self.directory.entries()).await?;
+        Ok(Some(changes))
     }
 
     fn describe(&self, state: &State) -> Heartbeat {

@@ -27,7 +27,7 @@ use crate::{
     Snapshot, StoreHealth,
     backoff::Backoff,
     issuer::{Background, Issuer, refill},
-    ledger::Ledger,
+    ledger::{Generations, Ledger},
     node::Node,
 };
 
@@ -41,6 +41,7 @@ const CLOSE_TRIES: u32 = 3;
 pub(crate) struct Keeper {
     pub node: Arc<Node>,
     pub ledger: Arc<Ledger>,
+    pub generations: Arc<Generations>,
     pub background: Background,
     pub directory: Arc<Directory>,
     heartbeats: Heartbeats,
@@ -48,15 +49,24 @@ pub(crate) struct Keeper {
 
 impl Keeper {
     /// Starts the work on the current runtime, for a store that was opened at `revision`.
-    pub fn start(ledger: Ledger, revision: u64) -> (Arc<Self>, AbortHandle) {
+    pub fn start(
+        ledger: Arc<Ledger>,
+        generations: Arc<Generations>,
+        revision: u64,
+    ) -> (Arc<Self>, AbortHandle) {
         let (refills, refill_requests) = unbounded_channel();
         let (ask, lookups) = unbounded_channel();
         let directory = Arc::new(Directory::new(ask));
         let keeper = Arc::new(Self {
             node: ledger.node.clone(),
-            heartbeats: Heartbeats::new(&ledger, directory.clone(), revision),
-            ledger: Arc::new(ledger),
-            background: Background { refills, ticker: Arc::default() },
+            heartbeats: Heartbeats::new(&ledger, generations.clone(), directory.clone(), revision),
+            ledger,
+            background: Background {
+                refills,
+                ticker: Arc::default(),
+                generations: generations.clone(),
+            },
+            generations,
             directory,
         });
         let work = tokio::spawn(keeper.clone().run(refill_requests, lookups));
@@ -72,7 +82,7 @@ impl Keeper {
         let keeper = self.clone();
         let read_definition = move |name| keeper.clone().read_definition(name);
         join5(
-            refill::serve(refill_requests, ledger, read_definition),
+            refill::serve(refill_requests, read_definition),
             directory.answer(ledger, lookups),
             heartbeats.run(ledger),
             self.sweep(),
@@ -128,8 +138,7 @@ impl Keeper {
     }
 
     async fn release(&self, issuers: &[Arc<Issuer>]) -> Result<()> {
-        let release =
-            |issuer: Arc<Issuer>| async move { refill::release(&issuer, &self.ledger).await };
+        let release = |issuer: Arc<Issuer>| async move { refill::release(&issuer).await };
         stream::iter(issuers.to_vec()).map(Ok).try_for_each_concurrent(2, release).await
     }
 
@@ -139,7 +148,11 @@ impl Keeper {
         Snapshot {
             node: self.node.label.clone(),
             namespaces: issuers.iter().filter_map(|it| it.health(outage.as_ref())).collect(),
-            store: StoreHealth { problem: outage.map(|e| e.to_string()), ..self.ledger.health() },
+            store: StoreHealth {
+                generation: self.generations.last_known().map(|generation| generation.number),
+                problem: outage.map(|e| e.to_string()),
+                ..self.ledger.health()
+            },
             events: self.node.events(usize::MAX),
             event_counts: self.node.event_counts(),
         }

@@ -1,19 +1,27 @@
 //! Calls to the store: queued, timed out, measured, and with records as JSON.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
-use snowmint_core::{Result, error, time::show_duration};
+use snowmint_core::{
+    Error, Result, error,
+    rules::{EventKind, Generation, Notice},
+    time::show_duration,
+};
 use tokio::{
     sync::Semaphore,
     time::{Instant, timeout},
 };
 
+use super::records::STORE;
 use crate::{
     StoreHealth,
     node::Node,
-    store::{MAX_READ, Record, Store},
+    store::{Fence, MAX_READ, Record, Store},
 };
 
 /// As many as a store has connections, so that time in the queue is not taken for an outage.
@@ -37,6 +45,15 @@ pub(crate) struct StoreClient {
     limit: Duration,
     queue: Arc<Semaphore>,
     traffic: Arc<Mutex<StoreHealth>>,
+    has_fences: Arc<OnceLock<bool>>,
+    membership: Option<Arc<Membership>>,
+}
+
+/// A node's time in one generation.
+struct Membership {
+    generation: Generation,
+    /// A confirmed write that the node has found missing, which ends the generation.
+    loss: OnceLock<String>,
 }
 
 impl StoreClient {
@@ -47,6 +64,8 @@ impl StoreClient {
             node,
             store,
             address: address.into(),
+            has_fences: Arc::default(),
+            membership: None,
             queue: Arc::new(Semaphore::new(CALLS_AT_ONCE)),
             traffic: Arc::new(Mutex::new(StoreHealth { latency_buckets, ..Default::default() })),
         }
@@ -54,6 +73,58 @@ impl StoreClient {
 
     pub(super) fn with_own_queue(&self) -> Self {
         Self { queue: Arc::new(Semaphore::new(CALLS_AT_ONCE)), ..self.clone() }
+    }
+
+    #[cfg(feature = "__authorize")]
+    pub(super) fn in_queue_of(&self, other: &Self) -> Self {
+        Self { queue: other.queue.clone(), ..self.clone() }
+    }
+
+    /// A client whose calls the store carries out only while `fence` holds. They share this queue.
+    pub fn fenced(&self, fence: Fence, generation: Option<Generation>) -> Self {
+        let member = |generation| Arc::new(Membership { generation, loss: OnceLock::new() });
+        Self {
+            store: self.store.clone().fenced(fence).unwrap_or_else(|| self.store.clone()),
+            membership: generation.map(member),
+            ..self.clone()
+        }
+    }
+
+    /// Creates what is missing of the store, and learns what it can do.
+    pub(super) async fn prepare(&self) -> Result<()> {
+        self.call(self.store.prepare()).await?;
+        let any = Fence { lineage: None, key: STORE.to_owned(), prefix: String::new() };
+        self.has_fences.get_or_init(|| self.store.clone().fenced(any).is_some());
+        Ok(())
+    }
+
+    /// Whether the store can check a fence. Servers of 0.1.0 cannot.
+    pub fn has_generations(&self) -> bool {
+        self.has_fences.get().copied().unwrap_or(false)
+    }
+
+    /// The generation that calls are fenced to.
+    pub fn generation(&self) -> Option<&Generation> {
+        Some(&self.membership.as_ref()?.generation)
+    }
+
+    pub fn loss(&self) -> Option<String> {
+        self.membership.as_ref()?.loss.get().cloned()
+    }
+
+    /// Notes that a confirmed write is missing, so that the next try starts a new generation.
+    /// Returns the error for this try, unless the store keeps no generations.
+    pub fn note_loss(&self, namespace: &str, seen: &str) -> Option<Error> {
+        let message = format!("the store lost confirmed writes (in `{namespace}`, {seen})");
+        if self.membership.as_ref()?.loss.set(message.clone()).is_ok() {
+            self.node.report(Some(namespace), Notice::new(EventKind::StoreWentBack, &message));
+        }
+        Some(error!(StoreUnavailable, "{message}; try again"))
+    }
+
+    /// How many calls have failed, through this client and all that share its store.
+    pub fn failures(&self) -> u64 {
+        self.traffic.lock().failures
     }
 
     pub fn address(&self) -> &str {
@@ -136,7 +207,7 @@ impl StoreClient {
         Ok(Some(Stored { version, written_ms, value }))
     }
 
-    pub fn corrupt(&self, key: &str, cause: impl std::fmt::Display) -> snowmint_core::Error {
+    pub fn corrupt(&self, key: &str, cause: impl std::fmt::Display) -> Error {
         error!(
             StoreRefused,
             "record `{key}` in the store at {} cannot be read ({cause}); if a newer Snowmint wrote \

@@ -27,7 +27,7 @@ pub(crate) struct Counter {
     /// The most that a node reserves ahead.
     pub max_step: u64,
     /// It is in the range source, and not in the store.
-    is_shared: bool,
+    pub is_shared: bool,
 }
 
 impl Counter {
@@ -135,13 +135,20 @@ impl Counters {
         }
     }
 
-    /// The counter gave out again what this node had seen. Others may hold more, above that.
+    /// The counter gave out again what this node had seen. Where no recovery can follow, it is
+    /// raised past what other nodes may hold above that.
     async fn overtake(&self, counter: &Counter, found: u64, seen_until: u64) -> Result<()> {
+        let seen = format!("its counter was at {found}, after {seen_until}");
+        if let Some(loss) =
+            (!counter.is_shared).then(|| self.client.note_loss(&counter.namespace, &seen)).flatten()
+        {
+            return Err(loss);
+        }
         let margin = counter.max_step.saturating_mul(RANGES_PRESUMED_OUT);
         let value = seen_until + margin.min(counter.left_from(seen_until) / 2);
         let raised = self.raise(counter, value).await;
         let repair = if raised.is_ok() { "raised it" } else { "could not raise it" };
-        let seen = format!("its counter was at {found}, after {seen_until}; {repair} to {value}");
+        let seen = format!("{seen}; {repair} to {value}");
         self.node.report_lost_writes(Some(&counter.namespace), &seen);
         raised
     }

@@ -5,11 +5,13 @@
 mod claims;
 mod client;
 mod counters;
+mod generations;
 mod imports;
 mod namespaces;
 mod nodes;
 mod range_source;
 pub(crate) mod records;
+mod recovery;
 mod slots;
 mod worker_source;
 
@@ -18,17 +20,23 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use claims::{Claim, Occupancy, Search};
 pub(crate) use client::{StoreClient, Stored};
 pub(crate) use counters::{Counter, Counters};
+pub(crate) use generations::Generations;
 pub(crate) use imports::Boundary;
 use imports::Imports;
 use namespaces::Namespaces;
 pub(crate) use nodes::{Nodes, OwnRecord};
 pub(crate) use range_source::RangeSource;
 use records::{FORMAT, Identity, STORE};
+pub(crate) use recovery::{Granted, Raise, Recovery, Resumption, put_back};
 pub(crate) use slots::{SlotWrite, Slots};
-use snowmint_core::{DEFAULT_NAMESPACE, Definition, Result, error, refuse};
+use snowmint_core::{DEFAULT_NAMESPACE, Definition, Result, error, refuse, rules::Generation};
 pub(crate) use worker_source::{WorkerSource, WorkerSources};
 
-use crate::{Finding, StoreHealth, node::Node, store::Store};
+use crate::{
+    Finding, StoreHealth,
+    node::Node,
+    store::{Fence, Store},
+};
 
 pub(crate) struct Ledger {
     pub namespaces: Namespaces,
@@ -61,8 +69,24 @@ impl Ledger {
 
     /// The same ledger, for calls that must not queue behind this one's.
     pub fn with_own_queue(&self) -> Self {
+        self.through(self.client.with_own_queue())
+    }
+
+    /// The same ledger, whose calls queue with those of `other`.
+    #[cfg(feature = "__authorize")]
+    pub fn in_queue_of(&self, other: &Self) -> Self {
+        self.through(self.client.in_queue_of(&other.client))
+    }
+
+    /// The same ledger, whose calls the store carries out only while `fence` holds.
+    pub fn fenced(&self, fence: Fence, generation: Option<Generation>) -> Self {
+        self.through(self.client.fenced(fence, generation))
+    }
+
+    /// The same ledger, through a client of the same store.
+    fn through(&self, client: StoreClient) -> Self {
         Self::over(
-            self.client.with_own_queue(),
+            client,
             self.node.clone(),
             self.range_source.clone(),
             self.worker_sources.clone(),
@@ -98,13 +122,16 @@ impl Ledger {
         }
     }
 
-    /// Creates the store if it is new, and refuses one that is too new. Returns its revision.
-    pub async fn open(&self) -> Result<u64> {
-        self.client.call(self.store().prepare()).await?;
+    /// Creates the store if it is new, and refuses one that is too new. Returns its revision, and
+    /// whether it was new.
+    pub async fn open(&self) -> Result<(u64, bool)> {
+        self.client.prepare().await?;
+        let mut is_new = false;
         let identity = loop {
             if let Some(stored) = self.client.read_one::<Identity>(STORE).await? {
                 break stored.value;
             }
+            is_new = true;
             let is_storeless = self.node.settings.is_storeless();
             if !is_storeless {
                 self.namespaces.create(DEFAULT_NAMESPACE, Definition::snowflake()).await?;
@@ -123,7 +150,7 @@ impl Ledger {
         if !self.store().shares_clock() {
             self.client.now_ms().await?;
         }
-        Ok(identity.revision)
+        Ok((identity.revision, is_new))
     }
 
     /// Refuses a store that is no longer the one opened, or that this release cannot keep safe.

@@ -15,7 +15,7 @@ use snowmint_core::{
 
 use super::{
     Counter, Counters, RangeSource, StoreClient, Stored,
-    records::{NAMESPACES, NamespaceRecord, Refusal, namespace_key},
+    records::{FailoverRecord, NAMESPACES, NamespaceRecord, Refusal, failover_key, namespace_key},
 };
 use crate::{
     Namespace,
@@ -111,20 +111,31 @@ impl Namespaces {
 
     async fn read_stored(&self, names: &[String]) -> Result<Vec<Result<Option<Entry>>>> {
         let may_store = |name: &&String| self.node.settings.may_store(name);
-        let keys: Vec<_> = names.iter().filter(may_store).map(|name| namespace_key(name)).collect();
+        let keys_of = |name: &String| {
+            let failover = self.client.has_generations().then(|| failover_key(name));
+            [namespace_key(name)].into_iter().chain(failover)
+        };
+        let keys: Vec<_> = names.iter().filter(may_store).flat_map(keys_of).collect();
         let mut records = self.client.read_text(&keys).await?.into_iter();
         let mut entries = Vec::with_capacity(names.len());
         for name in names {
-            let record = if may_store(&name) { records.next().flatten() } else { None };
+            let mut next = |is_read: bool| is_read.then(|| records.next().flatten()).flatten();
+            let record = next(may_store(&name));
+            let failover = next(may_store(&name) && self.client.has_generations());
             entries.push(match record {
-                Some(record) => self.understand(name, record).await.map(Some),
+                Some(record) => self.understand(name, record, failover).await.map(Some),
                 None => Ok(None),
             });
         }
         Ok(entries)
     }
 
-    async fn understand(&self, name: &str, stored: Record) -> Result<Entry> {
+    async fn understand(
+        &self,
+        name: &str,
+        stored: Record,
+        failover: Option<Record>,
+    ) -> Result<Entry> {
         let key = namespace_key(name);
         let mut record: NamespaceRecord = serde_json::from_str(&stored.body).map_err(|cause| {
             match serde_json::from_str(&stored.body) {
@@ -132,8 +143,11 @@ impl Namespaces {
                 Err(_) => self.client.corrupt(&key, cause),
             }
         })?;
-        let namespace =
+        let mut namespace =
             record.to_namespace(name).map_err(|cause| self.client.corrupt(&key, cause))?;
+        let failover = self.client.parse::<FailoverRecord>(&failover_key(name), failover)?;
+        namespace.definition =
+            namespace.definition.with_stated_gap(failover.and_then(|it| it.value.gap));
         if std::mem::take(&mut record.pending) {
             // Counters are created only here, so one that goes missing later is never restarted.
             for counter in Counter::all_of(name, &namespace.definition) {
@@ -146,6 +160,7 @@ impl Namespaces {
 
     /// Creates a namespace from a checked definition. Returns whether it was new.
     pub async fn create(&self, name: &str, definition: Definition) -> Result<bool> {
+        self.prepare_recovery(name, &definition).await?;
         let is_new =
             self.write(name, None, &NamespaceRecord::pending(&definition)).await?.is_some();
         let entry = self.get(name).await?;
@@ -155,7 +170,11 @@ impl Namespaces {
         let is_taken_over = origin.is_imported() && !definition.origin().is_imported();
         let definition =
             if is_taken_over { definition.with_origin(origin.clone()) } else { definition };
-        if entry.namespace.definition != definition {
+        // An application goes on creating it at each start, whatever gap an operator has since set.
+        let stored = &entry.namespace.definition;
+        let is_same_gap =
+            definition.stated_gap().is_none_or(|gap| stored.failover_gap() == Some(gap));
+        if !is_same_gap || *stored != definition.clone().with_stated_gap(stored.stated_gap()) {
             refuse!(
                 Conflict,
                 "namespace `{name}` exists as ({}), not as ({definition}); use it as it is, or \
@@ -164,6 +183,97 @@ impl Namespaces {
             );
         }
         Ok(is_new)
+    }
+
+    /// Before a namespace is created: records its gap, and that earlier recoveries did not touch it.
+    async fn prepare_recovery(&self, name: &str, definition: &Definition) -> Result<()> {
+        let (gap, generation) = (definition.stated_gap(), self.client.generation());
+        if gap.is_none() && generation.is_none_or(|generation| generation.gaps == 0) {
+            return Ok(());
+        }
+        self.check_keeps_gaps()?;
+        let keys = [namespace_key(name), failover_key(name)];
+        let mut records = self.client.read_text(&keys).await?.into_iter();
+        if records.next().flatten().is_some() {
+            return Ok(());
+        }
+        let mut record = FailoverRecord { gap, ..FailoverRecord::default() };
+        if let Some(generation) = generation {
+            record.gaps = generation.gaps_of_namespace_created_at(self.client.now_ms().await?);
+            if record.gaps == generation.gaps {
+                record.generation = Some(generation.token.clone());
+            } else {
+                tracing::warn!(
+                    "the store was recovered within the last hour, and may have forgotten an earlier \
+                     `{name}`; it starts above all that one could have issued"
+                );
+            }
+        }
+        // If another node was first, the comparison that follows the creation shows it.
+        let version = records.next().flatten().map(|record| record.version);
+        self.client.write(&keys[1], version, &record).await.map(drop)
+    }
+
+    fn check_keeps_gaps(&self) -> Result<()> {
+        if !self.client.has_generations() {
+            let address = self.client.address();
+            refuse!(
+                StoreRefused,
+                "the store at {address} keeps no failover-gap; upgrade its servers"
+            );
+        }
+        Ok(())
+    }
+
+    pub async fn set_gap(&self, name: &str, gap: u64) -> Result<Entry> {
+        self.check_keeps_gaps()?;
+
+        self.write_gap(name, Some(gap)).await?;
+        // The edit is what makes running nodes take the namespace in again.
+        self.edit(name, |_| {}).await
+    }
+
+    async fn write_gap(&self, name: &str, gap: Option<u64>) -> Result<()> {
+        let key = failover_key(name);
+        loop {
+            let stored = self.client.read_one::<FailoverRecord>(&key).await?;
+            let (version, old) = stored.map(|it| (Some(it.version), it.value)).unwrap_or_default();
+            if old.gap == gap
+                || self.client.write(&key, version, &FailoverRecord { gap, ..old }).await?.is_some()
+            {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Makes the store's namespace include every change that `known` has.
+    pub async fn put_back(&self, known: &Entry) -> Result<()> {
+        let Namespace { name, definition, is_retired, floor } = &known.namespace;
+        // With no edits, so that a node which stops here leaves it looking unfinished.
+        let whole = NamespaceRecord::pending(definition);
+        let new =
+            NamespaceRecord { floor: *floor, retired: *is_retired, edits: 0, ..whole.clone() };
+        if self.client.read_text(&[namespace_key(name)]).await?.pop().flatten().is_none() {
+            self.write_gap(name, definition.stated_gap()).await?;
+            self.write(name, None, &new).await?;
+        }
+        let is_behind = self.get(name).await?.edits < known.edits;
+        if is_behind {
+            self.write_gap(name, definition.stated_gap()).await?;
+        }
+        if let (Some(past), None) = (floor, definition.layout()) {
+            self.counters.raise(&Counter::of_ids(name, definition), past.as_u64() + 1).await?;
+        }
+        let merge = |record: &mut NamespaceRecord| {
+            if record.edits < known.edits {
+                (record.step, record.max_step) = (whole.step, whole.max_step);
+                record.origin = whole.origin.clone();
+            }
+            (record.floor, record.retired) =
+                (record.floor.max(*floor), record.retired | is_retired);
+            record.edits = record.edits.max(known.edits);
+        };
+        self.edit(name, merge).await.map(drop)
     }
 
     /// Creates a Snowflake namespace, or changes its origin. The floor that makes the origin's
@@ -218,7 +328,7 @@ impl Namespaces {
             change(&mut record);
             record.edits = self.client.count_on(&key, record.edits)?;
             if self.write(name, Some(version), &record).await?.is_some() {
-                return Ok(Entry { namespace: record.to_namespace(name)?, edits: record.edits });
+                return self.get(name).await;
             }
         }
     }

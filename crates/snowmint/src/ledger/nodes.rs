@@ -84,8 +84,9 @@ impl Nodes {
         own.version = stored.map(|stored| stored.version);
         if stored_beats < own.confirmed_beats {
             (own.was_lost, own.confirmed_beats) = (true, stored_beats);
-            // A record that is gone may only have been tidied away while this node was frozen.
-            if stored_beats.is_some() {
+            // A record that is gone may only have been tidied away while this node was frozen. Even an
+            // older one proves nothing, so where a recovery can tell for sure, that is left to it.
+            if stored_beats.is_some() && !self.client.has_generations() {
                 self.node.report_lost_writes(None, "this node's last heartbeat is missing");
             }
         }

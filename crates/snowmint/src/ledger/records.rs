@@ -6,6 +6,7 @@ use std::{collections::BTreeMap, time::Duration};
 use serde::{Deserialize, Serialize};
 use snowmint_core::{
     __private::DefinitionExt, Definition, Id, Kind, KindOption, Layout, Origin, Result,
+    rules::Generation,
 };
 
 use crate::Namespace;
@@ -20,6 +21,8 @@ pub(crate) const STORE: &str = "store";
 /// Whoever rewrites this record removes the records of nodes that died.
 pub(crate) const TIDY: &str = "tidy";
 pub(crate) const NAMESPACES: &str = "namespaces";
+pub(crate) const GENERATION: &str = "generation";
+pub(crate) const FAILOVER: &str = "failover";
 pub(crate) const NODES: &str = "nodes";
 pub(crate) const SLOTS: &str = "slots";
 /// The folder of the counters that IDs come from.
@@ -29,6 +32,15 @@ pub(crate) const WORKERS: &str = "workers";
 
 pub(crate) fn namespace_key(name: &str) -> String {
     format!("{NAMESPACES}/{name}")
+}
+
+pub(crate) fn failover_key(name: &str) -> String {
+    format!("{FAILOVER}/{name}")
+}
+
+/// How the record under `generation` starts while it is this one.
+pub(crate) fn generation_prefix(generation: &Generation) -> String {
+    format!("{{\"token\":\"{}\"", generation.token)
 }
 
 pub(crate) fn node_key(id: &str) -> String {
@@ -53,7 +65,7 @@ pub(crate) struct Identity {
 }
 
 /// Under `namespaces/NAME`. A field that this release does not know might change what is safe.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct NamespaceRecord {
     pub kind: Kind,
@@ -83,7 +95,7 @@ pub(crate) struct Refusal {
 }
 
 /// Spelt out, so that a preset's name never has to keep its meaning.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct LayoutRecord {
     fields: String,
@@ -130,6 +142,32 @@ impl NamespaceRecord {
         let (name, definition) = (name.to_owned(), definition.checked()?);
         Ok(Namespace { name, definition, is_retired: self.retired, floor: self.floor })
     }
+}
+
+/// Under `failover/NAME`, and apart from the namespace so that nodes of 0.1.0 go on reading that.
+/// A namespace without one has the default gap and horizon, and has never skipped.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FailoverRecord {
+    /// `failover-gap`, if it was stated.
+    pub gap: Option<u64>,
+    /// The token of the generation that it was last brought into, and that one's count of gaps.
+    pub generation: Option<String>,
+    pub gaps: u64,
+    /// What was then skipped of each counter.
+    pub ids: Option<Skip>,
+    pub workers: Option<Skip>,
+    /// No Snowflake grant starts before this, in Unix milliseconds.
+    pub floor_ms: i64,
+    /// Each raised horizon in milliseconds, with the store's time until which it may be used.
+    pub horizons: BTreeMap<i64, i64>,
+}
+
+/// The values from `from`, and below `to`.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Skip {
+    pub from: u64,
+    pub to: u64,
 }
 
 /// Under `slots/NAME/WORKER`.

@@ -59,6 +59,12 @@ impl Slots {
                 return Ok(SlotWrite::Confirmed { version });
             }
             let stored = self.client.read_one::<Slot>(&key).await?;
+            // A slot's next holder starts where this one's grant ends, and never releases below that.
+            let until = stored.as_ref().map_or(0, |stored| stored.value.until);
+            if slot.holder.is_some() && grant.confirmed_until().is_some_and(|end| until < end) {
+                let seen = format!("worker {}'s slot ends before its last grant", grant.worker);
+                self.client.note_loss(name, &seen).map_or(Ok(()), Err)?;
+            }
             let holder = stored.as_ref().and_then(|stored| stored.value.holder.as_ref());
             if holder.is_none_or(|holder| holder.token != token_of(grant)) {
                 return Ok(SlotWrite::Lost);

@@ -12,7 +12,12 @@ use snowmint_core::{
 use tokio::time::{Instant, sleep};
 
 use super::Mint;
-use crate::{Compliance, entry::Entry, keeper::Keeper, ledger::Counter};
+use crate::{
+    Compliance,
+    entry::Entry,
+    keeper::Keeper,
+    ledger::{Counter, Granted, Ledger, Recovery},
+};
 
 /// Three heartbeats.
 const COMPLIANCE_WAIT: Duration = Duration::from_secs(6);
@@ -35,7 +40,9 @@ impl Mint {
             if let Some(layout) = definition.layout() {
                 layout.check_covers(keeper.node.now().wall_us / 1000)?;
             }
-            keeper.ledger.namespaces.create(&name, interop.adapt(&name, definition)?).await
+            let definition = interop.adapt(&name, definition)?;
+            let ledger = keeper.generations.for_administration().await?;
+            ledger.namespaces.create(&name, definition).await
         })
         .await
     }
@@ -61,10 +68,11 @@ impl Mint {
     ) -> Result<Definition> {
         let name = checked(name)?;
         self.run(|keeper| async move {
-            keeper.ledger.namespaces.get(&name).await?.check_active()?;
-            let entry = keeper.ledger.namespaces.alter(&name, step, max_step).await?;
+            let ledger = keeper.generations.for_administration().await?;
+            ledger.namespaces.get(&name).await?.check_active()?;
+            let entry = ledger.namespaces.alter(&name, step, max_step).await?;
             keeper.directory.learn(&entry);
-            keeper.ledger.announce_change().await?;
+            ledger.announce_change().await?;
             Ok(entry.namespace.definition)
         })
         .await
@@ -82,7 +90,8 @@ impl Mint {
     pub async fn advance_async(&self, name: &str, past: Id) -> Result<Compliance> {
         let name = checked(name)?;
         self.run(|keeper| async move {
-            let entry = keeper.ledger.namespaces.get(&name).await?;
+            let ledger = keeper.generations.for_administration().await?;
+            let entry = ledger.namespaces.get(&name).await?;
             entry.check_active()?;
             let definition = &entry.namespace.definition;
             if past > definition.last_id() {
@@ -92,7 +101,7 @@ impl Mint {
             if let Some(layout) = definition.layout() {
                 check_snowflake_floor(&keeper, &name, layout, past)?;
             }
-            announce(&keeper, &keeper.ledger.namespaces.advance(&entry, past).await?).await
+            announce(&keeper, &ledger, &ledger.namespaces.advance(&entry, past).await?).await
         })
         .await
     }
@@ -108,7 +117,8 @@ impl Mint {
     pub async fn retire_async(&self, name: &str) -> Result<Compliance> {
         let name = checked(name)?;
         self.run(|keeper| async move {
-            announce(&keeper, &keeper.ledger.namespaces.retire(&name).await?).await
+            let ledger = keeper.generations.for_administration().await?;
+            announce(&keeper, &ledger, &ledger.namespaces.retire(&name).await?).await
         })
         .await
     }
@@ -125,19 +135,20 @@ impl Mint {
     ) -> Result<RangeInclusive<u64>> {
         let name = checked(name)?;
         self.run(|keeper| async move {
-            let entry = keeper.ledger.namespaces.get(&name).await?;
+            let ledger = keeper.generations.afresh().await?;
+            let entry = ledger.namespaces.get(&name).await?;
             entry.check_active()?;
             let definition = &entry.namespace.definition;
             if definition.layout().is_some() || count == 0 {
                 refuse!(InvalidInput, "{count} IDs of `{name}` cannot be reserved as one range");
             }
+            if let Some(recovery) = Recovery::of(&ledger, &entry.namespace) {
+                recovery.resume(Granted::default()).await?;
+            }
             let seen_until = entry.namespace.floor.map_or(0, |past| past.as_u64() + 1);
             let fetch = Fetch { count, raise_to: None, seen_until };
-            let range = keeper
-                .ledger
-                .counters
-                .reserve(&Counter::of_ids(&name, definition), fetch, count)
-                .await?;
+            let range =
+                ledger.counters.reserve(&Counter::of_ids(&name, definition), fetch, count).await?;
             Ok(range.first..=range.first + range.len - 1)
         })
         .await
@@ -171,9 +182,13 @@ fn check_snowflake_floor(keeper: &Keeper, name: &str, layout: &Layout, past: Id)
 }
 
 /// Tells all nodes of a change, and waits for the live ones to confirm it.
-async fn announce(keeper: &Keeper, entry: &Entry) -> Result<Compliance> {
+async fn announce(keeper: &Keeper, ledger: &Ledger, entry: &Entry) -> Result<Compliance> {
     keeper.directory.learn(entry);
-    let revision = keeper.ledger.announce_change().await?;
+    await_nodes(keeper, ledger.announce_change().await?).await
+}
+
+/// Waits for the live nodes to confirm the store's `revision`.
+pub(super) async fn await_nodes(keeper: &Keeper, revision: u64) -> Result<Compliance> {
     let deadline = Instant::now() + COMPLIANCE_WAIT;
     let mut nodes = keeper.ledger.nodes.all_live().await?;
     nodes.remove(&keeper.node.id);

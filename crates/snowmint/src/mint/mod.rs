@@ -3,6 +3,7 @@
 mod admin;
 mod check;
 mod interop;
+mod recovery;
 #[cfg(feature = "__authorize")]
 mod remote;
 mod status;
@@ -24,7 +25,7 @@ use crate::{
     interop::{Interop, locate_table},
     issuer::{Issuer, draw},
     keeper::Keeper,
-    ledger::Ledger,
+    ledger::{Generations, Ledger},
     node::Node,
     store::{self, Store},
 };
@@ -207,11 +208,20 @@ impl Owner {
         let interop = Arc::new(Interop::new(&settings)?);
         let node = Arc::new(Node::new(host, settings, store.shares_clock())?);
         let ledger = Ledger::new(node.clone(), store, interop.range_source(), interop.clone());
-        let revision = while_starting(&node, || ledger.open()).await?;
-        let (keeper, work) = Keeper::start(ledger, revision);
+        let ledger = Arc::new(ledger);
+        let generations = Arc::new(Generations::new(ledger.clone()));
+        let (revision, is_new) = while_starting(&node, || ledger.open()).await?;
+        if is_new {
+            // A copy that has no generation cannot be told from a store of 0.1.0, and skips nothing.
+            while_starting(&node, || generations.current()).await?;
+        }
+        let (keeper, work) = Keeper::start(ledger, generations, revision);
         Ok(Self {
             #[cfg(feature = "__authorize")]
-            authorizer: Arc::new(crate::authorize::Authorizer::new(&keeper.ledger)),
+            authorizer: Arc::new(crate::authorize::Authorizer::new(
+                &keeper.ledger,
+                keeper.generations.clone(),
+            )),
             keeper,
             interop,
             work,

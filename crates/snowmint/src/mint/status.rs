@@ -3,10 +3,13 @@
 use pollster::block_on;
 use snowmint_core::{ErrorKind, Id, Result, rules::Pool};
 
-use super::{Mint, admin::checked};
+use super::{Mint, admin::checked, recovery::generation_status};
 use crate::{
-    Holding, Listing, Namespace, NodeStatus, Status, StoreStatus, Unreadable,
-    ledger::{Counter, Ledger, records::FORMAT},
+    Holding, Listing, Namespace, NodeStatus, Skipped, Status, StoreStatus, Unreadable,
+    ledger::{
+        Counter, Ledger,
+        records::{FORMAT, FailoverRecord, Skip, failover_key, namespace_key},
+    },
 };
 
 impl Mint {
@@ -95,6 +98,7 @@ impl Mint {
                 address: ledger.address().to_owned(),
                 id: ledger.store_id().to_owned(),
                 format: FORMAT,
+                generation: generation_status(&keeper).await?,
                 now_ms: ledger.client.now_ms().await?,
                 nodes,
             })
@@ -130,6 +134,27 @@ pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Statu
         next_unreserved: next.and_then(Id::new).filter(|&next| next <= last),
         ids_left: next.map(|next| (last.as_u64() + 1).saturating_sub(next)),
         nodes: Vec::new(),
+        skipped: skipped(ledger, &namespace).await?,
         namespace,
     })
+}
+
+async fn skipped(ledger: &Ledger, namespace: &Namespace) -> Result<Option<Skipped>> {
+    if !ledger.client.has_generations() {
+        return Ok(None);
+    }
+    // With the namespace's key, since a server takes a read of this one alone for a first use.
+    let keys = [failover_key(&namespace.name), namespace_key(&namespace.name)];
+    let record = ledger.client.read_text(&keys).await?.swap_remove(0);
+    let record = ledger.client.parse::<FailoverRecord>(&keys[0], record)?;
+    let FailoverRecord { ids, workers, floor_ms, .. } =
+        record.map(|it| it.value).unwrap_or_default();
+    let ids = ids.filter(|skip| skip.from < skip.to && namespace.definition.layout().is_none());
+    let skipped = Skipped {
+        first_id: ids.and_then(|skip| Id::new(skip.from)),
+        last_id: ids.and_then(|skip| Id::new(skip.to - 1)),
+        until_ms: (floor_ms > 0).then_some(floor_ms),
+        workers: workers.map(|Skip { from, to }| to.saturating_sub(from)),
+    };
+    Ok((ids.is_some() || floor_ms > 0).then_some(skipped))
 }

@@ -31,7 +31,8 @@ pub(super) enum Role {
     Held,
     /// Being claimed for a rebind. It replaces the others once it is confirmed.
     Spare,
-    /// Another node has the slot. What was granted is still ours, and no more will be.
+    /// Another node has the slot, or the store has lost it. What was granted is still ours, and no
+    /// more will be.
     Lost,
     /// Closed to draws, and waiting to be released.
     Leaving,
@@ -68,6 +69,11 @@ impl Grant {
     /// that this one did not.
     pub fn release_point(&self) -> u64 {
         self.drawn_until
+    }
+
+    /// Where the store has confirmed that the grant ends, if it has.
+    pub fn confirmed_until(&self) -> Option<u64> {
+        self.is_confirmed().then_some(self.until)
     }
 
     pub(super) fn is_confirmed(&self) -> bool {
@@ -134,6 +140,16 @@ impl Grants {
     /// Forgets lost grants that end at or before `tick`.
     pub fn forget_lost_before(&mut self, tick: u64) {
         self.0.retain(|grant| grant.role != Role::Lost || grant.until > tick);
+    }
+
+    /// Makes every grant lost, and drops what it has left from tick `end` on, which may be granted
+    /// again. One that is not being drawn from is forgotten.
+    pub fn detach_all(&mut self, end: u64) {
+        self.0
+            .retain(|grant| matches!(grant.role, Role::Held | Role::Lost) && grant.is_confirmed());
+        for grant in &mut self.0 {
+            (grant.role, grant.until) = (Role::Lost, grant.until.min(end).max(grant.drawn_until));
+        }
     }
 
     /// Closes every grant to draws. Lost ones are forgotten: they are not ours to release.

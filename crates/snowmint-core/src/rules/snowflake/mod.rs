@@ -9,6 +9,7 @@
 
 mod fallback;
 mod grant;
+mod horizon;
 mod pacer;
 mod policy;
 mod pool;
@@ -19,6 +20,7 @@ mod tests;
 
 pub use grant::Grant;
 use grant::{Grants, Role};
+pub use horizon::{DEFAULT_HORIZON_US, Horizon};
 use pacer::Pacer;
 pub use policy::{OnExhaustion, OnRollback, Policy, SequenceStart};
 pub use pool::{Pool, SlotRequest, Vacancy};
@@ -45,6 +47,12 @@ pub struct Ticks {
     mode: Mode,
     /// The lowest tick that may be issued, which `advance` raises.
     floor: u64,
+    /// The lowest tick that a new grant may start at, which a recovery raises.
+    claim_floor: u64,
+    /// `None` if the store keeps no generations.
+    horizon: Option<Horizon>,
+    /// Just past the highest tick ever cut.
+    cut_until: u64,
     started_at_us: i64,
     /// The `until` of each slot that a rebind gave up. It is unusable until the clock nears it.
     abandoned: Vec<u64>,
@@ -80,6 +88,9 @@ impl Ticks {
             pacer: Pacer::new(now, seed),
             mode: Mode::Normal,
             floor: 0,
+            claim_floor: 0,
+            horizon: None,
+            cut_until: 0,
             started_at_us,
             abandoned: Vec::new(),
             reuses_workers,
@@ -129,6 +140,7 @@ impl Ticks {
 
     fn cut(&mut self, now: Reading) -> Result<(), Stall> {
         let run = self.pacer.cut(&self.layout, &self.policy, &mut self.grants, now)?;
+        self.cut_until = self.cut_until.max(self.layout.decode(run.first).tick() + 1);
         self.ring.push_back(run);
         Ok(())
     }
@@ -200,6 +212,33 @@ impl Ticks {
         if let Mode::Fallback(fallback) = &mut self.mode {
             fallback.raise_floor(&self.layout, tick);
         }
+    }
+
+    /// Just past the time of the highest tick that was ever drawn, or 0.
+    pub fn drawn_until_us(&self) -> i64 {
+        if self.cut_until == 0 { 0 } else { self.layout.unix_us_of(self.cut_until) }
+    }
+
+    /// The store is in another generation, in which no grant may start below `floor_us`.
+    ///
+    /// What was granted below that is still this node's. Its slots' versions mean nothing now, so
+    /// they are neither extended nor released, and others are claimed.
+    pub fn enter_generation(&mut self, floor_us: i64) {
+        if floor_us > 0 {
+            self.claim_floor = self.claim_floor.max(self.first_tick_above(floor_us));
+        }
+        self.grants.detach_all(self.claim_floor);
+    }
+
+    /// The first tick that no grant up to `limit_us` has. The two more let a grant hold two ticks,
+    /// however long a tick is.
+    fn first_tick_above(&self, limit_us: i64) -> u64 {
+        self.layout.tick_at(limit_us) + 2
+    }
+
+    /// Sets the horizon that the next request must keep within.
+    pub fn set_horizon(&mut self, horizon: Horizon) {
+        self.horizon = Some(horizon);
     }
 
     /// Stalls unless the next ID needs nothing of the store or the clock.

@@ -1,8 +1,8 @@
 //! What a Snowflake supply asks of the store, and what it makes of the replies.
 //!
 //! Invariant: a grant grows only in [`Ticks::confirm`], and an extension never asks for less than
-//! is granted already, nor for a tick past the layout's end. It adds no tick beyond the horizon, so
-//! a wrong clock can put a slot only a bounded way into the future.
+//! is granted already, nor for a tick past the layout's end. It adds no tick beyond the horizon,
+//! nor beyond a cap that lets a wrong clock put a slot only a bounded way into the future.
 
 use super::{Grant, Mode, OnRollback, SlotRequest, Ticks, Vacancy, grant::Role};
 use crate::{
@@ -20,6 +20,8 @@ pub enum StoreRequest {
     Claim(SlotRequest),
     /// Compare-and-set the grant's slot to end at `until`. The first time, this takes the slot.
     Extend { grant: Grant, until: u64 },
+    /// Record a horizon of at least this span.
+    RaiseHorizon { span_us: i64 },
     /// Hand the grant's slot back.
     Release(Grant),
     /// Reserve a range of the fallback counter.
@@ -52,7 +54,7 @@ impl Ticks {
             is_short.then(|| {
                 StoreRequest::Claim(SlotRequest {
                     pool: self.pool,
-                    tick,
+                    tick: tick.max(self.claim_floor),
                     last_start: self.last_start(now).max(tick).min(self.layout.ticks() - 1),
                     held: self.grants.workers_in_store(),
                     is_crowded: self.has_lost_a_race,
@@ -73,12 +75,22 @@ impl Ticks {
         let (layout, policy) = (&self.layout, &self.policy);
         let window =
             (policy.window_us(now.elapsed_us - self.started_at_us) / layout.tick_us()) as u64;
-        let horizon = self.horizon(latest_us.min(now.wall_us));
+        let (from, cap) = (tick.max(grant.start), self.cap(latest_us.min(now.wall_us)));
         // At least two ticks, so that a long tick does not end with the next one still ungranted.
-        let until = (tick.max(grant.start) + window.max(2)).min(horizon).min(layout.ticks());
+        let mut until = (from + window.max(2)).min(cap).min(layout.ticks());
+        if let Some(horizon) = self.horizon {
+            let from_us = layout.unix_us_of(from);
+            let until_us = layout.unix_us_of(until.saturating_sub(2));
+            if let Some(span_us) =
+                horizon.span_needed(from_us, until_us.max(from_us + 1)).filter(|_| until > from)
+            {
+                return Some(StoreRequest::RaiseHorizon { span_us });
+            }
+            until = until.min(self.first_tick_above(horizon.limit_us(from_us)));
+        }
         let gain = until.saturating_sub(grant.until);
         // A small gain is still worth a write if the grant is used up, or no more will ever come.
-        let is_urgent = until == layout.ticks() || grant.until <= tick.max(grant.start);
+        let is_urgent = until == layout.ticks() || grant.until <= from;
         let is_due = gain >= (window / 10).max(1) || (gain > 0 && is_urgent) || grant.needs_rewrite;
         let until = until.max(grant.until);
         debug_assert!(!is_due || until <= layout.ticks(), "{until} for {grant:?}");
@@ -87,13 +99,13 @@ impl Ticks {
 
     /// The highest `until` that may be asked for at `unix_us`: enough for a full reserve on top of
     /// the largest lead, and for a grant of two ticks however long a tick is.
-    fn horizon(&self, unix_us: i64) -> u64 {
-        self.layout.tick_at(unix_us + self.policy.max_lead_us + self.policy.reserve_us) + 2
+    fn cap(&self, unix_us: i64) -> u64 {
+        self.first_tick_above(unix_us + self.policy.max_lead_us + self.policy.reserve_us)
     }
 
     /// Whether the clock is so far ahead of the store's that its tick cannot be granted.
     pub fn has_outrun_store(&self, now: Reading, latest_us: i64) -> bool {
-        !self.is_on_fallback() && self.layout.tick_at(now.wall_us) >= self.horizon(latest_us)
+        !self.is_on_fallback() && self.layout.tick_at(now.wall_us) >= self.cap(latest_us)
     }
 
     fn drop_unusable_grants(&mut self, now: Reading) {
@@ -130,6 +142,7 @@ impl Ticks {
         token: u128,
         now: Reading,
     ) -> Result<()> {
+        let best = Vacancy { until: best.until.max(self.claim_floor), ..best };
         if best.until <= request.last_start {
             self.grants.add(Grant::unconfirmed(request, best, self.floor, token));
             return Ok(());
@@ -140,7 +153,9 @@ impl Ticks {
         // The best slot is past `max-lead`. Moving ID time up to it would shut the node out of any
         // better slot that comes free, so only a node that will not look for one does that.
         let has_no_choice = self.pool.is_pinned() || self.policy.on_rollback == OnRollback::Segment;
-        if has_no_choice && self.grants.first_from(request.tick).is_none() {
+        if has_no_choice
+            && self.grants.first_from(self.pacer.next_tick(&self.layout, now)).is_none()
+        {
             // The clock is now behind ID time, so `on-rollback` applies: wait, refuse or fall back.
             self.pacer.skip_to(&self.layout, best.until);
             return Ok(());

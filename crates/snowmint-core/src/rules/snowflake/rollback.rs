@@ -117,7 +117,7 @@ impl Ticks {
         let abandoned = self.abandoned.iter().filter(|&&until| until > last_start).count() as u64;
         !self.pool.is_pinned()
             && abandoned + self.policy.worker_count <= MAX_ABANDONED.min(self.pool.size() / 2)
-            && self.floor <= last_start
+            && self.floor.max(self.claim_floor) <= last_start
             && !self.is_before_epoch(now)
     }
 

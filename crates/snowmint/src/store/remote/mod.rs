@@ -27,7 +27,7 @@ use tokio::time::timeout;
 use url::Token;
 pub use wire::{Call, Operation, ROUTE, Reply};
 
-use super::{Finding, Record, Severity, Store};
+use super::{Fence, Finding, Lineage, Record, Severity, Store, fence::Fenceable};
 
 /// How long a check waits for each server.
 const CHECK_WAIT: Duration = Duration::from_secs(1);
@@ -48,6 +48,8 @@ struct Remote {
     address: String,
     /// From the first reply.
     store_id: OnceLock<String>,
+    /// Whether the servers check a fence. Those of 0.1.0 would ignore one.
+    has_fences: OnceLock<bool>,
 }
 
 /// A call to one server. Unless that server proves well, dropping this makes the next one
@@ -72,12 +74,16 @@ impl Drop for Attempt<'_> {
 
 impl Remote {
     /// Asks the servers in turn. A change that may have reached one is never sent to another.
-    async fn call<T: DeserializeOwned>(&self, operation: Operation) -> Result<T> {
+    async fn call<T: DeserializeOwned>(
+        &self,
+        fence: Option<&Fence>,
+        operation: Operation,
+    ) -> Result<T> {
         let (first, count) = (self.preferred.load(Relaxed), self.servers.len());
         let mut errors = Vec::new();
         for index in (first..count).chain(0..first) {
             let mut attempt = Attempt { remote: self, index, is_well: false };
-            let outcome = self.ask(&self.servers[index], &operation).await;
+            let outcome = self.ask(&self.servers[index], fence, &operation).await;
             attempt.is_well = matches!(outcome, Ok(_) | Err(Failure::Refused(_)));
             match outcome {
                 Err(Failure::Unsent(error)) => errors.push(error),
@@ -93,9 +99,14 @@ impl Remote {
     async fn ask<T: DeserializeOwned>(
         &self,
         server: &Server,
+        fence: Option<&Fence>,
         operation: &Operation,
     ) -> Result<T, Failure> {
-        let call = Call { store: self.store_id.get().cloned(), operation: operation.clone() };
+        let call = Call {
+            store: self.store_id.get().cloned(),
+            fence: fence.cloned(),
+            operation: operation.clone(),
+        };
         let json = serde_json::to_vec(&call).map_err(|cause| {
             Failure::Refused(error!(InvalidInput, "cannot send a call: {cause}"))
         })?;
@@ -113,7 +124,9 @@ impl Remote {
 
     async fn check(&self, server: &Server) -> Finding {
         let subject = format!("server {}", server.authority);
-        let problem = match timeout(CHECK_WAIT, self.ask::<i64>(server, &Operation::Now)).await {
+        let problem = match timeout(CHECK_WAIT, self.ask::<i64>(server, None, &Operation::Now))
+            .await
+        {
             Ok(Ok(_)) => {
                 return Finding::ok(subject, "it answers, for the same store").flag_if(
                     !server.is_private(),
@@ -134,39 +147,53 @@ impl Remote {
 #[async_trait]
 impl Store for Remote {
     async fn prepare(&self) -> Result<()> {
+        let has_fences = match self.lineage().await {
+            // A server of 0.1.0 does not know the operation.
+            Err(refusal) if refusal.kind() == ErrorKind::InvalidInput => false,
+            lineage => lineage.map(|_| true)?,
+        };
+        self.has_fences.get_or_init(|| has_fences);
         Ok(())
     }
 
     async fn read(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
-        self.call(Operation::Read { keys: keys.to_vec() }).await
+        self.call(None, Operation::Read { keys: keys.to_vec() }).await
     }
 
     async fn write(&self, key: &str, expected: Option<i64>, body: &str) -> Result<Option<i64>> {
-        self.call(Operation::Write { key: key.into(), expected, body: body.into() }).await
+        self.call(None, Operation::Write { key: key.into(), expected, body: body.into() }).await
     }
 
     async fn delete(&self, key: &str) -> Result<()> {
-        self.call(Operation::Delete { key: key.into() }).await
+        self.call(None, Operation::Delete { key: key.into() }).await
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<String>> {
-        self.call(Operation::List { folder: folder.into() }).await
+        self.call(None, Operation::List { folder: folder.into() }).await
     }
 
     async fn add(&self, counter: &str, count: i64, _ceiling: i64) -> Result<Option<i64>> {
-        self.call(Operation::Add { counter: counter.into(), count }).await
+        self.call(None, Operation::Add { counter: counter.into(), count }).await
     }
 
     async fn raise(&self, counter: &str, value: i64) -> Result<()> {
-        self.call(Operation::Raise { counter: counter.into(), value }).await
+        self.call(None, Operation::Raise { counter: counter.into(), value }).await
     }
 
     async fn counter(&self, counter: &str) -> Result<Option<i64>> {
-        self.call(Operation::Counter { counter: counter.into() }).await
+        self.call(None, Operation::Counter { counter: counter.into() }).await
     }
 
     async fn now_ms(&self) -> Result<i64> {
-        self.call(Operation::Now).await
+        self.call(None, Operation::Now).await
+    }
+
+    async fn lineage(&self) -> Result<Option<Lineage>> {
+        self.call(None, Operation::Lineage).await
+    }
+
+    fn fenced(self: Arc<Self>, fence: Fence) -> Option<Arc<dyn Store>> {
+        (self.has_fences.get() == Some(&true)).then(|| self.view(fence))
     }
 
     fn is_remote(&self) -> bool {
@@ -183,5 +210,37 @@ impl Store for Remote {
 
     async fn close(&self) {
         self.servers.iter().for_each(Server::hang_up);
+    }
+}
+
+#[async_trait]
+impl Fenceable for Remote {
+    async fn read_within(&self, fence: &Fence, keys: &[String]) -> Result<Vec<Option<Record>>> {
+        self.call(Some(fence), Operation::Read { keys: keys.to_vec() }).await
+    }
+
+    async fn write_within(
+        &self,
+        fence: &Fence,
+        key: &str,
+        expected: Option<i64>,
+        body: &str,
+    ) -> Result<Option<i64>> {
+        self.call(Some(fence), Operation::Write { key: key.into(), expected, body: body.into() })
+            .await
+    }
+
+    async fn add_within(
+        &self,
+        fence: &Fence,
+        counter: &str,
+        count: i64,
+        _ceiling: i64,
+    ) -> Result<Option<i64>> {
+        self.call(Some(fence), Operation::Add { counter: counter.into(), count }).await
+    }
+
+    async fn counter_within(&self, fence: &Fence, counter: &str) -> Result<Option<i64>> {
+        self.call(Some(fence), Operation::Counter { counter: counter.into() }).await
     }
 }

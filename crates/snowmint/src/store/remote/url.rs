@@ -90,6 +90,7 @@ impl Remote {
             token,
             preferred: 0.into(),
             store_id: Default::default(),
+            has_fences: Default::default(),
         })
     }
 }

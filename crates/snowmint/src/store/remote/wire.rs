@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::store::Fence;
+
 /// The one route, which takes a [`Call`] by `POST`.
 pub const ROUTE: &str = "/v1/remote";
 
@@ -11,6 +13,9 @@ pub const ROUTE: &str = "/v1/remote";
 pub struct Call {
     /// The `store` of an earlier reply. A server with another store answers `conflict`.
     pub store: Option<String>,
+    /// If it does not hold on the database, nothing is read or changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fence: Option<Fence>,
     /// What to do.
     #[serde(flatten)]
     pub operation: Operation,
@@ -39,12 +44,21 @@ pub enum Operation {
     Counter { counter: String },
     /// Gives the store's clock, in Unix milliseconds.
     Now,
+    /// Gives `{text, timeline}`, which changes when the database may have lost writes, or null.
+    Lineage,
 }
 
 impl Operation {
     /// Whether it changes nothing, and so may be sent again whatever came of it.
     pub(super) fn only_reads(&self) -> bool {
-        matches!(self, Self::Read { .. } | Self::List { .. } | Self::Counter { .. } | Self::Now)
+        matches!(
+            self,
+            Self::Read { .. }
+                | Self::List { .. }
+                | Self::Counter { .. }
+                | Self::Now
+                | Self::Lineage
+        )
     }
 }
 

@@ -1,5 +1,7 @@
 //! Looks for what would stop IDs or endanger them, before it does.
 
+mod failover;
+
 use pollster::block_on;
 use snowmint_core::{
     __private::DefinitionExt,
@@ -38,10 +40,12 @@ impl Mint {
             let mut findings = vec![Finding::ok("reach", reach), write_rights(&keeper).await];
             findings.extend(ledger.inspect().await?);
             findings.push(skew(&keeper));
+            findings.extend(failover::of_store(&keeper).await);
             let entries: Vec<_> =
                 ledger.namespaces.all().await?.into_iter().map(|it| it.1).collect();
             let known: Vec<_> = entries.iter().flatten().map(|it| it.namespace.clone()).collect();
             findings.extend(interop::findings(ledger, &interop, &known, now_ms).await);
+            findings.extend(failover::of_namespaces(ledger, &known).await);
             for entry in entries {
                 let status = match entry {
                     Ok(entry) if entry.namespace.is_retired => continue,

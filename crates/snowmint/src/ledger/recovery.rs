@@ -1,0 +1,295 @@
+//! Brings one namespace into a generation, at its first use there.
+//!
+//! Where its counters and grants resume is written down once, by compare-and-set. Every node then
+//! raises the counters to that before it reserves, so it does not matter which of them stops midway.
+
+use snowmint_core::{
+    __private::{DefinitionExt, LayoutExt},
+    ErrorKind, Result,
+    rules::{DEFAULT_HORIZON_US, EventKind, Generation, Notice},
+    time::show_time,
+};
+
+use super::{
+    Counter, Ledger,
+    records::{FailoverRecord, Skip, failover_key},
+};
+use crate::{Namespace, entry::Entry};
+
+/// A raise of the horizon may be used for this long. A node that still needs it raises it again.
+const RAISE_LASTS_MS: i64 = 3_600_000;
+/// It stays on record for this much longer, in case the node that uses it has the time wrong.
+const RAISE_KEPT_MS: i64 = 600_000;
+
+/// Keeps the numbers of a damaged record from overflowing as microseconds.
+const MAX_TIME_MS: i64 = 1 << 50;
+
+/// The most that a node was granted in earlier generations.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Granted {
+    /// Just past its highest value of the counter that IDs come from.
+    pub ids_until: u64,
+    /// Just past the time of the highest tick that it drew.
+    pub ticks_until_ms: i64,
+}
+
+/// Where a namespace goes on in a generation.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Resumption {
+    /// No Snowflake grant starts before this, in Unix milliseconds.
+    pub floor_ms: i64,
+    /// Other nodes may be given some of the counter's values that this node was given.
+    pub is_at_risk: bool,
+    pub raise: Option<Raise>,
+}
+
+/// A horizon above the default, which is on record.
+#[derive(Clone, Copy)]
+pub(crate) struct Raise {
+    pub span_ms: i64,
+    /// By the store's clock.
+    pub usable_until_ms: i64,
+}
+
+impl Raise {
+    fn highest(record: &FailoverRecord) -> Option<Self> {
+        let (&span_ms, &usable_until_ms) = record.horizons.last_key_value()?;
+        Some(Self { span_ms: span_ms.clamp(0, MAX_TIME_MS), usable_until_ms })
+    }
+
+    pub fn has_lapsed(self, now_ms: i64) -> bool {
+        now_ms > self.usable_until_ms.saturating_add(RAISE_KEPT_MS)
+    }
+}
+
+/// One namespace, in the generation that `ledger` is fenced to.
+pub(crate) struct Recovery<'a> {
+    ledger: &'a Ledger,
+    generation: &'a Generation,
+    namespace: &'a Namespace,
+}
+
+impl<'a> Recovery<'a> {
+    /// `None` if the store keeps no generations.
+    pub fn of(ledger: &'a Ledger, namespace: &'a Namespace) -> Option<Self> {
+        Some(Self { ledger, generation: ledger.client.generation()?, namespace })
+    }
+
+    /// Skips all that earlier generations could have granted. It must precede any reservation.
+    pub async fn resume(&self, granted: Granted) -> Result<Resumption> {
+        let record = self.update(async |record| self.skip_gaps(record).await).await?;
+        for (counter, skip) in self.counters().into_iter().zip([record.ids, record.workers]) {
+            if let Some((counter, skip)) = counter.zip(skip) {
+                self.raise_to(&counter.0, skip.to).await?;
+            }
+        }
+        let mut resumption = Resumption {
+            floor_ms: record.floor_ms,
+            is_at_risk: false,
+            raise: Raise::highest(&record),
+        };
+        if let [Some((counter, gap)), _] = self.counters() {
+            resumption.is_at_risk = self.skip_past_own(&counter, gap, record.ids, granted).await?;
+        }
+        resumption.floor_ms =
+            self.floor_past_own(record.floor_ms.clamp(0, MAX_TIME_MS), granted).await?;
+        Ok(resumption)
+    }
+
+    async fn skip_gaps(&self, record: &mut FailoverRecord) -> Result<()> {
+        let generation = self.generation;
+        if generation.gaps > 0 && record.generation.as_ref() != Some(&generation.token) {
+            let gaps = generation.gaps.saturating_sub(record.gaps).max(1);
+            let layout = self.namespace.definition.layout();
+            if layout.is_some() {
+                // A raise counts even if it has run out, since its renewal may be what was lost.
+                let span_ms = Raise::highest(record).map_or(0, |raise| raise.span_ms);
+                let span_ms = span_ms.max(DEFAULT_HORIZON_US / 1000);
+                record.floor_ms =
+                    record.floor_ms.max(generation.started_ms.saturating_add(span_ms));
+            }
+            // A node that falls back first raises that counter to its own ID time.
+            let fallback_floor = layout.map_or(0, |layout| {
+                let since_epoch_ms = record.floor_ms.saturating_sub(layout.epoch_ms()).max(0);
+                let ticks = since_epoch_ms as u64 / layout.tick().as_millis() as u64 + 2;
+                ticks.saturating_mul(layout.ids_per_tick())
+            });
+            let skips = [(&mut record.ids, fallback_floor), (&mut record.workers, 0)];
+            for (counter, (skip, floor)) in self.counters().into_iter().zip(skips) {
+                let Some((counter, gap)) = counter else { continue };
+                let next = self.ledger.counters.next_unreserved(&counter).await?;
+                // The last skip may be on record, and its raise of the counter lost.
+                let from = next.max(skip.map_or(0, |skip| skip.to));
+                let to = from.max(floor).saturating_add(gap.saturating_mul(gaps));
+                *skip = Some(Skip { from, to: to.min(counter.last + 1) });
+            }
+            (record.generation, record.gaps) = (Some(generation.token.clone()), generation.gaps);
+        }
+        // Only now: all that a raise allowed is in the slots of any copy that has lost the raise.
+        let now_ms = self.store_time_ms();
+        record.horizons.retain(|&span_ms, &mut usable_until_ms| {
+            !Raise { span_ms, usable_until_ms }.has_lapsed(now_ms)
+        });
+        Ok(())
+    }
+
+    /// This node knows that the counter had come further than the store remembers, so the gap is
+    /// counted from there. Returns whether the recovery had resumed below it.
+    async fn skip_past_own(
+        &self,
+        counter: &Counter,
+        gap: u64,
+        skip: Option<Skip>,
+        Granted { ids_until, .. }: Granted,
+    ) -> Result<bool> {
+        let Some(skip) = skip.filter(|skip| skip.from < ids_until) else { return Ok(false) };
+        let value = ids_until.saturating_add(gap).min(counter.last + 1);
+        unless_forbidden(self.raise_to(counter, value).await)?;
+        if skip.to < ids_until {
+            self.alarm(format!(
+                "the recovery resumed at {}, but numbers up to {} had been reserved, so those from \
+                 the one to the other may come twice; `snowmint audit` finds any that did. Raise \
+                 failover-gap from {gap}",
+                skip.to,
+                ids_until - 1
+            ));
+        }
+        Ok(skip.to < ids_until)
+    }
+
+    /// The same for ticks, which pass the floor only if a raise of the horizon was lost too.
+    async fn floor_past_own(&self, floor_ms: i64, granted: Granted) -> Result<i64> {
+        let Some(layout) = self.namespace.definition.layout() else { return Ok(floor_ms) };
+        let until_ms = granted.ticks_until_ms;
+        if until_ms <= floor_ms.saturating_add(2 * layout.tick().as_millis() as i64) {
+            return Ok(floor_ms);
+        }
+        let raise_floor = async |record: &mut FailoverRecord| {
+            record.floor_ms = record.floor_ms.max(until_ms);
+            Ok(())
+        };
+        unless_forbidden(self.update(raise_floor).await.map(drop))?;
+        self.alarm(format!(
+            "the recovery resumed at ID time {}, but this node had issued up to {}, so IDs from the \
+             one to the other may come twice; `snowmint audit` finds any that did",
+            show_time(floor_ms),
+            show_time(until_ms)
+        ));
+        Ok(until_ms)
+    }
+
+    /// Records a horizon of at least `span_ms`, unless one is on record that will last.
+    pub async fn raise_horizon(&self, span_ms: i64) -> Result<Raise> {
+        let now_ms = self.store_time_ms();
+        let lasting = |record: &FailoverRecord| {
+            let mut wide_enough = record.horizons.range(span_ms..);
+            let lasting = wide_enough.find(|(_, until_ms)| **until_ms > now_ms + RAISE_KEPT_MS);
+            lasting.map(|(&span_ms, &usable_until_ms)| Raise {
+                span_ms: span_ms.min(MAX_TIME_MS),
+                usable_until_ms,
+            })
+        };
+        let new = Raise { span_ms, usable_until_ms: now_ms + RAISE_LASTS_MS };
+        let raise = async |record: &mut FailoverRecord| {
+            if lasting(record).is_none() {
+                record.horizons.insert(new.span_ms, new.usable_until_ms);
+            }
+            Ok(())
+        };
+        Ok(lasting(&self.update(raise).await?).unwrap_or(new))
+    }
+
+    /// Returns the highest raise that is left.
+    pub async fn drop_lapsed_raises(&self) -> Result<Option<Raise>> {
+        Ok(Raise::highest(&self.update(async |record| self.skip_gaps(record).await).await?))
+    }
+
+    /// The counter that IDs come from and the one that workers come from, each with its gap.
+    fn counters(&self) -> [Option<(Counter, u64)>; 2] {
+        let Namespace { name, definition, .. } = self.namespace;
+        let gap = definition.failover_gap().unwrap_or(0);
+        let ids = Counter::of_ids(name, definition);
+        match definition.layout() {
+            // The source's database has a lineage of its own.
+            None if ids.is_shared => [None, None],
+            None => [Some((ids, gap)), None],
+            Some(layout) if definition.is_once() => [
+                definition.has_fallback().then(|| (ids, layout.default_fallback_gap())),
+                Some((Counter::of_workers(name, definition, layout), gap)),
+            ],
+            Some(_) => [definition.has_fallback().then_some((ids, gap)), None],
+        }
+    }
+
+    /// It reads first, since raising would bring a lost counter back at a value that means nothing.
+    async fn raise_to(&self, counter: &Counter, value: u64) -> Result<()> {
+        let counters = &self.ledger.counters;
+        if counters.next_unreserved(counter).await? < value {
+            counters.raise(counter, value).await?;
+        }
+        Ok(())
+    }
+
+    async fn update(
+        &self,
+        change: impl AsyncFn(&mut FailoverRecord) -> Result<()>,
+    ) -> Result<FailoverRecord> {
+        let (client, key) = (&self.ledger.client, failover_key(&self.namespace.name));
+        loop {
+            let stored = client.read_one::<FailoverRecord>(&key).await?;
+            let (version, old) = stored.map(|it| (Some(it.version), it.value)).unwrap_or_default();
+            let mut new = old.clone();
+            change(&mut new).await?;
+            if new == old || client.write(&key, version, &new).await?.is_some() {
+                return Ok(new);
+            }
+        }
+    }
+
+    fn store_time_ms(&self) -> i64 {
+        self.ledger.node.store_time_us(self.ledger.node.now()) / 1000
+    }
+
+    fn alarm(&self, message: String) {
+        let notice = Notice::new(EventKind::GapTooSmall, message);
+        self.ledger.node.report(Some(&self.namespace.name), notice);
+    }
+}
+
+/// A remote node's token may not allow a repair that is for other nodes' sake. It goes on without.
+pub(super) fn unless_forbidden(outcome: Result<()>) -> Result<()> {
+    match outcome {
+        Err(refusal) if refusal.kind() != ErrorKind::StoreUnavailable => {
+            tracing::warn!("cannot put back what the store lost: {refusal}");
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
+
+/// Writes again each `create`, `alter`, `advance` and `retire` of `known` that the store has lost.
+pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
+    let known: Vec<_> = known.iter().filter(|entry| !entry.is_shared()).collect();
+    let names: Vec<_> = known.iter().map(|entry| entry.namespace.name.clone()).collect();
+    let mut has_changed = false;
+    for (known, stored) in known.into_iter().zip(ledger.namespaces.get_many(&names).await?) {
+        let is_lost = match stored {
+            Ok(stored) => {
+                let (then, now) = (&known.namespace, &stored.namespace);
+                // With other fixed options it was made anew, and is not this node's to repair.
+                let is_same = now.definition.may_become(&then.definition)
+                    || then.definition.may_become(&now.definition);
+                let lacks_an_edit = (stored.edits <= known.edits && then != now)
+                    || now.floor < then.floor
+                    || (then.is_retired && !now.is_retired);
+                is_same && (lacks_an_edit || stored.edits < known.edits)
+            }
+            Err(why) => why.kind() == ErrorKind::UnknownNamespace,
+        };
+        if is_lost {
+            unless_forbidden(ledger.namespaces.put_back(known).await)?;
+            has_changed = true;
+        }
+    }
+    if has_changed { unless_forbidden(ledger.announce_change().await.map(drop)) } else { Ok(()) }
+}
