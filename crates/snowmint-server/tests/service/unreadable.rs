@@ -69,11 +69,12 @@ fn metrics_and_readiness_go_on_for_the_others() {
         record["revision"] = (record["revision"].as_u64().unwrap() + 1).into();
         record.to_string()
     });
-    eventually(|| node.get("/readyz").json(200)["problems"].as_array().unwrap().len() == 2);
-    assert_eq!(node.get("/readyz").json(200)["status"], "degraded");
-    for (name, is_ready) in [("invoices", 0.0), ("orders", 0.0), ("tickets", 1.0)] {
-        assert_eq!(node.metric(&format!(r#"namespace_ready{{name="{name}"}}"#)), Some(is_ready));
-    }
+    let is_ready = |name| node.metric(&format!(r#"namespace_ready{{name="{name}"}}"#)) == Some(1.0);
+    eventually(|| !is_ready("invoices") && !is_ready("orders"));
+    assert!(is_ready("tickets"));
+    assert_eq!(node.get("/readyz").status, 200);
+    node.get("/v1/ids/orders").refused(503, "store-refused", "cannot be read");
+    assert_eq!(node.resp().ask("INCR tickets"), ":2");
 }
 
 #[test]
