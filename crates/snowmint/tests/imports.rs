@@ -45,7 +45,7 @@ const LAYERS: &[&[&str]] = &[
 ];
 /// The modules below every layer. They may use each other, and nothing else of the library.
 const GROUND: &[&str] =
-    &["entry", "finding", "fork", "host", "node", "recalls", "report", "settings"];
+    &["backoff", "entry", "finding", "fork", "host", "node", "recalls", "report", "settings"];
 
 #[test]
 fn crates_depend_one_way_and_on_no_test_rig() {

@@ -1,7 +1,7 @@
 //! The Snowflake kind: time, worker and sequence, packed by a layout. None of its options may change.
 
 use super::{Definition, Kind, KindOption, Spec};
-use crate::{Layout, Result, refuse};
+use crate::{Decoded, Layout, Result, error, refuse};
 
 pub(super) const SPEC: Spec = Spec {
     name: "snowflake",
@@ -47,6 +47,24 @@ impl Definition {
     /// Whether each worker number is used only once.
     pub fn is_once(&self) -> bool {
         self.once
+    }
+
+    /// Splits an ID of this namespace into its fields, unless its IDs are plain numbers.
+    pub fn decode(&self, id: impl Into<u64>) -> Option<Decoded<'_>> {
+        let value = id.into();
+        Some(self.layout()?.decode(value).with_fallback(self.is_fallback_id(value)))
+    }
+
+    /// The layout of namespace `name`, or a refusal if its IDs are plain numbers.
+    pub(crate) fn layout_of(&self, name: &str) -> Result<&Layout> {
+        self.layout().ok_or_else(|| {
+            error!(
+                InvalidInput,
+                "`{name}` is a {} namespace, so its IDs hold no time or worker; only a snowflake \
+                 namespace's do",
+                self.kind()
+            )
+        })
     }
 
     /// Whether `id` was issued by the fallback, and so holds a count rather than a time.

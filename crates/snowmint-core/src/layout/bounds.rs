@@ -5,7 +5,7 @@ use std::{cmp::Reverse, time::Duration};
 use serde::Serialize;
 
 use super::Layout;
-use crate::{Definition, Id, Result, error, refuse, time::show_time};
+use crate::{Id, Result, refuse, time::show_time};
 
 /// How far ahead of the clock lead and skew together could put a real ID.
 const MAX_AHEAD_MS: i64 = 3_600_000;
@@ -102,19 +102,5 @@ impl Layout {
             Self::presets().filter(|(_, layout)| layout.is_plausible(value, now_ms)).collect();
         presets.sort_by_key(|(_, layout)| Reverse(layout.decode(value).unix_ms()));
         presets
-    }
-}
-
-impl Definition {
-    /// The layout of namespace `name`, or a refusal if its IDs are plain numbers.
-    pub(crate) fn layout_of(&self, name: &str) -> Result<&Layout> {
-        self.layout().ok_or_else(|| {
-            error!(
-                InvalidInput,
-                "`{name}` is a {} namespace, so its IDs hold no time or worker; only a snowflake \
-                 namespace's do",
-                self.kind()
-            )
-        })
     }
 }

@@ -1,7 +1,7 @@
 use serde::{Serialize, Serializer};
 
 use super::{Layout, TIME};
-use crate::{Definition, time};
+use crate::time;
 
 /// The parts of one value under a [`Layout`].
 ///
@@ -14,22 +14,18 @@ pub struct Decoded<'a> {
     pub(super) is_fallback: bool,
 }
 
-impl Definition {
-    /// Splits an ID of this namespace into its fields, unless its IDs are plain numbers.
-    pub fn decode(&self, id: impl Into<u64>) -> Option<Decoded<'_>> {
-        let value = id.into();
-        Some(Decoded { is_fallback: self.is_fallback_id(value), ..self.layout()?.decode(value) })
-    }
-}
-
 impl<'a> Decoded<'a> {
+    pub(crate) fn with_fallback(self, is_fallback: bool) -> Self {
+        Self { is_fallback, ..self }
+    }
+
     /// The value that was decoded.
     pub fn value(&self) -> u64 {
         self.value
     }
 
     /// Whether the fallback issued the ID, so that its time is really a count. Only
-    /// [`Definition::decode`] can tell.
+    /// [`Definition::decode`](crate::Definition::decode) can tell.
     pub fn is_fallback(&self) -> bool {
         self.is_fallback
     }
