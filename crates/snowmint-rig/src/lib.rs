@@ -13,6 +13,13 @@
 //! proxy.delay(std::time::Duration::from_millis(20));
 //! server.kill();
 //! server.restart();
+//!
+//! // A fail-over that loses whatever was written after the cut.
+//! let replica = server.start_replica();
+//! replica.cut_off();
+//! server.kill();
+//! replica.promote();
+//! proxy.point_at(replica.port());
 //! ```
 
 mod backend;

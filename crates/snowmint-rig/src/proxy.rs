@@ -17,12 +17,12 @@ use parking_lot::Mutex;
 /// Stands between clients and a server. Dropping it closes its port and all of its connections.
 pub struct Proxy {
     port: u16,
-    server_port: u16,
     state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
 struct State {
+    server_port: u16,
     delay: Duration,
     is_black_hole: bool,
     is_closed: bool,
@@ -45,10 +45,10 @@ impl Proxy {
     pub fn to(server_port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("binding the proxy's port");
         let port = listener.local_addr().expect("reading the proxy's port").port();
-        let state = Arc::<Mutex<State>>::default();
+        let state = Arc::new(Mutex::new(State { server_port, ..State::default() }));
         let shared = Arc::clone(&state);
-        thread::spawn(move || accept(&listener, server_port, &shared));
-        Self { port, server_port, state }
+        thread::spawn(move || accept(&listener, &shared));
+        Self { port, state }
     }
 
     pub fn port(&self) -> u16 {
@@ -57,9 +57,15 @@ impl Proxy {
 
     /// A URL of the server, changed to lead through this proxy.
     pub fn reroute(&self, url: &str) -> String {
-        let direct = format!("127.0.0.1:{}", self.server_port);
+        let direct = format!("127.0.0.1:{}", self.state.lock().server_port);
         assert!(url.contains(&direct), "{url} does not name {direct}");
         url.replace(&direct, &format!("127.0.0.1:{}", self.port))
+    }
+
+    /// Leads new connections to another server, as a managed database's address does after a
+    /// fail-over. Open ones stay with the old server until they are [`cut`](Self::cut).
+    pub fn point_at(&self, server_port: u16) {
+        self.state.lock().server_port = server_port;
     }
 
     /// Adds this much to each round trip from now on.
@@ -115,14 +121,14 @@ impl Link {
     }
 }
 
-fn accept(listener: &TcpListener, server_port: u16, shared: &Arc<Mutex<State>>) {
+fn accept(listener: &TcpListener, shared: &Arc<Mutex<State>>) {
     for client in listener.incoming().flatten() {
         let mut state = shared.lock();
         if state.is_closed {
             return;
         }
         state.accepted += 1;
-        let Ok(server) = TcpStream::connect(("127.0.0.1", server_port)) else { continue };
+        let Ok(server) = TcpStream::connect(("127.0.0.1", state.server_port)) else { continue };
         let _ = client.set_nodelay(true).and(server.set_nodelay(true));
         let is_silent = state.is_black_hole.into();
         let link = Arc::new(Link { client, server, is_silent, loses_reply: false.into() });

@@ -1,5 +1,8 @@
 //! Starts, kills and restarts a store's server.
 
+mod dump;
+mod replica;
+
 use std::{
     fs,
     io::{Read, Write},
@@ -7,7 +10,10 @@ use std::{
     os::unix::{fs::chown, process::CommandExt},
     path::Path,
     process::Command,
-    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -17,7 +23,7 @@ use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 
 use crate::{
-    Backend,
+    Backend, Proxy,
     backend::{ZOOKEEPER_JAR, find_program},
     free_port,
     process::Process,
@@ -38,12 +44,21 @@ pub struct Server {
     backend: Backend,
     port: u16,
     settings: Mutex<Vec<String>>,
-    stores_made: AtomicU32,
+    /// Shared with its replicas, which hold the same stores.
+    stores_made: Arc<AtomicU32>,
+    /// A replica's way to its primary.
+    upstream: Mutex<Option<Proxy>>,
 }
 
 impl Server {
     /// Starts an empty server with durable settings, and waits until it answers.
     pub fn start(backend: Backend) -> Self {
+        let server = Self::installed(backend);
+        server.restart();
+        server
+    }
+
+    fn installed(backend: Backend) -> Self {
         let server = Self::stopped(backend);
         match backend {
             Backend::Sqlite | Backend::Zookeeper => {}
@@ -58,23 +73,11 @@ impl Server {
                 run(server
                     .command("mariadb-install-db")
                     .args(server.mariadb_options())
+                    .args(["--debug-no-sync", "--innodb-flush-log-at-trx-commit=0"])
                     .args(["--auth-root-authentication-method=normal", "--skip-test-db"]));
             }
         }
-        server.restart();
         server
-    }
-
-    /// Starts an asynchronous, read-only copy of this PostgreSQL server.
-    pub fn start_replica(&self) -> Self {
-        assert_eq!(self.backend, Backend::Postgres, "only PostgreSQL has replicas here");
-        let replica = Self::stopped(self.backend);
-        run(replica
-            .command("pg_basebackup")
-            .args(["-D", "data", "-d", &self.url("postgres"), "--no-sync"])
-            .args(["--write-recovery-conf", "--checkpoint=fast"]));
-        replica.restart();
-        replica
     }
 
     pub fn backend(&self) -> Backend {
@@ -121,33 +124,6 @@ impl Server {
     /// Runs SQL as the administrator of PostgreSQL or MariaDB, and returns a line per row.
     pub fn sql(&self, database: &str, sql: &str) -> String {
         run(&mut self.sql_command(database, sql))
-    }
-
-    /// The SQL that makes a store again, with its schema, from the database's own dump program.
-    pub fn dump(&self, name: &str) -> String {
-        let mut command;
-        match self.backend {
-            Backend::Sqlite => {
-                // As the user who made the file.
-                command = Command::new("sqlite3");
-                command.arg(self.folder().join(format!("{name}.db"))).arg(".dump");
-            }
-            Backend::Postgres => {
-                command = self.command("pg_dump");
-                command.args(["--no-owner", "--inserts", &self.url(name)]);
-            }
-            Backend::Mariadb => {
-                command = self.command("mariadb-dump");
-                command.args(["--no-defaults", "--compact", "--skip-extended-insert", "-uroot"]);
-                command.args(["-h127.0.0.1", &format!("-P{}", self.port), name]);
-            }
-            Backend::Zookeeper => panic!("{} has no dump program", self.backend),
-        }
-        // Comments, and orders to the program's own client.
-        let is_noise = |line: &str| ["--", "/*", "\\"].iter().any(|start| line.starts_with(start));
-        let text = run(&mut command);
-        let lines = text.lines().filter(|line| !line.is_empty() && !is_noise(line));
-        lines.map(|line| format!("{line}\n")).collect()
     }
 
     /// Writes a file that only the server may read, such as a key, and returns its whole path.
@@ -201,8 +177,8 @@ impl Server {
         let folder =
             TempDir::with_prefix(format!("snowmint-{backend}-")).expect("making a directory");
         give_to_server(folder.path());
-        let (process, settings, stores_made) = Default::default();
-        Self { process, folder, backend, port: free_port(), settings, stores_made }
+        let (process, settings, stores_made, upstream) = Default::default();
+        Self { process, folder, backend, port: free_port(), settings, stores_made, upstream }
     }
 
     fn spawn(&self) -> Option<Process> {
@@ -263,15 +239,21 @@ impl Server {
     }
 
     fn sql_command(&self, database: &str, sql: &str) -> Command {
+        let mut command = self.client(database);
+        command.args([if self.backend == Backend::Postgres { "-c" } else { "-e" }, sql]);
+        command
+    }
+
+    fn client(&self, database: &str) -> Command {
         let mut command;
         match self.backend {
             Backend::Postgres => {
                 command = self.command("psql");
-                command.args(["-XAtq", "-d", &self.url(database), "-c", sql]);
+                command.args(["-XAtq", "-vON_ERROR_STOP=1", "-d", &self.url(database)]);
             }
             Backend::Mariadb => {
                 command = self.command("mariadb");
-                command.args(["--no-defaults", "-BN", "-h127.0.0.1", "-uroot", "-e", sql]);
+                command.args(["--no-defaults", "-BN", "-h127.0.0.1", "-uroot"]);
                 command.args([&format!("-P{}", self.port), database]);
             }
             Backend::Sqlite | Backend::Zookeeper => panic!("{} takes no SQL here", self.backend),
