@@ -23,6 +23,12 @@ pub enum FaultKind {
     Rights,
     /// It takes no writes.
     ReadOnly,
+    /// It would take writes, but it copies another server's.
+    Replica,
+    /// None of its hosts takes writes just now, as during a fail-over.
+    NoPrimary,
+    /// It made a change, but a replica that should have it may not.
+    Unconfirmed,
     /// It has no room.
     Full,
     /// Its file cannot be read or written.
@@ -48,6 +54,11 @@ impl FaultKind {
     /// A fault of this kind, as shown by the words `seen`.
     pub fn seen(self, seen: impl Display) -> Fault {
         Fault { kind: self, seen: seen.to_string() }
+    }
+
+    /// Whether the same call could succeed with nobody's help.
+    pub(super) fn passes(self) -> bool {
+        matches!(self, Self::Unreachable | Self::Busy | Self::NoPrimary | Self::Unconfirmed)
     }
 
     /// What is wrong, and what to do about it.
@@ -81,6 +92,19 @@ impl FaultKind {
             Self::ReadOnly => {
                 ("is read-only", "use a store that takes writes, not a replica or a read-only file")
             }
+            Self::Replica => (
+                "is a replica",
+                "use the primary; if this is it, and no other server takes writes, add \
+                 `allow-replica=true` to the URL",
+            ),
+            Self::NoPrimary => (
+                "has no host that takes writes",
+                "wait for the fail-over to end, and see that the URL names the primary",
+            ),
+            Self::Unconfirmed => (
+                "committed with a warning, so its standby may lack the change",
+                "see that the synchronous standby is up, and what cancels the wait for it",
+            ),
             Self::Full => ("is full", "free some space on its disk"),
             Self::Unreadable => (
                 "cannot be read or written",
@@ -105,7 +129,7 @@ impl Fault {
     /// The error that a user sees for this fault of the store at `address`.
     pub fn at(self, address: &str) -> Error {
         let kind = match self.kind {
-            FaultKind::Unreachable | FaultKind::Busy => ErrorKind::StoreUnavailable,
+            kind if kind.passes() => ErrorKind::StoreUnavailable,
             FaultKind::Forked => ErrorKind::Forked,
             _ => ErrorKind::StoreRefused,
         };

@@ -75,11 +75,11 @@ impl<'a> ServerUrl<'a> {
         format!("{}://{}/{}", self.scheme, self.hosts, self.path)
     }
 
-    /// The whole URL, password and all, for a driver.
-    pub fn with_secrets(&self) -> String {
-        let Self { scheme, hosts, path, query, .. } = self;
+    /// The URL of one of the hosts, password and all, for a driver.
+    pub fn with_secrets(&self, host: &str) -> String {
+        let Self { scheme, path, query, .. } = self;
         let login = self.login.map(|login| format!("{login}@")).unwrap_or_default();
-        format!("{scheme}://{login}{hosts}/{path}?{query}")
+        format!("{scheme}://{login}{host}/{path}?{query}")
     }
 }
 

@@ -50,7 +50,7 @@ async fn mistakes_are_named((): ()) {
         ("sqlite://~/ids.db", "not expanded"),
         ("postgres:localhost/ids", "must start with postgres://"),
         ("postgres://localhost:99999/ids", "1 to 65535"),
-        ("postgres://localhost,localhost/ids", "give one host"),
+        ("postgres://localhost,/ids", "no empty host"),
         ("postgres://localhost/ids?sslmod=require", "`sslmod`"),
         ("postgres://localhost/ids?sslmode=yes", "verify-full"),
         ("postgres://me:a/b@localhost/ids", "/ as %2F"),

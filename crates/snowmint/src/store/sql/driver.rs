@@ -2,7 +2,7 @@
 
 use std::{io::ErrorKind as Io, mem};
 
-use futures_util::TryStreamExt;
+use futures_util::{Stream, TryStreamExt, stream::BoxStream};
 use snowmint_core::Result;
 use sqlx::{
     AssertSqlSafe, ColumnIndex, Database, Decode, Either, Executor, Row as _, error::DatabaseError,
@@ -44,23 +44,35 @@ impl Row {
     }
 }
 
-/// Runs `sql` and returns the rows and the summary of its last statement.
+/// A row, or the summary that ends a statement.
+pub(super) type Step<DB> = Either<<DB as Database>::QueryResult, <DB as Database>::Row>;
+
+/// Sends `sql` as one request.
+pub(super) fn send<'c, DB: Database>(
+    connection: impl Executor<'c, Database = DB> + 'c,
+    sql: &str,
+) -> BoxStream<'c, sqlx::Result<Step<DB>>> {
+    connection.fetch_many(sqlx::raw_sql(AssertSqlSafe(sql)))
+}
+
+/// The reply to each statement of a request.
 ///
 /// It reads to the very end, since a commit can fail after the rows of a `RETURNING` were sent.
-pub(super) async fn fetch<'c, DB>(
-    connection: impl Executor<'c, Database = DB>,
-    sql: &str,
-) -> sqlx::Result<(Vec<Row>, DB::QueryResult)>
+pub(super) async fn replies<DB>(
+    mut steps: impl Stream<Item = sqlx::Result<Step<DB>>> + Unpin,
+    changed: fn(&DB::QueryResult) -> u64,
+) -> sqlx::Result<Vec<Reply>>
 where
     DB: Database,
     usize: ColumnIndex<DB::Row>,
     for<'r> Option<String>: Decode<'r, DB>,
 {
-    let mut steps = connection.fetch_many(sqlx::raw_sql(AssertSqlSafe(sql)));
-    let (mut rows, mut last) = (Vec::new(), Default::default());
+    let (mut rows, mut replies) = (Vec::new(), Vec::new());
     while let Some(step) = steps.try_next().await? {
         match step {
-            Either::Left(summary) => last = (mem::take(&mut rows), summary),
+            Either::Left(summary) => {
+                replies.push(Reply { rows: mem::take(&mut rows), changed: changed(&summary) });
+            }
             Either::Right(row) => {
                 let text = |i| row.try_get_unchecked::<Option<String>, _>(i);
                 let values = (0..row.len()).map(|i| text(i).map(Option::unwrap_or_default));
@@ -68,7 +80,7 @@ where
             }
         }
     }
-    Ok(last)
+    Ok(replies)
 }
 
 /// Names a driver's error. Those that came from the database itself are named by `kind_of`.
@@ -85,24 +97,6 @@ pub(super) fn fault(error: sqlx::Error, kind_of: fn(&dyn DatabaseError) -> Fault
         sqlx::Error::Protocol(_) | sqlx::Error::WorkerCrashed => FaultKind::Unreachable.seen(error),
         sqlx::Error::ColumnDecode { .. } => FaultKind::Corrupt.seen(error),
         _ => FaultKind::Other.seen(error),
-    }
-}
-
-/// A driver's options from a server's URL, with nothing of the URL in an error or a log.
-#[cfg(any(feature = "postgres", feature = "mysql"))]
-pub(super) fn options<O: sqlx::ConnectOptions>(
-    url: &crate::store::server_url::ServerUrl,
-    tls_modes: &str,
-) -> Result<O> {
-    // sqlx logs a malformed line of `.pgpass` whole, and quotes values in its errors.
-    let silence = tracing::subscriber::NoSubscriber::new();
-    match tracing::subscriber::with_default(silence, || url.with_secrets().parse::<O>()) {
-        Ok(options) if !url.hosts.contains(',') => Ok(options.disable_statement_logging()),
-        _ => snowmint_core::refuse!(
-            InvalidInput,
-            "the store's URL has a host or a parameter's value that is not valid; \
-             give one host, and as the TLS mode one of {tls_modes}"
-        ),
     }
 }
 

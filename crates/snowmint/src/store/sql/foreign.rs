@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use snowmint_core::Result;
 
-use super::{Dialect, Pool};
+use super::{Dialect, Pool, Reply};
 use crate::store::{
-    Finding,
+    Fault, Finding,
     foreign::{Flavor, Rows, Table},
 };
 
@@ -37,6 +37,13 @@ pub(in crate::store) fn open_table<D: Dialect>(
     }))
 }
 
+impl<D: Dialect> ForeignTable<D> {
+    fn rows(&self, reply: Result<Reply, Fault>) -> Result<Rows> {
+        let reply = reply.map_err(|fault| fault.at_foreign(&self.address, self.rights))?;
+        Ok(reply.rows.into_iter().map(|row| row.0).collect())
+    }
+}
+
 #[async_trait]
 impl<D: Dialect> Table for ForeignTable<D> {
     fn flavor(&self) -> Flavor {
@@ -56,14 +63,11 @@ impl<D: Dialect> Table for ForeignTable<D> {
     }
 
     async fn query(&self, sql: &str) -> Result<Rows> {
-        match self.pool.run(sql).await {
-            Ok(reply) => Ok(reply.rows.into_iter().map(|row| row.0).collect()),
-            Err(fault) => Err(fault.at_foreign(&self.address, self.rights)),
-        }
+        self.rows(self.pool.query(sql).await)
     }
 
     async fn change(&self, sql: &str) -> Result<Rows> {
-        self.query(&format!("{}{sql}", D::BEFORE_CHANGE)).await
+        self.rows(self.pool.change(sql).await)
     }
 
     async fn inspect(&self) -> Result<Vec<Finding>> {

@@ -8,6 +8,8 @@
 mod driver;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod foreign;
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+mod hosts;
 #[cfg(feature = "mysql")]
 mod mysql;
 mod pool;
@@ -40,14 +42,12 @@ const FIND_TABLES: &str = "SELECT version, value FROM snowmint_records, snowmint
 /// What differs between SQL databases. The provided methods suit both SQLite and PostgreSQL.
 #[async_trait]
 pub(super) trait Dialect: Sized + Send + Sync + 'static {
-    type Connection: sqlx::Connection;
+    type Connection: Send;
 
     /// Creates the tables that are missing.
     const SCHEMA: &str;
     /// An expression for the clock, in Unix milliseconds.
     const NOW_MS: &str;
-    /// Goes before each change, in the same request.
-    const BEFORE_CHANGE: &str = "";
     /// Ends an `INSERT` so that it changes no row if the name is taken.
     const UNLESS_TAKEN: &str = "ON CONFLICT (name) DO NOTHING";
     const MAX_CONNECTIONS: usize = 2;
@@ -61,7 +61,12 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
     async fn connect(&self) -> Result<Self::Connection, Fault>;
 
     /// Runs a request to its end, and returns the reply to its last statement.
-    async fn run(&self, connection: &mut Self::Connection, sql: &str) -> Result<Reply, Fault>;
+    async fn query(&self, connection: &mut Self::Connection, sql: &str) -> Result<Reply, Fault>;
+
+    /// [`query`](Self::query) for a change, which is confirmed if it returns `Ok`.
+    async fn change(&self, connection: &mut Self::Connection, sql: &str) -> Result<Reply, Fault>;
+
+    async fn close(connection: Self::Connection) -> sqlx::Result<()>;
 
     /// `tables` is a list of string literals.
     async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault>;
@@ -97,10 +102,6 @@ struct SqlStore<D: Dialect> {
 }
 
 impl<D: Dialect> SqlStore<D> {
-    async fn change(&self, sql: &str) -> Result<Reply, Fault> {
-        self.pool.run(&format!("{}{sql}", D::BEFORE_CHANGE)).await
-    }
-
     async fn naming_faults<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T> {
         work.await.map_err(|fault| fault.at(self.pool.dialect.address()))
     }
@@ -110,13 +111,13 @@ impl<D: Dialect> SqlStore<D> {
 impl<D: Dialect> Store for SqlStore<D> {
     async fn prepare(&self) -> Result<()> {
         self.naming_faults(async {
-            match self.pool.run(FIND_TABLES).await {
+            match self.pool.query(FIND_TABLES).await {
                 Err(fault) if fault.kind == FaultKind::NoTables => {}
                 found => return found.map(drop),
             }
             // `IF NOT EXISTS` can still fail in a race, so what counts is whether they exist now.
-            let created = self.change(D::SCHEMA).await;
-            match self.pool.run(FIND_TABLES).await {
+            let created = self.pool.change(D::SCHEMA).await;
+            match self.pool.query(FIND_TABLES).await {
                 Ok(_) => Ok(()),
                 Err(fault) => created.and(Err(fault)),
             }
@@ -133,7 +134,7 @@ impl<D: Dialect> Store for SqlStore<D> {
             let sql = format!(
                 "SELECT name, version, written_ms, body FROM snowmint_records WHERE name IN ({names})"
             );
-            let reply = self.pool.run(&sql).await?;
+            let reply = self.pool.query(&sql).await?;
             let mut found = HashMap::new();
             for row in &reply.rows {
                 let body = row.text(3).to_owned();
@@ -161,7 +162,7 @@ impl<D: Dialect> Store for SqlStore<D> {
                     D::UNLESS_TAKEN
                 ),
             };
-            Ok((self.change(&sql).await?.changed == 1).then_some(version))
+            Ok((self.pool.change(&sql).await?.changed == 1).then_some(version))
         })
         .await
     }
@@ -169,7 +170,7 @@ impl<D: Dialect> Store for SqlStore<D> {
     async fn delete(&self, key: &str) -> Result<()> {
         self.naming_faults(async {
             let sql = format!("DELETE FROM snowmint_records WHERE name = {}", quoted(key)?);
-            self.change(&sql).await.map(drop)
+            self.pool.change(&sql).await.map(drop)
         })
         .await
     }
@@ -181,7 +182,7 @@ impl<D: Dialect> Store for SqlStore<D> {
             let (low, high) = (quoted(&prefix)?, quoted(&format!("{folder}0"))?);
             let sql =
                 format!("SELECT name FROM snowmint_records WHERE name > {low} AND name < {high}");
-            let reply = self.pool.run(&sql).await?;
+            let reply = self.pool.query(&sql).await?;
             let names = reply.rows.iter().filter_map(|row| row.text(0).strip_prefix(&prefix));
             Ok(names.map(str::to_owned).collect())
         })
@@ -193,7 +194,7 @@ impl<D: Dialect> Store for SqlStore<D> {
         let Some(highest) = ceiling.checked_sub(count) else { return Ok(None) };
         self.naming_faults(async {
             let filter = format!("name = {} AND value <= {highest}", quoted(counter)?);
-            self.change(&D::add(count, &filter)).await?.number()
+            self.pool.change(&D::add(count, &filter)).await?.number()
         })
         .await
     }
@@ -204,7 +205,7 @@ impl<D: Dialect> Store for SqlStore<D> {
             let sql = format!(
                 "INSERT INTO snowmint_counters (name, value) VALUES ({name}, {value}) {or_raise}"
             );
-            self.change(&sql).await.map(drop)
+            self.pool.change(&sql).await.map(drop)
         })
         .await
     }
@@ -213,14 +214,14 @@ impl<D: Dialect> Store for SqlStore<D> {
         self.naming_faults(async {
             let sql =
                 format!("SELECT value FROM snowmint_counters WHERE name = {}", quoted(counter)?);
-            self.pool.run(&sql).await?.number()
+            self.pool.query(&sql).await?.number()
         })
         .await
     }
 
     async fn now_ms(&self) -> Result<i64> {
         let sql = format!("SELECT {}", D::NOW_MS);
-        self.naming_faults(async { self.pool.run(&sql).await?.into_row().number(0) }).await
+        self.naming_faults(async { self.pool.query(&sql).await?.into_row().number(0) }).await
     }
 
     fn shares_clock(&self) -> bool {

@@ -9,8 +9,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use sqlx::Connection;
 use tokio::sync::Semaphore;
 
 use super::{Dialect, Reply};
@@ -30,14 +30,31 @@ impl<D: Dialect> Pool<D> {
         Self { dialect, turns: Semaphore::new(D::MAX_CONNECTIONS), idle: Mutex::default() }
     }
 
-    /// Sends a request once. It is never repeated here, since it may have taken effect.
-    pub async fn run(&self, sql: &str) -> Result<Reply, Fault> {
+    pub async fn query(&self, sql: &str) -> Result<Reply, Fault> {
+        self.lend(&sql, |dialect, connection, sql| dialect.query(connection, sql)).await
+    }
+
+    /// Sends a change once. It is never repeated here, since it may have taken effect.
+    pub async fn change(&self, sql: &str) -> Result<Reply, Fault> {
+        self.lend(&sql, |dialect, connection, sql| dialect.change(connection, sql)).await
+    }
+
+    /// Gives `work` a connection, and the `input` that it borrows.
+    pub async fn lend<I: Sync, T>(
+        &self,
+        input: &I,
+        work: impl for<'a> FnOnce(
+            &'a D,
+            &'a mut D::Connection,
+            &'a I,
+        ) -> BoxFuture<'a, Result<T, Fault>>,
+    ) -> Result<T, Fault> {
         let _turn = self.turns.acquire().await;
         let mut connection = match self.take_idle() {
             Some(connection) => connection,
             None => self.dialect.connect().await?,
         };
-        let reply = self.dialect.run(&mut connection, sql).await;
+        let reply = work(&self.dialect, &mut connection, input).await;
         let mut idle = self.idle.lock();
         if reply.is_ok() {
             idle.push((connection, Instant::now()));
@@ -52,7 +69,7 @@ impl<D: Dialect> Pool<D> {
         let idle = mem::take(&mut *self.idle.lock());
         for (connection, _) in idle {
             // Nothing is pending on it, so a failed goodbye loses nothing.
-            let _ = connection.close().await;
+            let _ = D::close(connection).await;
         }
     }
 

@@ -10,9 +10,9 @@ use std::{
 use async_trait::async_trait;
 use snowmint_core::{Result, error, refuse};
 use sqlx::{
-    ConnectOptions, SqliteConnection,
+    ConnectOptions, Connection, SqliteConnection,
     error::DatabaseError,
-    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteQueryResult, SqliteSynchronous},
 };
 
 use super::{Dialect, Pool, Reply, driver};
@@ -137,22 +137,31 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         }
     }
 
-    async fn run(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
+    async fn query(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
         let started = Instant::now();
         loop {
-            match driver::fetch(&mut *connection, sql).await {
-                Ok((rows, summary)) => {
+            let steps = driver::send(&mut *connection, sql);
+            match driver::replies::<sqlx::Sqlite>(steps, SqliteQueryResult::rows_affected).await {
+                Ok(mut replies) => {
                     self.ensure_same_file()?;
-                    return Ok(Reply { rows, changed: summary.rows_affected() });
+                    return Ok(replies.pop().unwrap_or_default());
                 }
                 Err(error) => wait_if_locked(error, started).await?,
             }
         }
     }
 
+    async fn change(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
+        self.query(connection, sql).await
+    }
+
+    async fn close(connection: SqliteConnection) -> sqlx::Result<()> {
+        connection.close().await
+    }
+
     async fn inspect(pool: &Pool<Self>, _: &str) -> Result<Vec<Finding>, Fault> {
         let sql = "SELECT journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous";
-        let row = pool.run(sql).await?.into_row();
+        let row = pool.query(sql).await?.into_row();
         let is_synced = row.number(1)? >= 2;
         Ok(vec![
             Finding::ok("journal_mode", row.text(0)).flag_if(
@@ -248,7 +257,7 @@ mod tests {
         let store = SqlStore { pool: Pool::new(sqlite) };
         store.prepare().await.unwrap();
         store.raise("orders", 7).await.unwrap();
-        store.pool.run("PRAGMA max_page_count = 1").await.unwrap();
+        store.pool.query("PRAGMA max_page_count = 1").await.unwrap();
 
         let error = store.write("large", None, &"x".repeat(60_000)).await.unwrap_err();
 

@@ -1,0 +1,196 @@
+//! `mysql://`: MySQL and MariaDB. It opens no transaction, so none can be left open.
+
+mod guard;
+mod inspect;
+mod replication;
+mod server;
+
+use async_trait::async_trait;
+use snowmint_core::{Result, refuse};
+use sqlx::{
+    Connection, MySqlConnection,
+    error::DatabaseError,
+    mysql::{MySqlConnectOptions, MySqlDatabaseError, MySqlQueryResult},
+};
+
+use self::{
+    guard::Guard,
+    server::{DESCRIBE, Server, Variables},
+};
+use super::{Dialect, Pool, Reply, driver, hosts::Hosts};
+use crate::store::{Fault, FaultKind, Finding, ServerUrl, foreign::Flavor};
+
+const PARAMETERS: &[&str] = &[
+    "ssl-mode",
+    "ssl-ca",
+    "ssl-cert",
+    "ssl-key",
+    "socket",
+    "target_session_attrs",
+    "allow-replica",
+];
+const TLS_MODES: &str = "disabled, preferred, required, verify_ca or verify_identity";
+
+/// Overrides the server's defaults. Without autocommit, a confirmed write would be rolled back.
+const SESSION: &str = "SET NAMES utf8mb4, autocommit = 1, sql_select_limit = 18446744073709551615, \
+                       sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'";
+
+pub(in crate::store) struct Mysql {
+    hosts: Hosts<MySqlConnectOptions>,
+    /// A primary may itself replicate, as when two servers follow each other.
+    allows_replica: bool,
+    address: String,
+}
+
+pub(in crate::store) struct Session {
+    connection: MySqlConnection,
+    guard: Guard,
+}
+
+impl Mysql {
+    async fn open(&self, options: &MySqlConnectOptions) -> Result<Session, Fault> {
+        let has_socket = options.get_socket().is_some();
+        let mut connection = driver::connect(options, has_socket, kind_of).await?;
+        let described = self.run(&mut connection, &format!("{SESSION}; {DESCRIBE}")).await?;
+        let server = Server::new(&Variables::new(&described));
+        let mut is_replicating = server.is_replicating().filter(|_| !self.allows_replica);
+        if let Some(condition) = &is_replicating {
+            match self.run(&mut connection, &format!("SELECT {condition} LIMIT 0")).await {
+                Ok(_) => {}
+                Err(fault) if fault.kind.passes() => return Err(fault),
+                // It does not tell this account, and `check` says so.
+                Err(_) => is_replicating = None,
+            }
+        }
+        let mut session = Session { connection, guard: Guard::new(server, is_replicating) };
+        if self.hosts.seeks_primary() || server.read_fresh.is_some() {
+            self.query(&mut session, server.read_fresh.unwrap_or("SELECT 1")).await?;
+        }
+        Ok(session)
+    }
+
+    async fn run(&self, connection: &mut MySqlConnection, sql: &str) -> Result<Reply, Fault> {
+        let steps = driver::send(connection, sql);
+        match driver::replies::<sqlx::MySql>(steps, MySqlQueryResult::rows_affected).await {
+            Ok(mut replies) => Ok(replies.pop().unwrap_or_default()),
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => {
+                Ok(Reply::default())
+            }
+            Err(error) => {
+                let refusal = error.as_database_error().and_then(guard::refusal);
+                Err(self.hosts.judge(refusal.unwrap_or_else(|| driver::fault(error, kind_of))))
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Dialect for Mysql {
+    type Connection = Session;
+
+    // Names are bytes, since text collations here match `A ` to `a`.
+    const SCHEMA: &str = "\
+CREATE TABLE IF NOT EXISTS snowmint_records (
+    name       VARBINARY(200) PRIMARY KEY,
+    version    BIGINT NOT NULL,
+    written_ms BIGINT NOT NULL,
+    body       TEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL
+) ENGINE = InnoDB;
+CREATE TABLE IF NOT EXISTS snowmint_counters (
+    name  VARBINARY(200) PRIMARY KEY,
+    value BIGINT NOT NULL
+) ENGINE = InnoDB;
+";
+    const NOW_MS: &str = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000";
+    // `run` reads the duplicate-key error instead: `INSERT IGNORE` would hide other errors too, and
+    // what `ON DUPLICATE KEY` counts depends on a flag that a proxy may change.
+    const UNLESS_TAKEN: &str = "";
+
+    fn parse(rest: &str) -> Result<Self> {
+        let url = ServerUrl::parse("mysql", rest, PARAMETERS)?;
+        if url.path.is_empty() {
+            refuse!(
+                InvalidInput,
+                "the store's URL names no database; write mysql://USER@HOST/DATABASE"
+            );
+        }
+        let allows_replica = match url.parameter("allow-replica").as_deref() {
+            None | Some("false") => false,
+            Some("true") => true,
+            Some(_) => {
+                refuse!(InvalidInput, "in the store's URL, `allow-replica` is true or false")
+            }
+        };
+        // `SESSION` replaces the statement that sqlx would send for these.
+        let hosts = Hosts::parse(&url, TLS_MODES, |options: MySqlConnectOptions| {
+            options
+                .pipes_as_concat(false)
+                .no_engine_substitution(false)
+                .timezone(None)
+                .set_names(false)
+        })?;
+        Ok(Self { hosts, allows_replica, address: url.address() })
+    }
+
+    fn address(&self) -> &str {
+        &self.address
+    }
+
+    async fn connect(&self) -> Result<Session, Fault> {
+        self.hosts.connect(|options| self.open(options)).await
+    }
+
+    async fn query(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
+        // A server is demoted with its connections open, and would then give stale answers.
+        if self.hosts.seeks_primary() {
+            self.change(session, sql).await
+        } else {
+            self.run(&mut session.connection, sql).await
+        }
+    }
+
+    async fn change(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
+        self.run(&mut session.connection, &session.guard.before(sql)).await
+    }
+
+    async fn close(session: Session) -> sqlx::Result<()> {
+        session.connection.close().await
+    }
+
+    async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault> {
+        inspect::settings(pool, tables).await
+    }
+
+    fn text_from_hex(hex: &str) -> String {
+        format!("_utf8mb4 X'{hex}'")
+    }
+
+    fn add(count: i64, filter: &str) -> String {
+        let sum = Flavor::Mysql.noted(&format!("value + {count}"));
+        let returning = Flavor::Mysql.returning("value");
+        format!("UPDATE snowmint_counters SET value = {sum} WHERE {filter}{returning}")
+    }
+
+    fn or_raise(value: i64) -> String {
+        format!("ON DUPLICATE KEY UPDATE value = GREATEST(value, {value})")
+    }
+}
+
+/// Goes by the server's error number, since most of these share one SQLSTATE.
+fn kind_of(error: &dyn DatabaseError) -> FaultKind {
+    let number = error.as_error().downcast_ref().map_or(0, MySqlDatabaseError::number);
+    match number {
+        1045 | 1130 | 1698 | 1820 | 1862 | 3118 | 4151 => FaultKind::Login,
+        3159 => FaultKind::Tls,
+        // An account without global rights is told "access denied" of a missing database too.
+        1044 | 1049 => FaultKind::NoDatabase,
+        1146 => FaultKind::NoTables,
+        1142 | 1143 | 1227 => FaultKind::Rights,
+        1036 | 1290 | 1792 | 1836 | 1874 => FaultKind::ReadOnly,
+        1021 | 1114 => FaultKind::Full,
+        1054 | 1194 | 1195 | 1712 => FaultKind::Corrupt,
+        1047 | 1053 | 1152..=1161 | 1317 | 1927 | 2002..=2013 | 4031 => FaultKind::Unreachable,
+        1040 | 1180 | 1203 | 1205 | 1213 | 1226 | 1969 | 3024 | 3101 => FaultKind::Busy,
+        _ => FaultKind::Other,
+    }
+}
