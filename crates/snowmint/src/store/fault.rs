@@ -23,6 +23,16 @@ pub enum FaultKind {
     Rights,
     /// It takes no writes.
     ReadOnly,
+    /// It would take writes, but it copies another server's.
+    Replica,
+    /// None of its hosts takes writes just now, as during a fail-over.
+    NoPrimary,
+    /// It made a change, but a replica that should have it may not.
+    Unconfirmed,
+    /// A [`Fence`](super::Fence) does not hold.
+    Fenced,
+    /// It lacks a function or a variable, as a look-alike of a database may.
+    Unsupported,
     /// It has no room.
     Full,
     /// Its file cannot be read or written.
@@ -48,6 +58,14 @@ impl FaultKind {
     /// A fault of this kind, as shown by the words `seen`.
     pub fn seen(self, seen: impl Display) -> Fault {
         Fault { kind: self, seen: seen.to_string() }
+    }
+
+    /// Whether the same call could succeed with nobody's help.
+    pub(super) fn passes(self) -> bool {
+        matches!(
+            self,
+            Self::Unreachable | Self::Busy | Self::NoPrimary | Self::Unconfirmed | Self::Fenced
+        )
     }
 
     /// What is wrong, and what to do about it.
@@ -81,6 +99,23 @@ impl FaultKind {
             Self::ReadOnly => {
                 ("is read-only", "use a store that takes writes, not a replica or a read-only file")
             }
+            Self::Replica => (
+                "is a replica",
+                "use the primary; if this is it, and no other server takes writes, add \
+                 `allow-replica=true` to the URL",
+            ),
+            Self::NoPrimary => (
+                "has no host that takes writes",
+                "wait for the fail-over to end, and see that the URL names the primary",
+            ),
+            Self::Unconfirmed => (
+                "committed with a warning, so its standby may lack the change",
+                "see that the synchronous standby is up, and what cancels the wait for it",
+            ),
+            Self::Fenced => (
+                "may have lost writes",
+                "try again, once this node has caught up with the fail-over or the restore",
+            ),
             Self::Full => ("is full", "free some space on its disk"),
             Self::Unreadable => (
                 "cannot be read or written",
@@ -94,7 +129,7 @@ impl FaultKind {
                 "was open in this process's parent at a `fork`",
                 "open it only after forking, or close it before",
             ),
-            Self::Other => {
+            Self::Unsupported | Self::Other => {
                 ("refused a request", "see the store's own log, and run `snowmint check`")
             }
         }
@@ -105,7 +140,7 @@ impl Fault {
     /// The error that a user sees for this fault of the store at `address`.
     pub fn at(self, address: &str) -> Error {
         let kind = match self.kind {
-            FaultKind::Unreachable | FaultKind::Busy => ErrorKind::StoreUnavailable,
+            kind if kind.passes() => ErrorKind::StoreUnavailable,
             FaultKind::Forked => ErrorKind::Forked,
             _ => ErrorKind::StoreRefused,
         };
