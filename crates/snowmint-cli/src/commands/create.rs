@@ -56,7 +56,17 @@ impl Args {
     fn definition(self) -> Outcome<Definition> {
         let Self { kind, fallback, once, start, js_safe, .. } = self;
         let (layout, Steps { step, max_step }) = (self.layout.options(), self.steps);
-        Ok(Creation { kind, layout, fallback, once, start, step, max_step, js_safe }
-            .definition()?)
+        Ok(Creation {
+            kind,
+            layout,
+            fallback,
+            once,
+            start,
+            step,
+            max_step,
+            js_safe,
+            failover_gap: None,
+        }
+        .definition()?)
     }
 }

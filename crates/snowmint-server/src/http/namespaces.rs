@@ -96,8 +96,18 @@ impl Creation {
         };
         let Self { fallback, once, step, max_step, js_safe, .. } = self;
         let start = self.start.map(Id::as_u64);
-        creation::Creation { kind, layout, fallback, once, start, step, max_step, js_safe }
-            .definition()
+        creation::Creation {
+            kind,
+            layout,
+            fallback,
+            once,
+            start,
+            step,
+            max_step,
+            js_safe,
+            failover_gap: None,
+        }
+        .definition()
     }
 }
 

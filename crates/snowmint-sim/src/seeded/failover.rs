@@ -41,7 +41,8 @@ impl Failovers {
             _ => key == "generation" && !counts_recoveries,
         });
         let latest = database.back_up();
-        let lost = rng.usize(..=pick(rng, &[3, 20, latest]).min(latest - earliest));
+        let most = pick(rng, &[3, 20, latest]).min(latest - earliest);
+        let lost = rng.usize(..=most);
         let before = database.record("generation")["number"].as_u64();
         database.fail_over(latest - lost, self.promotion);
         database.reach("fail-over", 1);

@@ -69,8 +69,7 @@ impl Request<'_> {
     ) -> Authorized<Option<i64>> {
         self.caller.check_covers(name)?;
         let (client, key) = (&self.ledger.client, failover_key(name));
-        let stored = client.read_one::<FailoverRecord>(&key).await?;
-        let (version, old) = stored.map(|it| (Some(it.version), it.value)).unwrap_or_default();
+        let (version, old) = client.read_or_default::<FailoverRecord>(&key).await?;
         if version != expected {
             return Ok(None);
         }

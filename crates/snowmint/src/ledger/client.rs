@@ -197,6 +197,29 @@ impl StoreClient {
         Ok(self.read(&[key.to_owned()]).await?.pop().flatten())
     }
 
+    /// A record's version and value, where having none is the same as having the default.
+    pub async fn read_or_default<T: DeserializeOwned + Default>(
+        &self,
+        key: &str,
+    ) -> Result<(Option<i64>, T)> {
+        Ok(self.read_one(key).await?.map(|it| (Some(it.version), it.value)).unwrap_or_default())
+    }
+
+    /// Changes such a record by compare-and-set, and returns it. What changes nothing is not written.
+    pub async fn update<T>(&self, key: &str, change: impl Fn(&mut T)) -> Result<T>
+    where
+        T: Clone + Default + DeserializeOwned + PartialEq + Serialize + Sync,
+    {
+        loop {
+            let (version, old) = self.read_or_default::<T>(key).await?;
+            let mut new = old.clone();
+            change(&mut new);
+            if new == old || self.write(key, version, &new).await?.is_some() {
+                return Ok(new);
+            }
+        }
+    }
+
     pub fn parse<T: DeserializeOwned>(
         &self,
         key: &str,

@@ -234,16 +234,8 @@ impl Namespaces {
     }
 
     async fn write_gap(&self, name: &str, gap: Option<u64>) -> Result<()> {
-        let key = failover_key(name);
-        loop {
-            let stored = self.client.read_one::<FailoverRecord>(&key).await?;
-            let (version, old) = stored.map(|it| (Some(it.version), it.value)).unwrap_or_default();
-            if old.gap == gap
-                || self.client.write(&key, version, &FailoverRecord { gap, ..old }).await?.is_some()
-            {
-                return Ok(());
-            }
-        }
+        let change = |record: &mut FailoverRecord| record.gap = gap;
+        self.client.update(&failover_key(name), change).await.map(drop)
     }
 
     /// Makes the store's namespace include every change that `known` has.

@@ -4,7 +4,7 @@
 //! raises the counters to that before it reserves, so it does not matter which of them stops midway.
 
 use snowmint_core::{
-    __private::{DefinitionExt, LayoutExt},
+    __private::LayoutExt,
     ErrorKind, Result,
     rules::{DEFAULT_HORIZON_US, EventKind, Generation, Notice},
     time::show_time,
@@ -14,7 +14,7 @@ use super::{
     Counter, Ledger,
     records::{FailoverRecord, Skip, failover_key},
 };
-use crate::{Namespace, entry::Entry};
+use crate::Namespace;
 
 /// A raise of the horizon may be used for this long. A node that still needs it raises it again.
 const RAISE_LASTS_MS: i64 = 3_600_000;
@@ -77,7 +77,7 @@ impl<'a> Recovery<'a> {
 
     /// Skips all that earlier generations could have granted. It must precede any reservation.
     pub async fn resume(&self, granted: Granted) -> Result<Resumption> {
-        let record = self.update(async |record| self.skip_gaps(record).await).await?;
+        let record = self.catch_up().await?;
         for (counter, skip) in self.counters().into_iter().zip([record.ids, record.workers]) {
             if let Some((counter, skip)) = counter.zip(skip) {
                 self.raise_to(&counter.0, skip.to).await?;
@@ -94,6 +94,19 @@ impl<'a> Recovery<'a> {
         resumption.floor_ms =
             self.floor_past_own(record.floor_ms.clamp(0, MAX_TIME_MS), granted).await?;
         Ok(resumption)
+    }
+
+    /// The namespace's record, once it is in this generation.
+    async fn catch_up(&self) -> Result<FailoverRecord> {
+        let (client, key) = (&self.ledger.client, failover_key(&self.namespace.name));
+        loop {
+            let (version, old) = client.read_or_default::<FailoverRecord>(&key).await?;
+            let mut new = old.clone();
+            self.skip_gaps(&mut new).await?;
+            if new == old || client.write(&key, version, &new).await?.is_some() {
+                return Ok(new);
+            }
+        }
     }
 
     async fn skip_gaps(&self, record: &mut FailoverRecord) -> Result<()> {
@@ -164,10 +177,8 @@ impl<'a> Recovery<'a> {
         if until_ms <= floor_ms.saturating_add(2 * layout.tick().as_millis() as i64) {
             return Ok(floor_ms);
         }
-        let raise_floor = async |record: &mut FailoverRecord| {
-            record.floor_ms = record.floor_ms.max(until_ms);
-            Ok(())
-        };
+        let raise_floor =
+            |record: &mut FailoverRecord| record.floor_ms = record.floor_ms.max(until_ms);
         unless_forbidden(self.update(raise_floor).await.map(drop))?;
         self.alarm(format!(
             "the recovery resumed at ID time {}, but this node had issued up to {}, so IDs from the \
@@ -190,18 +201,17 @@ impl<'a> Recovery<'a> {
             })
         };
         let new = Raise { span_ms, usable_until_ms: now_ms + RAISE_LASTS_MS };
-        let raise = async |record: &mut FailoverRecord| {
+        let raise = |record: &mut FailoverRecord| {
             if lasting(record).is_none() {
                 record.horizons.insert(new.span_ms, new.usable_until_ms);
             }
-            Ok(())
         };
         Ok(lasting(&self.update(raise).await?).unwrap_or(new))
     }
 
     /// Returns the highest raise that is left.
     pub async fn drop_lapsed_raises(&self) -> Result<Option<Raise>> {
-        Ok(Raise::highest(&self.update(async |record| self.skip_gaps(record).await).await?))
+        Ok(Raise::highest(&self.catch_up().await?))
     }
 
     /// The counter that IDs come from and the one that workers come from, each with its gap.
@@ -230,20 +240,8 @@ impl<'a> Recovery<'a> {
         Ok(())
     }
 
-    async fn update(
-        &self,
-        change: impl AsyncFn(&mut FailoverRecord) -> Result<()>,
-    ) -> Result<FailoverRecord> {
-        let (client, key) = (&self.ledger.client, failover_key(&self.namespace.name));
-        loop {
-            let stored = client.read_one::<FailoverRecord>(&key).await?;
-            let (version, old) = stored.map(|it| (Some(it.version), it.value)).unwrap_or_default();
-            let mut new = old.clone();
-            change(&mut new).await?;
-            if new == old || client.write(&key, version, &new).await?.is_some() {
-                return Ok(new);
-            }
-        }
+    async fn update(&self, change: impl Fn(&mut FailoverRecord)) -> Result<FailoverRecord> {
+        self.ledger.client.update(&failover_key(&self.namespace.name), change).await
     }
 
     fn store_time_ms(&self) -> i64 {
@@ -265,31 +263,4 @@ pub(super) fn unless_forbidden(outcome: Result<()>) -> Result<()> {
         }
         outcome => outcome,
     }
-}
-
-/// Writes again each `create`, `alter`, `advance` and `retire` of `known` that the store has lost.
-pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
-    let known: Vec<_> = known.iter().filter(|entry| !entry.is_shared()).collect();
-    let names: Vec<_> = known.iter().map(|entry| entry.namespace.name.clone()).collect();
-    let mut has_changed = false;
-    for (known, stored) in known.into_iter().zip(ledger.namespaces.get_many(&names).await?) {
-        let is_lost = match stored {
-            Ok(stored) => {
-                let (then, now) = (&known.namespace, &stored.namespace);
-                // With other fixed options it was made anew, and is not this node's to repair.
-                let is_same = now.definition.may_become(&then.definition)
-                    || then.definition.may_become(&now.definition);
-                let lacks_an_edit = (stored.edits <= known.edits && then != now)
-                    || now.floor < then.floor
-                    || (then.is_retired && !now.is_retired);
-                is_same && (lacks_an_edit || stored.edits < known.edits)
-            }
-            Err(why) => why.kind() == ErrorKind::UnknownNamespace,
-        };
-        if is_lost {
-            unless_forbidden(ledger.namespaces.put_back(known).await)?;
-            has_changed = true;
-        }
-    }
-    if has_changed { unless_forbidden(ledger.announce_change().await.map(drop)) } else { Ok(()) }
 }

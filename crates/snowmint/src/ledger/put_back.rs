@@ -1,0 +1,33 @@
+//! Changes to namespaces can be among a store's lost writes. A node that knows of one repeats it.
+
+use snowmint_core::{__private::DefinitionExt, ErrorKind, Result};
+
+use super::{Ledger, recovery::unless_forbidden};
+use crate::entry::Entry;
+
+/// Writes again each `create`, `alter`, `advance` and `retire` of `known` that the store has lost.
+pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
+    let known: Vec<_> = known.iter().filter(|entry| !entry.is_shared()).collect();
+    let names: Vec<_> = known.iter().map(|entry| entry.namespace.name.clone()).collect();
+    let mut has_changed = false;
+    for (known, stored) in known.into_iter().zip(ledger.namespaces.get_many(&names).await?) {
+        let is_lost = match stored {
+            Ok(stored) => {
+                let (then, now) = (&known.namespace, &stored.namespace);
+                // With other fixed options it was made anew, and is not this node's to repair.
+                let is_same = now.definition.may_become(&then.definition)
+                    || then.definition.may_become(&now.definition);
+                let lacks_an_edit = (stored.edits <= known.edits && then != now)
+                    || now.floor < then.floor
+                    || (then.is_retired && !now.is_retired);
+                is_same && (lacks_an_edit || stored.edits < known.edits)
+            }
+            Err(why) => why.kind() == ErrorKind::UnknownNamespace,
+        };
+        if is_lost {
+            unless_forbidden(ledger.namespaces.put_back(known).await)?;
+            has_changed = true;
+        }
+    }
+    if has_changed { unless_forbidden(ledger.announce_change().await.map(drop)) } else { Ok(()) }
+}
