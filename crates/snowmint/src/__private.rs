@@ -66,6 +66,7 @@ expose!(MintExt for Mint {
     ) -> impl Future<Output = Result<Self>> + Send;
     fn tick(self: &Self);
     fn store(self: &Self) -> Arc<dyn store::Store>;
+    fn move_to(self: &Self, url: &str, is_confirmed: bool) -> Result<Vec<String>>;
     fn max_wait(self: &Self, name: &str) -> Duration;
     fn reserve(self: &Self, name: &str, count: u64) -> Result<RangeInclusive<u64>>;
     fn reserve_async(

@@ -58,7 +58,7 @@ async fn new_node_issues_above_all_that_dead_nodes_drew_within_two_seconds() {
 #[tokio::test(start_paused = true)]
 async fn node_that_is_cut_off_finishes_its_grant_beside_a_newcomer_on_the_same_worker() {
     let (world, copy) = copied(snowflake("time:41,sequence:2")).await;
-    let (old, _) = drawing(&world, "").await;
+    let (old, _) = drawing(&world, "reserve=10m").await;
     sleep(3 * MINUTE).await;
     old.link.set_weather(Weather::Silent);
     world.database.fail_over(copy, Uncounted);
@@ -177,13 +177,7 @@ async fn skip_that_is_recorded_and_not_carried_out_is_finished_by_the_next_node(
     let (world, copy) = copied(Definition::counter()).await;
     drawing(&world, "").await.0.crash();
     world.database.fail_over(copy, Counted);
-    world
-        .start(Settings::new())
-        .await
-        .mint
-        .create_async("other", Definition::counter())
-        .await
-        .unwrap();
+
     drawing(&world, "").await.0.crash();
     world.database.restore(world.database.after_last_write(|key, _| key == "failover/ids"));
     let node = world.start(Settings::new()).await;
@@ -286,10 +280,12 @@ async fn policy_refuse_grants_nothing_until_recover_and_leaves_what_is_in_hand()
     node.draw(DEFAULT).await.unwrap();
     world.database.fail_over(copy, Counted);
 
-    for node in [&node, &world.start(Settings::new()).await] {
+    let newcomer = world.start(Settings::new()).await;
+    for node in [&node, &newcomer] {
         assert_refused(node.draw(NAME).await, ErrorKind::StoreRefused, &["snowmint recover"]);
         assert_eq!(node.count_of(LineageChanged), 1);
     }
+    newcomer.stop().await;
     trickle(&node, DEFAULT, 5, secs(1)).await;
     let findings = operator.mint.check_async().await.unwrap();
     assert!(

@@ -5,7 +5,7 @@ use snowmint_core::error;
 use super::{Authorized, Denial, Request};
 use crate::{
     entry::Entry,
-    ledger::{Counter, Granted, Recovery, records::IDS},
+    ledger::{Counter, Recovery, records::IDS},
 };
 
 /// One batch may need a range larger than `max-step`, and may have up to this many.
@@ -30,7 +30,7 @@ impl Request<'_> {
         }
         // Only a call that came with no fence is in the server's generation.
         if let Some(recovery) = Recovery::of(self.ledger, &entry.namespace) {
-            recovery.resume(Granted::default()).await?;
+            recovery.resume(None).await?;
         }
         let range = self.ledger.counters.add(&counter, count.unsigned_abs()).await?;
         Ok(range.map(|range| (range.first + range.len - 1) as i64))

@@ -53,6 +53,8 @@ pub(crate) struct Authorizer {
 struct Request<'a> {
     ledger: &'a Ledger,
     generations: &'a Generations,
+    /// The call is fenced to a generation.
+    is_reserving: bool,
     caller: &'a RemoteCaller,
 }
 
@@ -132,7 +134,12 @@ impl Authorizer {
         })?;
         let fenced = self.ledger_for(&call).await?;
         let ledger = fenced.as_ref().unwrap_or(&self.ledger);
-        let request = Request { ledger, generations: &self.generations, caller };
+        let request = Request {
+            ledger,
+            generations: &self.generations,
+            is_reserving: call.fence.as_ref().is_some_and(|fence| fence.key == GENERATION),
+            caller,
+        };
         Ok(match call.operation {
             Operation::Read { keys } => json!(request.read(&keys).await?),
             Operation::Write { key, expected, body } => {
@@ -191,13 +198,13 @@ impl Request<'_> {
             Err(error!(InvalidInput, "{count} keys cannot be read at once; name 1 to {MAX_READ}"))?;
         }
         let parsed = keys.iter().map(|key| Key::parse(key)).collect::<Authorized<Vec<_>>>()?;
-        let names = parsed.iter().filter(|key| !matches!(key, Key::Failover(_))).count();
+
         for key in &parsed {
             match *key {
                 // A node looks names up together, and one that is not covered must not fail all.
-                Key::Namespace(_) | Key::Failover(_) if names > 1 => {}
-                // A node reads this by itself when it is about to reserve in a new generation.
-                Key::Failover(name) if keys.len() == 1 => {
+                Key::Namespace(_) | Key::Failover(_) if keys.len() > 1 => {}
+                // A node reads this when it is about to reserve in a new generation.
+                Key::Failover(name) if self.is_reserving => {
                     self.caller.check_covers(name)?;
                     self.resume(name).await?;
                 }

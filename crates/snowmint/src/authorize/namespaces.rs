@@ -112,9 +112,8 @@ impl Request<'_> {
         let Some(stored) = stored.filter(|stored| Some(stored.version) == expected) else {
             return Ok(None);
         };
-        let Identity { format, id, revision } = stored.value;
-        let next = (format, id, self.ledger.client.count_on(STORE, revision)?);
-        let is_next = (identity.format, identity.id.clone(), identity.revision) == next;
+        let revision = self.ledger.client.count_on(STORE, stored.value.revision)?;
+        let is_next = identity == Identity { revision, ..stored.value };
         self.caller.check(is_next, || "may only add one to the store's revision".to_owned())?;
         Ok(self.ledger.client.write(STORE, expected, &identity).await?)
     }

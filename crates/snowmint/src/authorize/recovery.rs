@@ -6,7 +6,7 @@ use snowmint_core::{ErrorKind, Result, error, rules::Generation};
 use super::{Authorized, MAX_AHEAD_MS, Request};
 use crate::{
     ledger::{
-        Granted, Recovery,
+        Recovery,
         records::{FailoverRecord, GENERATION, STORE, failover_key},
     },
     store::{Fence, Lineage},
@@ -38,7 +38,7 @@ impl Request<'_> {
         let ledger = self.generations.current().await?;
         match ledger.namespaces.get(name).await {
             Ok(entry) => match Recovery::of(&ledger, &entry.namespace) {
-                Some(recovery) => recovery.resume(Granted::default()).await.map(drop),
+                Some(recovery) => recovery.resume(None).await.map(drop),
                 None => Ok(()),
             },
             Err(unknown) if unknown.kind() == ErrorKind::UnknownNamespace => Ok(()),

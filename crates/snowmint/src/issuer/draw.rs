@@ -93,6 +93,9 @@ pub(crate) async fn start(issuer: &Issuer) -> Result<()> {
     let timeout_us = issuer.node.settings.start_timeout_us();
     let call = Call { timeout_us, is_draw: false, ..Call::new(issuer, true) };
     call.wait(|guard: &mut IssuerGuard| {
+        if guard.state.generation.is_none() {
+            return Err(Stall::Store);
+        }
         guard.state.supply.check_started(guard.now)?;
         guard.state.lifecycle.start();
         Ok(())

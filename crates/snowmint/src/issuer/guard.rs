@@ -26,6 +26,8 @@ pub(super) struct State<S: ?Sized> {
     ///
     /// [`Generations::changes`]: crate::ledger::Generations::changes
     pub generation: Option<u64>,
+    /// That generation's count of gaps.
+    pub gaps: u64,
     pub opened: Option<Opened>,
     pub window_len: u64,
     /// When the ticker will call back what is out.
@@ -60,6 +62,7 @@ impl<S> State<S> {
             refill: RefillState::default(),
             followed: None,
             generation: None,
+            gaps: 0,
             opened: None,
             window_len: next_len(0),
             expires_at_us: None,

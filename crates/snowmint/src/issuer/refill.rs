@@ -37,7 +37,7 @@ fn is_due(guard: &mut IssuerGuard) -> bool {
         Some(_) => supply.has_unreleased(),
         None => {
             lifecycle.awaits_definition()
-                || generation.is_some_and(|own| own != changes)
+                || *generation != Some(changes)
                 || supply.is_refill_due(guard.now)
         }
     }
@@ -94,29 +94,28 @@ async fn refill_once(issuer: &Issuer) -> Result<()> {
 
 /// A supply reserves and releases only in the generation that it has been brought into.
 async fn enter_generation(issuer: &Issuer, ledger: &Ledger, changes: u64) -> Result<()> {
-    let (entry, granted, is_first) = issuer.lock(|guard| {
-        let State { followed, lifecycle, supply, generation, .. } = &*guard.state;
-        (
-            followed.clone().filter(|_| lifecycle.ended().is_none()),
-            supply.granted(),
-            generation.is_none(),
-        )
+    let gaps = ledger.client.generation().map_or(0, |generation| generation.gaps);
+    let (entry, earlier) = issuer.lock(|guard| {
+        let state = &*guard.state;
+        let follows_a_loss = state.generation.is_some() && state.gaps != gaps;
+        let entry = state.followed.clone().filter(|_| state.lifecycle.ended().is_none());
+        (entry, follows_a_loss.then(|| state.supply.granted()))
     });
     let event = match &entry {
         // What an issuer that has ended still holds is in slots whose versions mean nothing now.
         None => Some(SupplyEvent::Abandoned),
         Some(entry) => match Recovery::of(ledger, &entry.namespace) {
             Some(recovery) => {
-                if !is_first {
+                if earlier.is_some() {
                     put_back(ledger, std::slice::from_ref(entry)).await?;
                 }
-                Some(SupplyEvent::NewGeneration(recovery.resume(granted).await?))
+                Some(SupplyEvent::NewGeneration(recovery.resume(earlier).await?))
             }
             None => None,
         },
     };
     issuer.update(|guard| {
-        guard.state.generation = Some(changes);
+        (guard.state.generation, guard.state.gaps) = (Some(changes), gaps);
         event.into_iter().for_each(|event| guard.tell(event));
         issuer.recall_blocks();
     });
@@ -152,7 +151,11 @@ fn note_failure(issuer: &Issuer, problem: &Error) {
 /// Hands back what an issuer that has ended still holds in the store.
 pub(crate) async fn release(issuer: &Issuer) -> Result<()> {
     while issuer.lock(|guard| guard.state.supply.has_unreleased()) {
-        refill_once(issuer).await?;
+        match refill_once(issuer).await {
+            // A store that was moved, or that awaits a recovery, has no use for a release.
+            Err(_) if issuer.background.generations.is_refused() => break,
+            outcome => outcome?,
+        }
     }
     Ok(())
 }

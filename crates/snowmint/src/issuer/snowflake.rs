@@ -216,7 +216,7 @@ impl Supply for SnowflakeSupply {
             }
             SupplyEvent::NewGeneration(resumed) => {
                 self.resumed = Some(resumed);
-                self.ticks.enter_generation(resumed.floor_ms * 1000);
+                self.ticks.enter_generation(resumed.floor_ms * 1000, resumed.follows_a_loss);
             }
             SupplyEvent::Doubted => self.ticks.doubt(),
             SupplyEvent::WorkersRevoked => self.ticks.leave(),

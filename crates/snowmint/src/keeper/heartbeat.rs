@@ -196,6 +196,7 @@ impl Heartbeats {
         Heartbeat {
             label: self.ledger.node.label.clone(),
             beats: state.beats,
+            knows_generations: self.ledger.client.has_generations(),
             revision: state.revision,
             in_hand: healths
                 .filter(|health| !health.is_retired)

@@ -57,7 +57,7 @@ struct Membership {
 }
 
 impl StoreClient {
-    pub(super) fn new(node: Arc<Node>, store: Arc<dyn Store>, address: String) -> Self {
+    pub fn new(node: Arc<Node>, store: Arc<dyn Store>, address: String) -> Self {
         let latency_buckets = LATENCY_BOUNDS_US.map(|bound| (bound, 0)).into();
         Self {
             limit: node.settings.store_call_limit(),
@@ -91,7 +91,7 @@ impl StoreClient {
     }
 
     /// Creates what is missing of the store, and learns what it can do.
-    pub(super) async fn prepare(&self) -> Result<()> {
+    pub async fn prepare(&self) -> Result<()> {
         self.call(self.store.prepare()).await?;
         let any = Fence { lineage: None, key: STORE.to_owned(), prefix: String::new() };
         self.has_fences.get_or_init(|| self.store.clone().fenced(any).is_some());
@@ -254,7 +254,16 @@ impl StoreClient {
         value: &(impl Serialize + Sync),
     ) -> Result<Option<i64>> {
         let body = serde_json::to_string(value).map_err(|cause| self.corrupt(key, cause))?;
-        self.call(self.store.write(key, expected, &body)).await
+        self.write_text(key, expected, &body).await
+    }
+
+    pub async fn write_text(
+        &self,
+        key: &str,
+        expected: Option<i64>,
+        body: &str,
+    ) -> Result<Option<i64>> {
+        self.call(self.store.write(key, expected, body)).await
     }
 
     pub async fn list(&self, folder: &str) -> Result<Vec<String>> {

@@ -6,7 +6,7 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicU64, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
 use parking_lot::Mutex;
@@ -30,6 +30,7 @@ pub(crate) struct Generations {
     looking: tokio::sync::Mutex<Told>,
     known: Mutex<Option<Known>>,
     changes: AtomicU64,
+    is_refused: AtomicBool,
 }
 
 /// The lineage that an operator was last told of.
@@ -52,8 +53,8 @@ pub(crate) struct Look {
 impl Generations {
     pub fn new(main: Arc<Ledger>) -> Self {
         let client = main.client.with_own_queue();
-        let (looking, known, changes) = Default::default();
-        Self { main, client, looking, known, changes }
+        let (looking, known, changes, is_refused) = Default::default();
+        Self { main, client, looking, known, changes, is_refused }
     }
 
     /// How often this node has moved from one generation to another.
@@ -64,6 +65,11 @@ impl Generations {
     /// The generation that the node last reserved in.
     pub fn last_known(&self) -> Option<Generation> {
         self.known.lock().as_ref()?.ledger.client.generation().cloned()
+    }
+
+    /// Whether the store, when it was last asked, refused to let this node reserve.
+    pub fn is_refused(&self) -> bool {
+        self.is_refused.load(Relaxed)
     }
 
     /// Makes the next call to [`current`](Self::current) ask the store.
@@ -80,10 +86,13 @@ impl Generations {
             return Ok(ledger);
         }
         let mut told = self.looking.lock().await;
-        match self.if_good() {
-            Some(ledger) => Ok(ledger),
-            None => self.settle(&mut told, None).await,
+        if let Some(ledger) = self.if_good() {
+            return Ok(ledger);
         }
+        let settled = self.settle(&mut told, None).await;
+        let is_refused = settled.as_ref().is_err_and(|why| why.kind() == ErrorKind::StoreRefused);
+        self.is_refused.store(is_refused, Relaxed);
+        settled
     }
 
     /// [`current`](Self::current), for an operation that is tried only once.
@@ -95,7 +104,9 @@ impl Generations {
     /// The same for a change that grants nothing, and so may be made while grants are refused.
     pub async fn for_administration(&self) -> Result<Arc<Ledger>> {
         match self.afresh().await {
-            Err(refusal) if refusal.kind() != ErrorKind::StoreUnavailable => Ok(self.main.clone()),
+            Err(refusal) if refusal.kind() != ErrorKind::StoreUnavailable => {
+                self.look().await.map(|_| self.main.clone())
+            }
             ledger => ledger,
         }
     }
@@ -152,7 +163,9 @@ impl Generations {
         let keys = [STORE.to_owned(), GENERATION.to_owned()];
         let mut records = client.read_text(&keys).await?.into_iter();
         let identity = client.parse::<Identity>(STORE, records.next().flatten())?;
-        self.main.check_identity(identity.as_ref().map(|stored| &stored.value))?;
+        let identity = identity.map(|stored| stored.value);
+        self.main.check_identity(identity.as_ref())?;
+        self.main.check_not_sealed(identity.as_ref())?;
         let record = records.next().flatten();
         let version = record.as_ref().map(|record| record.version);
         let stored = client.parse(GENERATION, record).map(|it| it.map(|stored| stored.value));
@@ -249,8 +262,8 @@ impl Generations {
     ) {
         let notice = if is_other || matches!(verdict, Verdict::Recover(_)) {
             let message = format!(
-                "the store is in generation {}, since {}; all that may have been granted before is \
-                 skipped",
+                "the store is in generation {}, since {}; it goes on above all that may have been \
+                 granted",
                 new.number, new.cause
             );
             Notice::new(EventKind::NewGeneration, message)

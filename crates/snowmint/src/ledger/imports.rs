@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snowmint_core::{Definition, Result, refuse};
 
-use super::StoreClient;
+use super::{StoreClient, records::IMPORTS};
 
 /// Under `imports/NAME`: the first ID of the counter that took over, which the other must not reach.
 #[derive(Serialize, Deserialize)]
@@ -42,5 +42,5 @@ impl Imports {
 }
 
 fn boundary_key(name: &str) -> String {
-    format!("imports/{name}")
+    format!("{IMPORTS}/{name}")
 }

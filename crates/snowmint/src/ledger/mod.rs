@@ -13,6 +13,7 @@ mod put_back;
 mod range_source;
 pub(crate) mod records;
 mod recovery;
+mod relocation;
 mod slots;
 mod worker_source;
 
@@ -28,8 +29,9 @@ use namespaces::Namespaces;
 pub(crate) use nodes::{Nodes, OwnRecord};
 pub(crate) use put_back::put_back;
 pub(crate) use range_source::RangeSource;
-use records::{FORMAT, Identity, STORE};
+use records::{FORMAT, FORMAT_OF_A_MOVE, Identity, Move, STORE};
 pub(crate) use recovery::{Granted, Raise, Recovery, Resumption};
+pub(crate) use relocation::{Relocation, Stage};
 pub(crate) use slots::{SlotWrite, Slots};
 use snowmint_core::{DEFAULT_NAMESPACE, Definition, Result, error, refuse, rules::Generation};
 pub(crate) use worker_source::{WorkerSource, WorkerSources};
@@ -139,7 +141,7 @@ impl Ledger {
                 self.namespaces.create(DEFAULT_NAMESPACE, Definition::snowflake()).await?;
             }
             let id = format!("{:016x}", self.node.host.token()? as u64);
-            let identity = Identity { format: FORMAT, id, revision: 0 };
+            let identity = Identity { format: FORMAT, id, revision: 0, moving: None };
             if self.client.write(STORE, None, &identity).await?.is_some() {
                 if !is_storeless {
                     tracing::info!("created store {} at {}", identity.id, self.address());
@@ -159,11 +161,23 @@ impl Ledger {
     pub fn check_identity(&self, identity: Option<&Identity>) -> Result<()> {
         let address = self.address();
         match identity {
-            Some(Identity { format, .. }) if *format > FORMAT => refuse!(
+            Some(Identity { moving: Some(Move::From { address: old, .. }), .. }) => refuse!(
                 StoreRefused,
-                "the store at {address} has format {format}, and this release knows up to \
-                 {FORMAT}; upgrade Snowmint"
+                "the store at {address} is not whole yet; finish its move from {old} with `snowmint move`"
             ),
+            // A sealed store can still be looked at, and what it granted is still good.
+            Some(Identity { format: FORMAT_OF_A_MOVE, id, moving: Some(_), .. })
+                if id == self.store_id() =>
+            {
+                Ok(())
+            }
+            Some(Identity { format, .. }) if *format > FORMAT && *format != FORMAT_OF_A_MOVE => {
+                refuse!(
+                    StoreRefused,
+                    "the store at {address} has format {format}, and this release knows up to \
+                 {FORMAT}; upgrade Snowmint"
+                )
+            }
             Some(identity) if identity.id == self.store_id() => Ok(()),
             _ => refuse!(
                 StoreRefused,
@@ -173,6 +187,18 @@ impl Ledger {
                 self.store_id()
             ),
         }
+    }
+
+    /// Refuses a store that must not be changed, since it was moved.
+    pub fn check_not_sealed(&self, identity: Option<&Identity>) -> Result<()> {
+        if let Some(Identity { moving: Some(Move::To { address, .. }), .. }) = identity {
+            refuse!(
+                StoreRefused,
+                "the store at {} was moved to {address}; give that as the store, and restart",
+                self.address()
+            );
+        }
+        Ok(())
     }
 
     /// Tells running nodes to read their namespaces again. Returns the revision that does.

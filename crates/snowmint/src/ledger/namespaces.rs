@@ -111,31 +111,42 @@ impl Namespaces {
 
     async fn read_stored(&self, names: &[String]) -> Result<Vec<Result<Option<Entry>>>> {
         let may_store = |name: &&String| self.node.settings.may_store(name);
-        let keys_of = |name: &String| {
-            let failover = self.client.has_generations().then(|| failover_key(name));
-            [namespace_key(name)].into_iter().chain(failover)
-        };
-        let keys: Vec<_> = names.iter().filter(may_store).flat_map(keys_of).collect();
+        let keys: Vec<_> = names.iter().filter(may_store).map(|name| namespace_key(name)).collect();
         let mut records = self.client.read_text(&keys).await?.into_iter();
         let mut entries = Vec::with_capacity(names.len());
         for name in names {
-            let mut next = |is_read: bool| is_read.then(|| records.next().flatten()).flatten();
-            let record = next(may_store(&name));
-            let failover = next(may_store(&name) && self.client.has_generations());
+            let record = if may_store(&name) { records.next().flatten() } else { None };
             entries.push(match record {
-                Some(record) => self.understand(name, record, failover).await.map(Some),
+                Some(record) => self.understand(name, record).await.map(Some),
                 None => Ok(None),
             });
+        }
+        if self.client.has_generations() {
+            self.add_gaps(&mut entries).await?;
         }
         Ok(entries)
     }
 
-    async fn understand(
-        &self,
-        name: &str,
-        stored: Record,
-        failover: Option<Record>,
-    ) -> Result<Entry> {
+    /// In a second read, so that names which do not exist cost nothing more.
+    async fn add_gaps(&self, entries: &mut [Result<Option<Entry>>]) -> Result<()> {
+        let found = entries.iter().flatten().flatten();
+        let keys: Vec<_> = found.map(|entry| failover_key(&entry.namespace.name)).collect();
+        let mut records = keys.iter().zip(self.client.read_text(&keys).await?);
+        for outcome in entries {
+            let Ok(Some(Entry { namespace, .. })) = outcome else { continue };
+            let Some((key, record)) = records.next() else { break };
+            match self.client.parse::<FailoverRecord>(key, record) {
+                Ok(stored) => {
+                    let gap = stored.and_then(|stored| stored.value.gap);
+                    namespace.definition = namespace.definition.clone().with_stated_gap(gap);
+                }
+                Err(damage) => *outcome = Err(damage),
+            }
+        }
+        Ok(())
+    }
+
+    async fn understand(&self, name: &str, stored: Record) -> Result<Entry> {
         let key = namespace_key(name);
         let mut record: NamespaceRecord = serde_json::from_str(&stored.body).map_err(|cause| {
             match serde_json::from_str(&stored.body) {
@@ -143,11 +154,8 @@ impl Namespaces {
                 Err(_) => self.client.corrupt(&key, cause),
             }
         })?;
-        let mut namespace =
+        let namespace =
             record.to_namespace(name).map_err(|cause| self.client.corrupt(&key, cause))?;
-        let failover = self.client.parse::<FailoverRecord>(&failover_key(name), failover)?;
-        namespace.definition =
-            namespace.definition.with_stated_gap(failover.and_then(|it| it.value.gap));
         if std::mem::take(&mut record.pending) {
             // Counters are created only here, so one that goes missing later is never restarted.
             for counter in Counter::all_of(name, &namespace.definition) {

@@ -101,7 +101,8 @@ impl Nodes {
     /// Proves the right to write, leaving nothing behind.
     pub async fn try_writing(&self) -> Result<()> {
         let key = node_key(&format!("{:032x}", self.node.host.token()?));
-        let probe = Heartbeat { revision: u64::MAX, ..Heartbeat::default() };
+        let probe =
+            Heartbeat { revision: u64::MAX, knows_generations: true, ..Heartbeat::default() };
         let version = self.client.write(&key, None, &probe).await?;
         self.client.write(&key, version, &probe).await?;
         self.client.delete(&key).await

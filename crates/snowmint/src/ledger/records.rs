@@ -12,6 +12,8 @@ use snowmint_core::{
 use crate::Namespace;
 
 pub(crate) const FORMAT: u32 = 1;
+/// Both stores of a move have this, so that nodes of 0.1.0 refuse them. The old one keeps it.
+pub(crate) const FORMAT_OF_A_MOVE: u32 = 1000;
 
 /// An imported namespace starts with this many edits. Nodes of 0.1.0 obey only a higher count than
 /// they know, and have been counting the changes to the row that it replaces.
@@ -23,6 +25,7 @@ pub(crate) const TIDY: &str = "tidy";
 pub(crate) const NAMESPACES: &str = "namespaces";
 pub(crate) const GENERATION: &str = "generation";
 pub(crate) const FAILOVER: &str = "failover";
+pub(crate) const IMPORTS: &str = "imports";
 pub(crate) const NODES: &str = "nodes";
 pub(crate) const SLOTS: &str = "slots";
 /// The folder of the counters that IDs come from.
@@ -56,12 +59,24 @@ pub(crate) fn slot_key(name: &str, worker: u64) -> String {
 }
 
 /// Under `store`.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Identity {
     pub format: u32,
     pub id: String,
     /// Rises when a namespace changes in a way that running nodes must hear of.
     pub revision: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moving: Option<Move>,
+}
+
+/// One side of a move. The other side has the same token.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Move {
+    /// This store is sealed for good.
+    To { address: String, token: String },
+    /// This store is not whole yet.
+    From { address: String, token: String },
 }
 
 /// Under `namespaces/NAME`. A field that this release does not know might change what is safe.
@@ -198,6 +213,9 @@ pub(crate) struct Heartbeat {
     pub in_hand: BTreeMap<String, InHand>,
     /// Untyped, since a newer node may know more kinds.
     pub events: Vec<serde_json::Value>,
+    /// False for a node of 0.1.0.
+    #[serde(default)]
+    pub knows_generations: bool,
 }
 
 #[derive(Serialize, Deserialize)]

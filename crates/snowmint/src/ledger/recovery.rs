@@ -38,6 +38,8 @@ pub(crate) struct Granted {
 pub(crate) struct Resumption {
     /// No Snowflake grant starts before this, in Unix milliseconds.
     pub floor_ms: i64,
+    /// Whether writes may have been lost since the node last reserved. After a move none were.
+    pub follows_a_loss: bool,
     /// Other nodes may be given some of the counter's values that this node was given.
     pub is_at_risk: bool,
     pub raise: Option<Raise>,
@@ -76,7 +78,9 @@ impl<'a> Recovery<'a> {
     }
 
     /// Skips all that earlier generations could have granted. It must precede any reservation.
-    pub async fn resume(&self, granted: Granted) -> Result<Resumption> {
+    ///
+    /// `earlier` is what this node was granted before, unless the store can have lost none of that.
+    pub async fn resume(&self, earlier: Option<Granted>) -> Result<Resumption> {
         let record = self.catch_up().await?;
         for (counter, skip) in self.counters().into_iter().zip([record.ids, record.workers]) {
             if let Some((counter, skip)) = counter.zip(skip) {
@@ -84,15 +88,16 @@ impl<'a> Recovery<'a> {
             }
         }
         let mut resumption = Resumption {
-            floor_ms: record.floor_ms,
+            floor_ms: record.floor_ms.clamp(0, MAX_TIME_MS),
+            follows_a_loss: earlier.is_some(),
             is_at_risk: false,
             raise: Raise::highest(&record),
         };
+        let Some(granted) = earlier else { return Ok(resumption) };
         if let [Some((counter, gap)), _] = self.counters() {
             resumption.is_at_risk = self.skip_past_own(&counter, gap, record.ids, granted).await?;
         }
-        resumption.floor_ms =
-            self.floor_past_own(record.floor_ms.clamp(0, MAX_TIME_MS), granted).await?;
+        resumption.floor_ms = self.floor_past_own(resumption.floor_ms, granted).await?;
         Ok(resumption)
     }
 

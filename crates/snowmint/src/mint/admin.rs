@@ -16,7 +16,7 @@ use crate::{
     Compliance,
     entry::Entry,
     keeper::Keeper,
-    ledger::{Counter, Granted, Ledger, Recovery},
+    ledger::{Counter, Ledger, Recovery},
 };
 
 /// Three heartbeats.
@@ -143,7 +143,7 @@ impl Mint {
                 refuse!(InvalidInput, "{count} IDs of `{name}` cannot be reserved as one range");
             }
             if let Some(recovery) = Recovery::of(&ledger, &entry.namespace) {
-                recovery.resume(Granted::default()).await?;
+                recovery.resume(None).await?;
             }
             let seen_until = entry.namespace.floor.map_or(0, |past| past.as_u64() + 1);
             let fetch = Fetch { count, raise_to: None, seen_until };

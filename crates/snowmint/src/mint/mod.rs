@@ -4,6 +4,7 @@ mod admin;
 mod check;
 mod interop;
 mod recovery;
+mod relocation;
 #[cfg(feature = "__authorize")]
 mod remote;
 mod status;

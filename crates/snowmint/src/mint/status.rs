@@ -8,7 +8,7 @@ use crate::{
     Holding, Listing, Namespace, NodeStatus, Skipped, Status, StoreStatus, Unreadable,
     ledger::{
         Counter, Ledger,
-        records::{FORMAT, FailoverRecord, Skip, failover_key, namespace_key},
+        records::{FORMAT, FailoverRecord, Skip, failover_key},
     },
 };
 
@@ -98,7 +98,8 @@ impl Mint {
                 address: ledger.address().to_owned(),
                 id: ledger.store_id().to_owned(),
                 format: FORMAT,
-                generation: generation_status(&keeper).await?,
+                // `check` names what is wrong with one that cannot be read.
+                generation: generation_status(&keeper).await.ok().flatten(),
                 now_ms: ledger.client.now_ms().await?,
                 nodes,
             })
@@ -143,12 +144,9 @@ async fn skipped(ledger: &Ledger, namespace: &Namespace) -> Result<Option<Skippe
     if !ledger.client.has_generations() {
         return Ok(None);
     }
-    // With the namespace's key, since a server takes a read of this one alone for a first use.
-    let keys = [failover_key(&namespace.name), namespace_key(&namespace.name)];
-    let record = ledger.client.read_text(&keys).await?.swap_remove(0);
-    let record = ledger.client.parse::<FailoverRecord>(&keys[0], record)?;
-    let FailoverRecord { ids, workers, floor_ms, .. } =
-        record.map(|it| it.value).unwrap_or_default();
+    let key = failover_key(&namespace.name);
+    let (_, FailoverRecord { ids, workers, floor_ms, .. }) =
+        ledger.client.read_or_default(&key).await?;
     let ids = ids.filter(|skip| skip.from < skip.to && namespace.definition.layout().is_none());
     let skipped = Skipped {
         first_id: ids.and_then(|skip| Id::new(skip.from)),

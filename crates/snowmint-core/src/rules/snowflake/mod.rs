@@ -221,13 +221,13 @@ impl Ticks {
 
     /// The store is in another generation, in which no grant may start below `floor_us`.
     ///
-    /// What was granted below that is still this node's. Its slots' versions mean nothing now, so
+    /// What was granted is still this node's, but after a loss only below that floor. Its slots' versions mean nothing now, so
     /// they are neither extended nor released, and others are claimed.
-    pub fn enter_generation(&mut self, floor_us: i64) {
+    pub fn enter_generation(&mut self, floor_us: i64, follows_a_loss: bool) {
         if floor_us > 0 {
             self.claim_floor = self.claim_floor.max(self.first_tick_above(floor_us));
         }
-        self.grants.detach_all(self.claim_floor);
+        self.grants.detach_all(if follows_a_loss { self.claim_floor } else { u64::MAX });
     }
 
     /// The first tick that no grant up to `limit_us` has. The two more let a grant hold two ticks,

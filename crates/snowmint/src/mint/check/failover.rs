@@ -42,7 +42,13 @@ pub(super) async fn of_store(keeper: &Keeper) -> Option<Finding> {
             let seen = "not protected: the store's servers keep no generations";
             return Some(Finding::ok(SUBJECT, seen).flag(Warning, "upgrade the servers"));
         }
-        Err(cause) => return Some(failure(SUBJECT, cause, "run `snowmint recover`")),
+        Err(cause) => {
+            return Some(failure(
+                SUBJECT,
+                cause,
+                "do as it says; `snowmint recover` replaces a damaged generation",
+            ));
+        }
     };
     let (number, policy) = (generation.number, generation.policy);
     let finding =
