@@ -1,6 +1,7 @@
-//! Dumps and restores, with each database's own programs.
+//! Copies, dumps and restores, as an administrator would make them.
 
 use std::{
+    fs,
     io::{Seek, Write},
     process::Command,
 };
@@ -50,6 +51,20 @@ impl Server {
         let tables = feed(client(self, name), tables);
         let drops: String = tables.lines().map(|table| format!("DROP TABLE {table};\n")).collect();
         feed(client(self, name), &(drops + dump));
+    }
+
+    /// Starts another server on a copy of this one's files. This one is killed for the copying,
+    /// and started again.
+    pub fn start_copy(&self) -> Self {
+        let copy = Self { stores_made: self.stores_made.clone(), ..Self::stopped(self.backend) };
+        copy.settings.lock().clone_from(&self.settings.lock());
+        self.kill();
+        run(Command::new("cp").arg("-a").arg(self.folder().join(".")).arg(copy.folder()));
+        // It names the other server's process and shared memory.
+        let _ = fs::remove_file(copy.folder().join("data/postmaster.pid"));
+        self.restart();
+        copy.restart();
+        copy
     }
 
     pub(super) fn mariadb_dump(&self) -> Command {

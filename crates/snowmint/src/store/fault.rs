@@ -29,6 +29,10 @@ pub enum FaultKind {
     NoPrimary,
     /// It made a change, but a replica that should have it may not.
     Unconfirmed,
+    /// A [`Fence`](super::Fence) does not hold.
+    Fenced,
+    /// It lacks a function or a variable, as a look-alike of a database may.
+    Unsupported,
     /// It has no room.
     Full,
     /// Its file cannot be read or written.
@@ -58,7 +62,10 @@ impl FaultKind {
 
     /// Whether the same call could succeed with nobody's help.
     pub(super) fn passes(self) -> bool {
-        matches!(self, Self::Unreachable | Self::Busy | Self::NoPrimary | Self::Unconfirmed)
+        matches!(
+            self,
+            Self::Unreachable | Self::Busy | Self::NoPrimary | Self::Unconfirmed | Self::Fenced
+        )
     }
 
     /// What is wrong, and what to do about it.
@@ -105,6 +112,10 @@ impl FaultKind {
                 "committed with a warning, so its standby may lack the change",
                 "see that the synchronous standby is up, and what cancels the wait for it",
             ),
+            Self::Fenced => (
+                "may have lost writes",
+                "try again, once this node has caught up with the fail-over or the restore",
+            ),
             Self::Full => ("is full", "free some space on its disk"),
             Self::Unreadable => (
                 "cannot be read or written",
@@ -118,7 +129,7 @@ impl FaultKind {
                 "was open in this process's parent at a `fork`",
                 "open it only after forking, or close it before",
             ),
-            Self::Other => {
+            Self::Unsupported | Self::Other => {
                 ("refused a request", "see the store's own log, and run `snowmint check`")
             }
         }

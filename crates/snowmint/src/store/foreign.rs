@@ -35,9 +35,16 @@ impl Flavor {
     /// MySQL's own reply has a field for that, but it reads 0 if the table has a trigger. One
     /// request runs in one session, so no other statement can come between the two.
     pub fn returning(self, column: &str) -> String {
+        self.returning_with(column, "")
+    }
+
+    /// [`returning`](Self::returning), with more values in `also`, each after a comma.
+    pub fn returning_with(self, column: &str, also: &str) -> String {
         match self {
-            Self::Mysql => "; SELECT LAST_INSERT_ID() FROM DUAL WHERE ROW_COUNT() = 1".to_owned(),
-            Self::Postgres => format!(" RETURNING {column}"),
+            Self::Mysql => {
+                format!("; SELECT LAST_INSERT_ID(){also} FROM DUAL WHERE ROW_COUNT() = 1")
+            }
+            Self::Postgres => format!(" RETURNING {column}{also}"),
         }
     }
 }

@@ -7,6 +7,7 @@
 //! A store reads its URL with [`ServerUrl`], and names its driver's errors with [`FaultKind`].
 
 mod fault;
+mod fence;
 pub(crate) mod foreign;
 mod memory;
 #[cfg(feature = "remote")]
@@ -18,8 +19,11 @@ mod sql;
 #[cfg(feature = "zookeeper")]
 mod zookeeper;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 pub use fault::{Fault, FaultKind};
+pub use fence::{Fence, Lineage};
 pub use memory::MemoryStore;
 pub use scheme::{open, schema};
 use serde::{Deserialize, Serialize};
@@ -82,7 +86,23 @@ pub trait Store: Send + Sync {
     /// The store's clock, in Unix milliseconds.
     async fn now_ms(&self) -> Result<i64>;
 
-    /// Whether that clock is this host's own, and so no second opinion on the time.
+    /// What the server says of itself that changes whenever it may have lost confirmed writes, and
+    /// not at an ordinary restart. `None` if it cannot tell. It needs what `prepare` creates.
+    async fn lineage(&self) -> Result<Option<Lineage>> {
+        Ok(None)
+    }
+
+    /// A view over the same connections, in which `read`, `counter`, `write` and `add` check `fence`
+    /// on the server that runs them. `None` if this store cannot. On a view, it replaces the fence.
+    ///
+    /// If the fence does not hold, `read` and `counter` fail with `StoreUnavailable`. `write` and
+    /// `add` change nothing, and either do the same or return `None`. The fence is checked, not
+    /// locked: a change that has just passed it may commit after one that breaks it.
+    fn fenced(self: Arc<Self>, _fence: Fence) -> Option<Arc<dyn Store>> {
+        None
+    }
+
+    /// Whether its clock is this host's own, and so no second opinion on the time.
     fn shares_clock(&self) -> bool {
         false
     }

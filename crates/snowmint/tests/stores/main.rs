@@ -6,9 +6,11 @@ mod accounts;
 mod columns;
 mod conformance;
 mod durability;
+mod fences;
 mod fixtures;
 mod hosts;
 mod library;
+mod lineage;
 mod network;
 mod replicas;
 mod sqlite;
@@ -26,6 +28,8 @@ fn main() -> ExitCode {
     }
     let mut suite = Suite::default();
     conformance::add_to(&mut suite);
+    fences::add_to(&mut suite);
+    lineage::add_to(&mut suite);
     urls::add_to(&mut suite);
     sqlite::add_to(&mut suite);
     network::add_to(&mut suite);

@@ -5,7 +5,9 @@
 //! So values are written into the text, and only in ways that need no escaping: numbers, keys from
 //! a checked alphabet, and bodies in hexadecimal.
 
+mod busy;
 mod driver;
+mod fence;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod foreign;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
@@ -31,10 +33,16 @@ pub(super) use self::mysql::Mysql;
 pub(super) use self::postgres::Postgres;
 #[cfg(feature = "sqlite")]
 pub(super) use self::sqlite::Sqlite;
-use self::{driver::Reply, pool::Pool};
+use self::{
+    busy::BusyCounters,
+    driver::Reply,
+    fence::{Check, Demand},
+    pool::Pool,
+};
 use super::{
-    Finding, Record, Store,
+    Fence, Finding, Lineage, Record, Store,
     fault::{Fault, FaultKind},
+    fence::Fenceable,
 };
 
 const FIND_TABLES: &str = "SELECT version, value FROM snowmint_records, snowmint_counters LIMIT 0";
@@ -50,6 +58,10 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
     const NOW_MS: &str;
     /// Ends an `INSERT` so that it changes no row if the name is taken.
     const UNLESS_TAKEN: &str = "ON CONFLICT (name) DO NOTHING";
+    /// The function that gives the place of its second text in its first, counted from 1.
+    const FIND_TEXT: &str = "instr";
+    /// A cheap expression for a number that tells the server from its replicas. See [`busy`].
+    const SERVER_ID: Option<&str> = None;
     const MAX_CONNECTIONS: usize = 2;
     const SHARES_CLOCK: bool = false;
 
@@ -68,16 +80,22 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
 
     async fn close(connection: Self::Connection) -> sqlx::Result<()>;
 
+    async fn lineage(pool: &Pool<Self>) -> Result<Option<Lineage>, Fault>;
+
+    /// Words `demand` for a request that is about to be sent on `connection`.
+    fn check(&self, connection: &Self::Connection, demand: Demand<'_>) -> Result<Check, Fault>;
+
     /// `tables` is a list of string literals.
     async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault>;
 
     /// An expression for the text whose UTF-8 bytes are `hex`.
     fn text_from_hex(hex: &str) -> String;
 
-    /// Adds `count` to the counter that `filter` picks, with the sum as the reply's only value.
-    fn add(count: i64, filter: &str) -> String {
+    /// Adds `count` to the counter that `filter` picks, and replies with the sum. `also` is empty,
+    /// or more values for the reply, each after a comma.
+    fn add(count: i64, filter: &str, also: &str) -> String {
         format!(
-            "UPDATE snowmint_counters SET value = value + {count} WHERE {filter} RETURNING value"
+            "UPDATE snowmint_counters SET value = value + {count} WHERE {filter} RETURNING value{also}"
         )
     }
 
@@ -90,7 +108,7 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
 }
 
 pub(super) fn open<D: Dialect>(rest: &str) -> Result<Arc<dyn Store>> {
-    Ok(Arc::new(SqlStore { pool: Pool::new(D::parse(rest)?) }))
+    Ok(Arc::new(SqlStore::new(D::parse(rest)?)))
 }
 
 pub(super) fn schema<D: Dialect>() -> String {
@@ -99,9 +117,14 @@ pub(super) fn schema<D: Dialect>() -> String {
 
 struct SqlStore<D: Dialect> {
     pool: Pool<D>,
+    busy: BusyCounters,
 }
 
 impl<D: Dialect> SqlStore<D> {
+    fn new(dialect: D) -> Self {
+        Self { pool: Pool::new(dialect), busy: BusyCounters::default() }
+    }
+
     async fn naming_faults<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T> {
         work.await.map_err(|fault| fault.at(self.pool.dialect.address()))
     }
@@ -130,18 +153,7 @@ impl<D: Dialect> Store for SqlStore<D> {
             return Ok(Vec::new());
         }
         self.naming_faults(async {
-            let names = keys.iter().map(|key| quoted(key)).collect::<Result<Vec<_>, _>>()?.join(",");
-            let sql = format!(
-                "SELECT name, version, written_ms, body FROM snowmint_records WHERE name IN ({names})"
-            );
-            let reply = self.pool.query(&sql).await?;
-            let mut found = HashMap::new();
-            for row in &reply.rows {
-                let body = row.text(3).to_owned();
-                let record = Record { version: row.number(1)?, written_ms: row.number(2)?, body };
-                found.insert(row.text(0), record);
-            }
-            Ok(keys.iter().map(|key| found.get(key.as_str()).cloned()).collect())
+            records_of(&self.pool.query(&select_records(keys)?).await?, keys)
         })
         .await
     }
@@ -150,12 +162,9 @@ impl<D: Dialect> Store for SqlStore<D> {
         self.naming_faults(async {
             let (name, body, now_ms) =
                 (quoted(key)?, D::text_from_hex(&hex::encode(body)), D::NOW_MS);
-            let version = expected.map_or(0, |version| version.wrapping_add(1));
+            let version = next_version(expected);
             let sql = match expected {
-                Some(expected) => format!(
-                    "UPDATE snowmint_records SET version = {version}, written_ms = {now_ms}, \
-                     body = {body} WHERE name = {name} AND version = {expected}"
-                ),
+                Some(expected) => update_record::<D>(&name, expected, &body),
                 None => format!(
                     "INSERT INTO snowmint_records (name, version, written_ms, body) \
                      VALUES ({name}, {version}, {now_ms}, {body}) {}",
@@ -194,7 +203,7 @@ impl<D: Dialect> Store for SqlStore<D> {
         let Some(highest) = ceiling.checked_sub(count) else { return Ok(None) };
         self.naming_faults(async {
             let filter = format!("name = {} AND value <= {highest}", quoted(counter)?);
-            self.pool.change(&D::add(count, &filter)).await?.number()
+            self.pool.change(&D::add(count, &filter, "")).await?.number()
         })
         .await
     }
@@ -224,6 +233,14 @@ impl<D: Dialect> Store for SqlStore<D> {
         self.naming_faults(async { self.pool.query(&sql).await?.into_row().number(0) }).await
     }
 
+    async fn lineage(&self) -> Result<Option<Lineage>> {
+        self.naming_faults(D::lineage(&self.pool)).await
+    }
+
+    fn fenced(self: Arc<Self>, fence: Fence) -> Option<Arc<dyn Store>> {
+        Some(self.view(fence))
+    }
+
     fn shares_clock(&self) -> bool {
         D::SHARES_CLOCK
     }
@@ -239,6 +256,37 @@ impl<D: Dialect> Store for SqlStore<D> {
     async fn close(&self) {
         self.pool.close().await;
     }
+}
+
+fn select_records(keys: &[String]) -> Result<String, Fault> {
+    let names = keys.iter().map(|key| quoted(key)).collect::<Result<Vec<_>, _>>()?.join(",");
+    Ok(format!(
+        "SELECT name, version, written_ms, body FROM snowmint_records WHERE name IN ({names})"
+    ))
+}
+
+/// The reply to [`select_records`], in the keys' order.
+fn records_of(reply: &Reply, keys: &[String]) -> Result<Vec<Option<Record>>, Fault> {
+    let mut found = HashMap::new();
+    for row in &reply.rows {
+        let body = row.text(3).to_owned();
+        let record = Record { version: row.number(1)?, written_ms: row.number(2)?, body };
+        found.insert(row.text(0), record);
+    }
+    Ok(keys.iter().map(|key| found.get(key.as_str()).cloned()).collect())
+}
+
+/// `name` and `body` are expressions.
+fn update_record<D: Dialect>(name: &str, expected: i64, body: &str) -> String {
+    let (version, now_ms) = (next_version(Some(expected)), D::NOW_MS);
+    format!(
+        "UPDATE snowmint_records SET version = {version}, written_ms = {now_ms}, body = {body} \
+         WHERE name = {name} AND version = {expected}"
+    )
+}
+
+fn next_version(expected: Option<i64>) -> i64 {
+    expected.map_or(0, |version| version.wrapping_add(1))
 }
 
 /// A key as a string literal. Its alphabet holds nothing that could end one.

@@ -65,6 +65,11 @@ impl<D: Dialect> Pool<D> {
         reply
     }
 
+    /// Makes the next call connect afresh.
+    pub fn drop_idle(&self) {
+        self.idle.lock().clear();
+    }
+
     pub async fn close(&self) {
         let idle = mem::take(&mut *self.idle.lock());
         for (connection, _) in idle {

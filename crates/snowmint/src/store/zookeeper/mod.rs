@@ -4,6 +4,7 @@
 //! Any server may lag behind the leader, so each read follows a `sync`. Only the leader judges a
 //! versioned write, which is why those can be trusted.
 
+mod fence;
 mod foreign;
 mod inspect;
 mod session;
@@ -13,13 +14,14 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::future::{try_join, try_join_all};
 use snowmint_core::{Result, refuse};
-use zookeeper_client::{self as zk, Client, CreateMode, MultiWriteResult, Stat};
+use zookeeper_client::{self as zk, Client, CreateMode, MultiWriteResult, MultiWriter, Stat};
 
 pub(super) use self::foreign::ForeignFolder;
 use self::session::Session;
 use super::{
-    Finding, Record, Store,
+    Fence, Finding, Lineage, Record, Store,
     fault::{Fault, FaultKind},
+    fence::Fenceable,
     server_url::ServerUrl,
 };
 
@@ -95,7 +97,7 @@ impl Zookeeper {
             None => self.create(client, path, data).await.map(|()| 0),
             Some(ANY_VERSION) => Err(zk::Error::BadVersion),
             Some(version) if version == ANY_VERSION - 1 => {
-                set_twice(client, path, version, data).await.map(|stat| stat.version)
+                set_together(client.new_multi_writer(), path, version, data).await
             }
             Some(version) => client.set_data(path, data, Some(version)).await.map(|it| it.version),
         };
@@ -125,15 +127,8 @@ impl Zookeeper {
 
     /// A counter's value and its node's version.
     async fn read_counter(&self, client: &Client, path: &str) -> Result<Option<(i64, i32)>, Fault> {
-        let Some((data, stat)) = self.fresh(client, || found(client.get_data(path))).await? else {
-            return Ok(None);
-        };
-        match str::from_utf8(&data).ok().and_then(|text| text.parse().ok()) {
-            Some(value) if stat.version != ANY_VERSION => Ok(Some((value, stat.version))),
-            _ => {
-                Err(FaultKind::Corrupt.seen(format!("{path} is not a counter that Snowmint wrote")))
-            }
-        }
+        let node = self.fresh(client, || found(client.get_data(path))).await?;
+        node.map(|node| into_counter(path, node)).transpose()
     }
 
     /// Stores what `change` makes of a counter, unless that is `None`, and returns it.
@@ -245,6 +240,19 @@ impl Store for Zookeeper {
         .await
     }
 
+    async fn lineage(&self) -> Result<Option<Lineage>> {
+        self.call(|client| async move {
+            let root = self.fresh(&client, || client.check_stat(&self.root)).await?;
+            let text = fence::lineage_of(&root.ok_or(zk::Error::NoNode)?);
+            Ok(Some(Lineage { text, timeline: 0 }))
+        })
+        .await
+    }
+
+    fn fenced(self: Arc<Self>, fence: Fence) -> Option<Arc<dyn Store>> {
+        Some(self.view(fence))
+    }
+
     async fn inspect(&self) -> Result<Vec<Finding>> {
         // A server shows that it syncs only once it has written something.
         self.now_ms().await?;
@@ -260,14 +268,21 @@ impl Store for Zookeeper {
     }
 }
 
-/// A busy counter's 32-bit version wraps within days. Two writes in one transaction step over
-/// [`ANY_VERSION`], at which no compare-and-set would be possible.
-async fn set_twice(client: &Client, path: &str, version: i32, data: &[u8]) -> Outcome<Stat> {
-    let mut writer = client.new_multi_writer();
+/// Ends a transaction with a versioned write, and returns the node's new version.
+async fn set_together(
+    mut writer: MultiWriter<'_>,
+    path: &str,
+    version: i32,
+    data: &[u8],
+) -> Outcome<i32> {
     writer.add_set_data(path, data, Some(version))?;
-    writer.add_set_data(path, data, None)?;
+    // A busy counter's 32-bit version wraps within days. A second write steps over `ANY_VERSION`,
+    // at which no compare-and-set would be possible.
+    if version == ANY_VERSION - 1 {
+        writer.add_set_data(path, data, None)?;
+    }
     match writer.commit().await?.pop() {
-        Some(MultiWriteResult::SetData { stat }) => Ok(stat),
+        Some(MultiWriteResult::SetData { stat }) => Ok(stat.version),
         _ => Err(zk::Error::UnexpectedError("a write's reply held no version".to_owned())),
     }
 }
@@ -277,6 +292,13 @@ async fn found<T>(request: impl Future<Output = Outcome<T>>) -> Outcome<Option<T
     match request.await {
         Err(zk::Error::NoNode) => Ok(None),
         reply => reply.map(Some),
+    }
+}
+
+fn into_counter(path: &str, (data, stat): (Vec<u8>, Stat)) -> Result<(i64, i32), Fault> {
+    match str::from_utf8(&data).ok().and_then(|text| text.parse().ok()) {
+        Some(value) if stat.version != ANY_VERSION => Ok((value, stat.version)),
+        _ => Err(FaultKind::Corrupt.seen(format!("{path} is not a counter that Snowmint wrote"))),
     }
 }
 

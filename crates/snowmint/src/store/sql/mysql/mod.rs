@@ -2,6 +2,7 @@
 
 mod guard;
 mod inspect;
+mod lineage;
 mod replication;
 mod server;
 
@@ -17,8 +18,8 @@ use self::{
     guard::Guard,
     server::{DESCRIBE, Server, Variables},
 };
-use super::{Dialect, Pool, Reply, driver, hosts::Hosts};
-use crate::store::{Fault, FaultKind, Finding, ServerUrl, foreign::Flavor};
+use super::{Check, Demand, Dialect, Pool, Reply, driver, hosts::Hosts};
+use crate::store::{Fault, FaultKind, Finding, Lineage, ServerUrl, foreign::Flavor};
 
 const PARAMETERS: &[&str] = &[
     "ssl-mode",
@@ -44,6 +45,7 @@ pub(in crate::store) struct Mysql {
 
 pub(in crate::store) struct Session {
     connection: MySqlConnection,
+    server: Server,
     guard: Guard,
 }
 
@@ -62,7 +64,7 @@ impl Mysql {
                 Err(_) => is_replicating = None,
             }
         }
-        let mut session = Session { connection, guard: Guard::new(server, is_replicating) };
+        let mut session = Session { connection, server, guard: Guard::new(server, is_replicating) };
         if self.hosts.seeks_primary() || server.read_fresh.is_some() {
             self.query(&mut session, server.read_fresh.unwrap_or("SELECT 1")).await?;
         }
@@ -105,6 +107,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     // `run` reads the duplicate-key error instead: `INSERT IGNORE` would hide other errors too, and
     // what `ON DUPLICATE KEY` counts depends on a flag that a proxy may change.
     const UNLESS_TAKEN: &str = "";
+    const SERVER_ID: Option<&str> = Some(lineage::SERVER_ID);
 
     fn parse(rest: &str) -> Result<Self> {
         let url = ServerUrl::parse("mysql", rest, PARAMETERS)?;
@@ -157,6 +160,14 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         session.connection.close().await
     }
 
+    async fn lineage(pool: &Pool<Self>) -> Result<Option<Lineage>, Fault> {
+        lineage::read(pool).await
+    }
+
+    fn check(&self, session: &Session, demand: Demand<'_>) -> Result<Check, Fault> {
+        Ok(lineage::check(session.server, demand))
+    }
+
     async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault> {
         inspect::settings(pool, tables).await
     }
@@ -165,9 +176,9 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         format!("_utf8mb4 X'{hex}'")
     }
 
-    fn add(count: i64, filter: &str) -> String {
+    fn add(count: i64, filter: &str, also: &str) -> String {
         let sum = Flavor::Mysql.noted(&format!("value + {count}"));
-        let returning = Flavor::Mysql.returning("value");
+        let returning = Flavor::Mysql.returning_with("value", also);
         format!("UPDATE snowmint_counters SET value = {sum} WHERE {filter}{returning}")
     }
 
@@ -188,6 +199,7 @@ fn kind_of(error: &dyn DatabaseError) -> FaultKind {
         1142 | 1143 | 1227 => FaultKind::Rights,
         1036 | 1290 | 1792 | 1836 | 1874 => FaultKind::ReadOnly,
         1021 | 1114 => FaultKind::Full,
+        1109 | 1193 | 1235 | 1305 => FaultKind::Unsupported,
         1054 | 1194 | 1195 | 1712 => FaultKind::Corrupt,
         1047 | 1053 | 1152..=1161 | 1317 | 1927 | 2002..=2013 | 4031 => FaultKind::Unreachable,
         1040 | 1180 | 1203 | 1205 | 1213 | 1226 | 1969 | 3024 | 3101 => FaultKind::Busy,

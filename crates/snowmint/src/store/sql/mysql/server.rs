@@ -7,7 +7,7 @@ use crate::store::sql::Reply;
 pub(super) const DESCRIBE: &str = "SHOW GLOBAL VARIABLES WHERE Variable_name IN \
     ('version', 'server_uuid', 'gtid_domain_id', 'wsrep_on', 'wsrep_provider', \
      'group_replication_group_name', 'group_replication_single_primary_mode', \
-     'group_replication_consistency')";
+     'group_replication_consistency', 'binlog_format')";
 
 /// They have MySQL's variables, but not its meaning for them.
 const LOOK_ALIKES: [&str; 3] = ["TiDB", "OceanBase", "Vitess"];
@@ -49,6 +49,8 @@ pub(super) struct Server {
     pub cluster: Option<Cluster>,
     /// Makes a session wait for what other members of the cluster have confirmed.
     pub read_fresh: Option<&'static str>,
+    /// Its binary log holds statements rather than the rows that they changed.
+    pub logs_statements: bool,
 }
 
 impl Server {
@@ -83,7 +85,8 @@ impl Server {
         } else {
             (None, None)
         };
-        Self { product, cluster, read_fresh }
+        let logs_statements = variables.get("binlog_format") == Some("STATEMENT");
+        Self { product, cluster, read_fresh, logs_statements }
     }
 
     /// An expression for a status variable. Any account may read it, but it costs a whole request.

@@ -1,6 +1,7 @@
 //! `postgres://`: PostgreSQL, directly or through PgBouncer.
 
 mod inspect;
+mod lineage;
 mod warnings;
 
 use std::task::Poll;
@@ -14,8 +15,8 @@ use sqlx::{
     postgres::{PgConnectOptions, PgQueryResult},
 };
 
-use super::{Dialect, Pool, Reply, driver, hosts::Hosts};
-use crate::store::{Fault, FaultKind, Finding, ServerUrl};
+use super::{Check, Demand, Dialect, Pool, Reply, driver, hosts::Hosts};
+use crate::store::{Fault, FaultKind, Finding, Lineage, ServerUrl};
 
 const PARAMETERS: &[&str] = &[
     "sslmode",
@@ -87,6 +88,8 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 );
 "#;
     const NOW_MS: &str = "floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
+    const FIND_TEXT: &str = "strpos";
+    const SERVER_ID: Option<&str> = Some(lineage::SERVER_ID);
 
     fn parse(rest: &str) -> Result<Self> {
         let url = ServerUrl::parse("postgres", rest, PARAMETERS)?;
@@ -141,6 +144,14 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         connection.close().await
     }
 
+    async fn lineage(pool: &Pool<Self>) -> Result<Option<Lineage>, Fault> {
+        lineage::read(pool).await
+    }
+
+    fn check(&self, _: &PgConnection, demand: Demand<'_>) -> Result<Check, Fault> {
+        Ok(lineage::check(demand))
+    }
+
     async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault> {
         inspect::settings(pool, tables).await
     }
@@ -163,6 +174,7 @@ fn kind_of(error: &dyn DatabaseError) -> FaultKind {
         ("25006", _) => FaultKind::ReadOnly,
         ("53100", _) => FaultKind::Full,
         ("42703" | "XX001" | "XX002", _) => FaultKind::Corrupt,
+        ("0A000" | "42704" | "42809" | "42883" | "55000", _) => FaultKind::Unsupported,
         (_, "28") => FaultKind::Login,
         (_, "08" | "57") => FaultKind::Unreachable,
         ("55P03", _) | (_, "40" | "53") => FaultKind::Busy,

@@ -1,5 +1,8 @@
 //! `sqlite://PATH`: a file that the processes of one machine share.
 
+mod lineage;
+mod mark;
+
 use std::{
     fs,
     path::{self, Path, PathBuf},
@@ -15,11 +18,11 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteQueryResult, SqliteSynchronous},
 };
 
-use super::{Dialect, Pool, Reply, driver};
+use super::{Check, Demand, Dialect, Pool, Reply, driver};
 use crate::{
     fork,
     store::{
-        Finding, Severity,
+        Finding, Lineage, Severity,
         fault::{Fault, FaultKind},
     },
 };
@@ -35,6 +38,8 @@ pub(in crate::store) struct Sqlite {
     address: String,
     /// The file that the path led to at the first call.
     inode: OnceLock<Option<u64>>,
+    /// That file's path, without symbolic links.
+    real_path: OnceLock<PathBuf>,
 }
 
 impl Sqlite {
@@ -46,9 +51,24 @@ impl Sqlite {
         self.path.canonicalize().or_else(|_| Ok(folder.canonicalize()?.join(name)))
     }
 
+    async fn replies(
+        &self,
+        connection: &mut SqliteConnection,
+        sql: &str,
+    ) -> Result<Vec<Reply>, Fault> {
+        let started = Instant::now();
+        loop {
+            let steps = driver::send(&mut *connection, sql);
+            match driver::replies::<sqlx::Sqlite>(steps, SqliteQueryResult::rows_affected).await {
+                Ok(replies) => return self.ensure_same_file().map(|()| replies),
+                Err(error) => wait_if_locked(error, started).await?,
+            }
+        }
+    }
+
     /// SQLite would go on writing to a deleted file, while other processes began a new one.
     fn ensure_same_file(&self) -> Result<(), Fault> {
-        let inode = inode_of(&self.path);
+        let inode = fs::metadata(&self.path).ok().as_ref().and_then(inode_of);
         if *self.inode.get_or_init(|| inode) == inode {
             Ok(())
         } else {
@@ -100,7 +120,12 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let path = path::absolute(path).map_err(|cause| {
             error!(StoreRefused, "the store's path cannot be resolved ({cause}); give it in full")
         })?;
-        Ok(Self { address: format!("sqlite://{}", path.display()), path, inode: OnceLock::new() })
+        Ok(Self {
+            address: format!("sqlite://{}", path.display()),
+            path,
+            inode: OnceLock::new(),
+            real_path: OnceLock::new(),
+        })
     }
 
     fn address(&self) -> &str {
@@ -114,7 +139,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let path = self.make_room().map_err(|cause| FaultKind::Unreadable.seen(cause))?;
         let open_file = OpenFile::register(&path)?;
         let options = SqliteConnectOptions::new()
-            .filename(path)
+            .filename(&path)
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
@@ -131,32 +156,34 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let started = Instant::now();
         loop {
             match options.connect().await {
-                Ok(connection) => return Ok(connection),
-                Err(error) => wait_if_locked(error, started).await?,
-            }
-        }
-    }
-
-    async fn query(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
-        let started = Instant::now();
-        loop {
-            let steps = driver::send(&mut *connection, sql);
-            match driver::replies::<sqlx::Sqlite>(steps, SqliteQueryResult::rows_affected).await {
-                Ok(mut replies) => {
-                    self.ensure_same_file()?;
-                    return Ok(replies.pop().unwrap_or_default());
+                Ok(connection) => {
+                    // Only now is it sure to exist, so that a link to it can be followed.
+                    self.real_path.get_or_init(|| path.canonicalize().unwrap_or(path));
+                    return Ok(connection);
                 }
                 Err(error) => wait_if_locked(error, started).await?,
             }
         }
     }
 
+    async fn query(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
+        Ok(self.replies(connection, sql).await?.pop().unwrap_or_default())
+    }
+
     async fn change(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
-        self.query(connection, sql).await
+        self.change_and_count(connection, sql).await
     }
 
     async fn close(connection: SqliteConnection) -> sqlx::Result<()> {
         connection.close().await
+    }
+
+    async fn lineage(pool: &Pool<Self>) -> Result<Option<Lineage>, Fault> {
+        pool.lend(&(), |sqlite, connection, ()| Box::pin(sqlite.find_lineage(connection))).await
+    }
+
+    fn check(&self, _: &SqliteConnection, demand: Demand<'_>) -> Result<Check, Fault> {
+        self.check_mark(demand)
     }
 
     async fn inspect(pool: &Pool<Self>, _: &str) -> Result<Vec<Finding>, Fault> {
@@ -183,13 +210,13 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 }
 
 #[cfg(unix)]
-fn inode_of(path: &Path) -> Option<u64> {
-    fs::metadata(path).ok().as_ref().map(std::os::unix::fs::MetadataExt::ino)
+fn inode_of(file: &fs::Metadata) -> Option<u64> {
+    Some(std::os::unix::fs::MetadataExt::ino(file))
 }
 
 /// Elsewhere, a file cannot be deleted while it is open.
 #[cfg(not(unix))]
-fn inode_of(_: &Path) -> Option<u64> {
+fn inode_of(_: &fs::Metadata) -> Option<u64> {
     None
 }
 
@@ -254,7 +281,7 @@ mod tests {
     async fn full_file_is_named_and_keeps_what_it_had() {
         let folder = tempfile::tempdir().unwrap();
         let sqlite = Sqlite::parse(folder.path().join("ids.db").to_str().unwrap()).unwrap();
-        let store = SqlStore { pool: Pool::new(sqlite) };
+        let store = SqlStore::new(sqlite);
         store.prepare().await.unwrap();
         store.raise("orders", 7).await.unwrap();
         store.pool.query("PRAGMA max_page_count = 1").await.unwrap();

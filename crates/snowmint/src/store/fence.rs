@@ -1,0 +1,141 @@
+//! How a store shows that it may have lost writes, and a view that grants nothing once it has.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use snowmint_core::Result;
+
+use super::{Fault, FaultKind, Finding, Record, Store};
+
+/// What a server says of itself that changes when it may have lost confirmed writes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lineage {
+    /// Opaque: up to 200 characters of the keys' alphabet.
+    pub text: String,
+    /// PostgreSQL's timeline, and 0 on other stores.
+    pub timeline: u64,
+}
+
+/// A condition on the store, which [`Store::fenced`] makes part of each request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fence {
+    /// The text that the server's lineage must have, if any.
+    pub lineage: Option<String>,
+    /// A record that must exist.
+    pub key: String,
+    /// How that record's body must start.
+    pub prefix: String,
+}
+
+impl Fence {
+    pub(super) fn holds(&self, lineage: &str, body: Option<&str>) -> bool {
+        self.lineage.as_ref().is_none_or(|expected| expected == lineage) && self.admits(body)
+    }
+
+    /// Whether the record's half holds.
+    pub(super) fn admits(&self, body: Option<&str>) -> bool {
+        body.is_some_and(|body| body.starts_with(&self.prefix))
+    }
+
+    pub(super) fn broken(&self) -> Fault {
+        let key = &self.key;
+        FaultKind::Fenced.seen(format!("its lineage or its record `{key}` is not as it was"))
+    }
+}
+
+/// A store that can check a fence. Each method is that of [`Store`], under [`Store::fenced`]'s rules.
+#[async_trait]
+pub(super) trait Fenceable: Store + Sized + 'static {
+    async fn read_within(&self, fence: &Fence, keys: &[String]) -> Result<Vec<Option<Record>>>;
+
+    async fn write_within(
+        &self,
+        fence: &Fence,
+        key: &str,
+        expected: Option<i64>,
+        body: &str,
+    ) -> Result<Option<i64>>;
+
+    async fn add_within(
+        &self,
+        fence: &Fence,
+        counter: &str,
+        count: i64,
+        ceiling: i64,
+    ) -> Result<Option<i64>>;
+
+    async fn counter_within(&self, fence: &Fence, counter: &str) -> Result<Option<i64>>;
+
+    fn view(self: Arc<Self>, fence: Fence) -> Arc<dyn Store> {
+        Arc::new(View { store: self, fence })
+    }
+}
+
+struct View<S> {
+    store: Arc<S>,
+    fence: Fence,
+}
+
+#[async_trait]
+impl<S: Fenceable> Store for View<S> {
+    async fn prepare(&self) -> Result<()> {
+        self.store.prepare().await
+    }
+
+    async fn read(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
+        self.store.read_within(&self.fence, keys).await
+    }
+
+    async fn write(&self, key: &str, expected: Option<i64>, body: &str) -> Result<Option<i64>> {
+        self.store.write_within(&self.fence, key, expected, body).await
+    }
+
+    async fn delete(&self, key: &str) -> Result<()> {
+        self.store.delete(key).await
+    }
+
+    async fn list(&self, folder: &str) -> Result<Vec<String>> {
+        self.store.list(folder).await
+    }
+
+    async fn add(&self, counter: &str, count: i64, ceiling: i64) -> Result<Option<i64>> {
+        self.store.add_within(&self.fence, counter, count, ceiling).await
+    }
+
+    async fn raise(&self, counter: &str, value: i64) -> Result<()> {
+        self.store.raise(counter, value).await
+    }
+
+    async fn counter(&self, counter: &str) -> Result<Option<i64>> {
+        self.store.counter_within(&self.fence, counter).await
+    }
+
+    async fn now_ms(&self) -> Result<i64> {
+        self.store.now_ms().await
+    }
+
+    async fn lineage(&self) -> Result<Option<Lineage>> {
+        self.store.lineage().await
+    }
+
+    fn fenced(self: Arc<Self>, fence: Fence) -> Option<Arc<dyn Store>> {
+        self.store.clone().fenced(fence)
+    }
+
+    fn shares_clock(&self) -> bool {
+        self.store.shares_clock()
+    }
+
+    async fn inspect(&self) -> Result<Vec<Finding>> {
+        self.store.inspect().await
+    }
+
+    fn address(&self) -> String {
+        self.store.address()
+    }
+
+    async fn close(&self) {
+        self.store.close().await;
+    }
+}

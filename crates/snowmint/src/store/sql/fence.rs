@@ -1,0 +1,198 @@
+//! The fenced operations: the plain ones, with the fence as a condition of the same statement.
+
+use std::time::Instant;
+
+use async_trait::async_trait;
+use snowmint_core::Result;
+
+use super::{
+    Dialect, Reply, SqlStore, busy::Proof, next_version, quoted, records_of, select_records,
+    update_record,
+};
+use crate::store::{Fault, Fence, Record, fence::Fenceable};
+
+/// What the server that runs a request must be.
+#[derive(Clone, Copy)]
+pub(in crate::store) enum Demand<'a> {
+    /// Of the lineage with this text, which holds only the keys' alphabet.
+    Lineage(&'a str),
+    /// The one with this [`Dialect::SERVER_ID`].
+    #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
+    Server(i64),
+}
+
+/// A [`Demand`] in SQL.
+pub(in crate::store) struct Check {
+    /// Statements that must come first, each with its semicolon.
+    pub before: String,
+    pub condition: String,
+}
+
+impl Check {
+    pub fn that(condition: impl Into<String>) -> Self {
+        Self { before: String::new(), condition: condition.into() }
+    }
+}
+
+struct Request<'a> {
+    demand: Option<Demand<'a>>,
+    is_change: bool,
+    /// Makes the statement, given the demand's condition.
+    sql: &'a (dyn Fn(&str) -> String + Sync),
+}
+
+impl<D: Dialect> SqlStore<D> {
+    /// The connection decides how a demand is worded, since hosts may differ in kind.
+    async fn send(&self, request: Request<'_>) -> Result<Reply, Fault> {
+        let reply = self.pool.lend(&request, |dialect, connection, request| {
+            Box::pin(async move {
+                let Check { before, condition } = match request.demand {
+                    Some(demand) => dialect.check(connection, demand)?,
+                    None => Check::that("1 = 1"),
+                };
+                let sql = before + &(request.sql)(&condition);
+                if request.is_change {
+                    dialect.change(connection, &sql).await
+                } else {
+                    dialect.query(connection, &sql).await
+                }
+            })
+        });
+        reply.await
+    }
+
+    /// The store's address may lead elsewhere by now, so the next call connects afresh.
+    fn broken(&self, fence: &Fence) -> Fault {
+        self.pool.drop_idle();
+        fence.broken()
+    }
+}
+
+#[async_trait]
+impl<D: Dialect> Fenceable for SqlStore<D> {
+    async fn read_within(&self, fence: &Fence, keys: &[String]) -> Result<Vec<Option<Record>>> {
+        self.naming_faults(async {
+            let keys = [keys, std::slice::from_ref(&fence.key)].concat();
+            let select = select_records(&keys)?;
+            let sql = &|condition: &str| format!("{select} AND {condition}");
+            let reply =
+                self.send(Request { demand: demand(fence)?, is_change: false, sql }).await?;
+            let mut records = records_of(&reply, &keys)?;
+            let fence_record = records.pop().flatten();
+            if fence.admits(fence_record.as_ref().map(|record| &*record.body)) {
+                Ok(records)
+            } else {
+                Err(self.broken(fence))
+            }
+        })
+        .await
+    }
+
+    async fn write_within(
+        &self,
+        fence: &Fence,
+        key: &str,
+        expected: Option<i64>,
+        body: &str,
+    ) -> Result<Option<i64>> {
+        self.naming_faults(async {
+            let (name, body) = (quoted(key)?, D::text_from_hex(&hex::encode(body)));
+            let (version, from_fence) = (next_version(expected), from_fence::<D>(fence)?);
+            let sql = &|condition: &str| match expected {
+                // Only through a derived table does MySQL let a change read the table that it changes.
+                Some(expected) => format!(
+                    "{} AND EXISTS (SELECT 1 FROM (SELECT 1 {from_fence} LIMIT 1) AS fence) \
+                     AND {condition}",
+                    update_record::<D>(&name, expected, &body)
+                ),
+                None => format!(
+                    "INSERT INTO snowmint_records (name, version, written_ms, body) \
+                     SELECT {name}, {version}, {}, {body} {from_fence} AND {condition} {}",
+                    D::NOW_MS,
+                    D::UNLESS_TAKEN
+                ),
+            };
+            let reply = self.send(Request { demand: demand(fence)?, is_change: true, sql }).await?;
+            Ok((reply.changed == 1).then_some(version))
+        })
+        .await
+    }
+
+    async fn add_within(
+        &self,
+        fence: &Fence,
+        counter: &str,
+        count: i64,
+        ceiling: i64,
+    ) -> Result<Option<i64>> {
+        let Some(highest) = ceiling.checked_sub(count) else { return Ok(None) };
+        self.naming_faults(async {
+            let (name, from_fence) = (quoted(counter)?, from_fence::<D>(fence)?);
+            let filter =
+                format!("name = {name} AND value <= {highest} AND EXISTS (SELECT 1 {from_fence})");
+            let lineage = fence.lineage.as_deref();
+
+            if let Some(proof) = lineage.and_then(|lineage| self.busy.proof(lineage, counter)) {
+                let Proof { server, sum, .. } = proof;
+                let sql = &|condition: &str| {
+                    D::add(count, &format!("{filter} AND value >= {sum} AND {condition}"), "")
+                };
+                let demand = Some(Demand::Server(server));
+                let sum = self.send(Request { demand, is_change: true, sql }).await?.number()?;
+                self.busy.note_sum(counter, sum);
+                // If not, nothing was changed, and only the whole check can tell why.
+                if sum.is_some() {
+                    return Ok(sum);
+                }
+            }
+
+            let checked = Instant::now();
+            let also = lineage.and(D::SERVER_ID).map(|id| format!(", {id}")).unwrap_or_default();
+            let sql = &|condition: &str| D::add(count, &format!("{filter} AND {condition}"), &also);
+            let reply = self.send(Request { demand: demand(fence)?, is_change: true, sql }).await?;
+            let sum = reply.number()?;
+            if let (Some(lineage), Some(sum), Ok(server)) =
+                (lineage, sum, reply.into_row().number(1))
+            {
+                self.busy.note_proof(lineage, counter, Proof { checked, server, sum });
+            }
+            Ok(sum)
+        })
+        .await
+    }
+
+    async fn counter_within(&self, fence: &Fence, counter: &str) -> Result<Option<i64>> {
+        self.naming_faults(async {
+            let (name, from_fence) = (quoted(counter)?, from_fence::<D>(fence)?);
+            let sql = &|condition: &str| {
+                format!(
+                    "SELECT (SELECT value FROM snowmint_counters WHERE name = {name}) \
+                     {from_fence} AND {condition}"
+                )
+            };
+            let reply =
+                self.send(Request { demand: demand(fence)?, is_change: false, sql }).await?;
+            match reply.rows.first() {
+                None => Err(self.broken(fence)),
+                Some(row) if row.text(0).is_empty() => Ok(None),
+                Some(row) => row.number(0).map(Some),
+            }
+        })
+        .await
+    }
+}
+
+fn demand(fence: &Fence) -> Result<Option<Demand<'_>>, Fault> {
+    fence.lineage.as_deref().map(|text| quoted(text).map(|_| Demand::Lineage(text))).transpose()
+}
+
+/// The `FROM` and `WHERE` that give one row while the fence's record is as it should be.
+fn from_fence<D: Dialect>(Fence { key, prefix, .. }: &Fence) -> Result<String, Fault> {
+    // Decoding hexadecimal is a cost that a busy counter would notice.
+    let is_plain =
+        prefix.chars().all(|c| c.is_ascii_alphanumeric() || r#"{}[]":,._-/"#.contains(c));
+    let prefix =
+        if is_plain { format!("'{prefix}'") } else { D::text_from_hex(&hex::encode(prefix)) };
+    let (name, find) = (quoted(key)?, D::FIND_TEXT);
+    Ok(format!("FROM snowmint_records WHERE name = {name} AND {find}(body, {prefix}) = 1"))
+}

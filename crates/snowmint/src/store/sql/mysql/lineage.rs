@@ -1,0 +1,78 @@
+//! The lineage of a MySQL or MariaDB server, or of its cluster. None of it needs a special right.
+
+use super::{
+    Mysql,
+    server::{Cluster, Product, Server},
+};
+use crate::store::{
+    Fault, FaultKind, Lineage,
+    sql::{Check, Demand, Dialect, FIND_TABLES, Pool},
+};
+
+/// It differs between a primary and its replicas, or they could not replicate.
+pub(super) const SERVER_ID: &str = "@@GLOBAL.server_id";
+
+const CRASH_LOSES_WRITES: &str =
+    "@@innodb_flush_log_at_trx_commit NOT IN (1, 3) OR @@log_bin AND @@sync_binlog <> 1";
+
+pub(super) async fn read(pool: &Pool<Mysql>) -> Result<Option<Lineage>, Fault> {
+    let text = pool.lend(&(), |mysql, session, ()| {
+        Box::pin(async move {
+            let Some(lineage) = expression(session.server) else { return Ok(None) };
+            let reply = mysql.query(session, &format!("{FIND_TABLES}; SELECT {lineage}")).await?;
+            Ok(Some(reply.into_row().text(0).to_owned()))
+        })
+    });
+    match text.await {
+        Ok(text) => Ok(text.map(|text| Lineage { text, timeline: 0 })),
+        // A look-alike, unless the tables are the trouble.
+        Err(fault) if matches!(fault.kind, FaultKind::Unsupported | FaultKind::Rights) => {
+            pool.query(FIND_TABLES).await.map(|_| None)
+        }
+        Err(fault) => Err(fault),
+    }
+}
+
+pub(super) fn check(server: Server, demand: Demand<'_>) -> Check {
+    let condition = match (demand, expression(server)) {
+        (Demand::Lineage(text), Some(lineage)) => format!("{lineage} = _binary '{text}'"),
+        // Behind a balancer, the member changes and the lineage does not.
+        (Demand::Server(_), Some(_)) if server.cluster.is_some() => return Check::that("1 = 1"),
+        (Demand::Server(id), Some(_)) => format!("{SERVER_ID} = {id}"),
+        (_, None) => return Check::that("1 = 0"),
+    };
+    if server.logs_statements {
+        // A replica would judge the condition afresh, and skip the change. It is given a variable's value.
+        let before = format!("SET @snowmint_fence = ({condition}); ");
+        Check { before, condition: "@snowmint_fence".to_owned() }
+    } else {
+        Check::that(condition)
+    }
+}
+
+fn expression(server: Server) -> Option<String> {
+    // A dump is loaded one table at a time.
+    let tables = ["snowmint_records", "snowmint_counters"].map(created).join(", ");
+    let start = format!(
+        "IF({CRASH_LOSES_WRITES}, CAST(UNIX_TIMESTAMP() - {} AS SIGNED), NULL)",
+        server.status("UPTIME")
+    );
+    let parts = match (server.product, server.cluster) {
+        (Product::LookAlike, _) => return None,
+        // Each member has its own time for a table's creation.
+        (_, Some(Cluster::Galera)) => server.status("WSREP_CLUSTER_STATE_UUID"),
+        (_, Some(Cluster::Group)) => format!("@@group_replication_group_name, {tables}"),
+        // Its `server_uid` would change with each new container.
+        (Product::Mariadb, None) => format!("{SERVER_ID}, {tables}, {start}"),
+        // A copy of its files keeps the UUID and the tables' times, but not always the port.
+        (Product::Mysql, None) => format!("@@server_uuid, @@port, {tables}, {start}"),
+    };
+    Some(format!("CONCAT_WS('-', {parts})"))
+}
+
+fn created(table: &str) -> String {
+    format!(
+        "(SELECT UNIX_TIMESTAMP(create_time) FROM information_schema.tables \
+         WHERE table_schema = DATABASE() AND table_name = '{table}')"
+    )
+}
