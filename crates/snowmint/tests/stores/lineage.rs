@@ -60,13 +60,20 @@ async fn next_second(server: &Server) {
 }
 
 async fn restart_keeps_the_lineage_unless_a_crash_can_lose_writes(server: &Server) {
-    let place = Place::new(server.fresh_url());
+    let name = server.fresh_name();
+    let place = Place::new(server.url(&name));
     let store = place.first_node().await;
     let (view, before) = (place.view(&store).await, lineage(&store).await);
     assert_eq!(place.add(&view).await, Some(1));
 
     next_second(server).await;
-    server.restart();
+    if server.backend() == Backend::Zookeeper {
+        server.restart();
+    } else {
+        // This restarts the original too.
+        let copy = server.start_copy();
+        assert_ne!(lineage(&prepared(&copy.url(&name)).await).await, before);
+    }
     assert_eq!(lineage(&store).await, before);
     assert_eq!(place.add(&view).await, Some(2));
 

@@ -64,7 +64,8 @@ fn expression(server: Server) -> Option<String> {
         (_, Some(Cluster::Group)) => format!("@@group_replication_group_name, {tables}"),
         // Its `server_uid` would change with each new container.
         (Product::Mariadb, None) => format!("{SERVER_ID}, {tables}, {start}"),
-        (Product::Mysql, None) => format!("@@server_uuid, {tables}, {start}"),
+        // A copy of its files keeps the UUID and the tables' times, but not always the port.
+        (Product::Mysql, None) => format!("@@server_uuid, @@port, {tables}, {start}"),
     };
     Some(format!("CONCAT_WS('-', {parts})"))
 }

@@ -6,14 +6,15 @@ use crate::store::{
     sql::{Check, Demand, FIND_TABLES, Pool},
 };
 
-/// `TIMELINE-SYSTEM-TABLE-TABLE[-START]`, or `NULL` on a standby.
+/// `TIMELINE-SYSTEM-PORT-TABLE-TABLE[-START]`, or `NULL` on a standby.
 ///
 /// The name of the current WAL file has the new timeline as soon as a promotion ends, and the
 /// control file only after a checkpoint. The tables' OIDs show a dump loaded into the same server.
+/// Only the port can tell a copy of the files that was started without a promotion.
 const LINEAGE: &str = "\
     CASE WHEN NOT pg_is_in_recovery() THEN concat_ws('-', \
         substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8), \
-        (pg_control_system()).system_identifier, \
+        (pg_control_system()).system_identifier, current_setting('port'), \
         'snowmint_records'::regclass::oid, 'snowmint_counters'::regclass::oid, \
         CASE current_setting('fsync') WHEN 'off' \
         THEN (date_part('epoch', pg_postmaster_start_time()) * 1000)::bigint END) END";
