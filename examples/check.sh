@@ -7,9 +7,7 @@ target=${CARGO_TARGET_DIR:-$PWD/../target}
 venv=$target/e2e/venv
 [[ -d $venv ]] || python3 -m venv "$venv"
 export PATH=$venv/bin:$PATH PYTHONDONTWRITEBYTECODE=1 CLASSPATH=$target/e2e/classes
-# A loaded machine can need longer than the default for a write to disk.
-export SNOWMINT_STORE_TIMEOUT=30s
-pip install --quiet --disable-pip-version-check --requirement requirements.txt
+pip install --quiet --no-compile --disable-pip-version-check --requirement requirements.txt
 if [[ -z ${SNOWMINT:-} ]]; then
     # With the tests' features, so that nothing is compiled twice.
     cargo build --workspace --bins --tests
@@ -27,4 +25,6 @@ if [[ $report == *'[WARN]'* ]]; then
     echo "$report" >&2
     exit 1
 fi
+# The stores go in memory, where no write can outlast the default store-timeout, as on a busy disk.
+[[ ! -w /dev/shm ]] || export TMPDIR=/dev/shm
 pytest

@@ -10,8 +10,6 @@ target=${CARGO_TARGET_DIR:-$(git rev-parse --show-toplevel)/target}
 tools=$target/e2e
 export PATH=$tools/venv/bin:$PATH:$tools/conda/bin
 export PYTHONDONTWRITEBYTECODE=1
-# A loaded machine can need longer than the default for a write to disk.
-export SNOWMINT_STORE_TIMEOUT=30s
 
 if [[ -z ${SNOWMINT:-} ]]; then
     # With the tests' features, so that nothing is compiled twice.
@@ -19,12 +17,16 @@ if [[ -z ${SNOWMINT:-} ]]; then
     export SNOWMINT=$target/debug/snowmint
 fi
 [[ -d $tools/venv ]] || python3 -m venv "$tools/venv"
-install() { pip install --quiet --disable-pip-version-check --requirement "$1"; }
+install() { pip install --quiet --no-compile --disable-pip-version-check --requirement "$1"; }
 install requirements.txt
+
+# The stores go in memory, where no write can outlast the default store-timeout, as on a busy disk.
+scratch=/dev/shm
+[[ -w $scratch ]] || scratch=${TMPDIR:-/tmp}
 
 if [[ ${1:-} == more ]]; then
     install more/requirements.txt
-    exec pytest more
+    TMPDIR=$scratch exec pytest more
 fi
 
 command -v grpcurl >/dev/null ||
@@ -34,5 +36,5 @@ npm --prefix .. clean-install --silent --no-audit --no-fund
 ruff check --no-cache
 ruff format --no-cache --check
 npm --prefix .. run --silent lint
-pytest --ignore more
+TMPDIR=$scratch pytest --ignore more
 npm --prefix .. test --silent

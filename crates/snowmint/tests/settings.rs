@@ -1,6 +1,16 @@
 //! Settings from text and from the builder: their precedence, and what is refused.
 
-use snowmint::{Definition, ErrorKind, Layout, Mint, Result, Settings, Worker};
+use std::{net::TcpListener, sync::Arc, time::Duration};
+
+use snowmint::{
+    __private::{
+        MintExt, Reading,
+        host::{Host, SystemHost},
+        store,
+    },
+    Definition, ErrorKind, Layout, Mint, Result, Settings, Worker,
+};
+use tokio::time::Instant;
 
 fn from_text(pairs: &[(&str, &str)]) -> Result<Settings> {
     let mut settings = Settings::new();
@@ -64,6 +74,49 @@ fn bad_setting_is_refused_by_name() {
 fn setting_of_the_whole_node_is_refused_for_one_namespace() {
     let settings = Settings::new().for_namespace("ids", from_text(&[("max-skew", "5s")]).unwrap());
     assert!(worker_in("ids", settings).unwrap_err().to_string().contains("max-skew"));
+}
+
+/// How long `settings` let a call wait for a server that says nothing, by the runtime's clock.
+async fn wait_for_silence(scheme: &str, settings: Settings) -> Duration {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("{scheme}://ids@{}/ids", silent.local_addr().unwrap());
+    let store = store::open(&url).await.unwrap();
+    let (host, began) = (Arc::new(PausedHost(Instant::now())), Instant::now());
+    // Too short for a second try.
+    let settings = settings.start_timeout(Duration::from_millis(1));
+    let error = Mint::open_embedded(store, host, settings).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::StoreUnavailable);
+    assert!(error.to_string().contains("(store-timeout)"), "{error}");
+    began.elapsed()
+}
+
+/// A machine whose elapsed time is the runtime's.
+struct PausedHost(Instant);
+
+impl Host for PausedHost {
+    fn clock(&self) -> Reading {
+        Reading { elapsed_us: self.0.elapsed().as_micros() as i64, ..SystemHost.clock() }
+    }
+
+    fn token(&self) -> Result<u128> {
+        SystemHost.token()
+    }
+
+    fn name(&self) -> String {
+        SystemHost.name()
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn store_call_is_given_up_after_exactly_store_timeout() {
+    for scheme in ["postgres", "mysql", "http"] {
+        let by_default = wait_for_silence(scheme, Settings::new()).await;
+        assert_eq!(by_default, Duration::from_millis(1500), "{scheme}");
+        for (text, ms) in [("200ms", 200), ("4s", 4000)] {
+            let as_set = wait_for_silence(scheme, from_text(&[("store-timeout", text)]).unwrap());
+            assert_eq!(as_set.await, Duration::from_millis(ms), "{scheme}");
+        }
+    }
 }
 
 #[test]

@@ -2,23 +2,29 @@
 
 use std::{
     collections::HashSet,
-    sync::{Arc, Barrier},
+    sync::{
+        Arc, Barrier,
+        atomic::{AtomicI64, AtomicU64, Ordering::SeqCst},
+    },
     thread,
-    time::{Duration, SystemTime, UNIX_EPOCH},
+    time::{Duration, Instant},
 };
 
 use snowmint::{
     __private::{
-        GeneratorExt, MintExt,
-        host::SystemHost,
+        GeneratorExt, MintExt, Reading,
+        host::{Host, SystemHost},
         store::{MemoryStore, Store},
     },
     Definition, Error, ErrorKind, Generator, Id, IdGenerator, Layout, Mint, OnExhaustion,
     OnRollback, Result, Settings, Shards,
 };
 
+/// Only a broken test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
 fn patient() -> Settings {
-    Settings::new().max_wait(Duration::from_secs(60))
+    Settings::new().max_wait(PATIENCE)
 }
 
 fn generator(definition: Definition, settings: Settings) -> Generator {
@@ -100,22 +106,72 @@ fn every_way_to_draw_stays_unique_beside_every_other() {
     }
 }
 
+/// Clocks that move only when told to, and count how often the ticker's thread reads them.
+struct ManualClock {
+    start: Reading,
+    passed_us: AtomicI64,
+    ticker_reads: AtomicU64,
+}
+
+impl ManualClock {
+    fn new() -> Self {
+        Self { start: SystemHost.clock(), passed_us: 0.into(), ticker_reads: 0.into() }
+    }
+
+    /// The ticker reads the clock a few times a round, so many reads mean that it has been round.
+    /// It would sleep with no IDs out, so `other` keeps some out meanwhile.
+    fn wait_for_the_ticker(&self, other: &Generator) {
+        let (wanted, began) = (self.ticker_reads.load(SeqCst) + 20, Instant::now());
+        while self.ticker_reads.load(SeqCst) < wanted {
+            assert!(began.elapsed() < PATIENCE, "the ticker is not running");
+            other.next_id().unwrap();
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+impl Host for ManualClock {
+    fn clock(&self) -> Reading {
+        if thread::current().name() == Some("snowmint-ticker") {
+            self.ticker_reads.fetch_add(1, SeqCst);
+        }
+        let (Reading { wall_us, elapsed_us }, passed_us) =
+            (self.start, self.passed_us.load(SeqCst));
+        Reading { wall_us: wall_us + passed_us, elapsed_us: elapsed_us + passed_us }
+    }
+
+    fn token(&self) -> Result<u128> {
+        SystemHost.token()
+    }
+
+    fn name(&self) -> String {
+        SystemHost.name()
+    }
+}
+
 #[test]
 fn ids_drawn_after_a_pause_show_the_new_time() {
-    let unix_ms = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64;
-    let ids = generator(Definition::snowflake(), Settings::new());
+    let clock = Arc::new(ManualClock::new());
+    let store: Arc<dyn Store> = Arc::new(MemoryStore::on(clock.clone()));
+    let opening =
+        Mint::open_threaded(std::future::ready(Ok(store)), clock.clone(), Settings::new());
+    let mint = pollster::block_on(opening).unwrap();
+    // Its tick holds more IDs than the longest wait can draw.
+    mint.create("other", snowflake("time:41,worker:2,sequence:20")).unwrap();
+    let [ids, other] = ["default", "other"].map(|name| mint.generator(name).unwrap());
     let time_of = |id: Result<Id>| Layout::standard().decode(id.unwrap()).unix_ms();
-    // On a busy machine the ticker can be late, but without one no round would pass.
-    let is_fresh_after_a_pause = |_round| {
+    for _ in 0..10 {
         let mut local = ids.local();
         // Its second block is of two IDs, so one is left over.
         draw(2, || local.next_id());
-        let first_ms = time_of(ids.next_id());
-        thread::sleep(Duration::from_millis(100));
-        let times = [time_of(local.next_id()), time_of(ids.next_id())];
-        times.iter().all(|id_ms| (first_ms + 99..=unix_ms() + 1).contains(id_ms))
-    };
-    assert!((0..300).any(is_fresh_after_a_pause));
+        ids.next_id().unwrap();
+
+        clock.passed_us.fetch_add(100_000, SeqCst);
+        clock.wait_for_the_ticker(&other);
+
+        let now_ms = clock.clock().wall_us / 1000;
+        assert_eq!([time_of(local.next_id()), time_of(ids.next_id())], [now_ms; 2]);
+    }
 }
 
 #[test]

@@ -102,6 +102,14 @@ fn a_password_shows_in_no_help_and_no_error() {
 }
 
 #[test]
+fn a_silent_store_is_given_the_default_store_timeout() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("postgres://ids@{}/ids", silent.local_addr().unwrap());
+    let ran = User::new().run(&format!("next --store {url} --start-timeout 1ms"));
+    ran.refused(1, "did not answer within 1s 500ms (store-timeout)");
+}
+
+#[test]
 fn the_help_and_the_manual_list_every_setting() {
     let help = User::new().run("--help").ok();
     let manual = include_str!("../../../../docs/command.md");

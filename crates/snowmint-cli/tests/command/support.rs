@@ -10,17 +10,23 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// Time-outs that a loaded machine cannot trip.
-const PATIENT: [(&str, &str); 2] = [("SNOWMINT_STORE_TIMEOUT", "30s"), ("SNOWMINT_MAX_WAIT", "1m")];
-
 /// A user with an empty home, and so with a default store of their own.
 pub struct User {
     home: TempDir,
+    store_timeout: Option<&'static str>,
 }
 
 impl User {
     pub fn new() -> Self {
-        Self { home: tempfile::tempdir().unwrap() }
+        // In memory if it can be, where no write outlasts `store-timeout`, as one to a busy disk may.
+        let home = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir());
+        Self { home: home.unwrap(), store_timeout: None }
+    }
+
+    /// For exact numbers from a database server, since a call that timed out would skip some.
+    #[allow(dead_code, reason = "for the tests of Leaf and UidGenerator")]
+    pub fn without_time_outs() -> Self {
+        Self { store_timeout: Some("30s"), ..Self::new() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -36,7 +42,9 @@ impl User {
         let mut command = Command::new(env!("CARGO_BIN_EXE_snowmint"));
         command
             .env_clear()
-            .envs(PATIENT)
+            .envs(self.store_timeout.map(|limit| ("SNOWMINT_STORE_TIMEOUT", limit)))
+            // A call that times out is tried again, for as long as a loaded machine may need.
+            .env("SNOWMINT_MAX_WAIT", "1m")
             .env("HOME", self.home.path())
             .current_dir(self.home.path());
         let mut words = line.split(' ').filter(|word| !word.is_empty()).peekable();

@@ -37,7 +37,8 @@ fn snowmint(store: &str) -> Command {
     command
 }
 
-/// A command that a slow machine cannot make give up.
+/// A command that a slow machine cannot make give up. The servers under faults keep the default
+/// `store-timeout`, but a command fails as a whole if it cannot create, report or close in time.
 fn patient(store: &str) -> Command {
     let mut command = snowmint(store);
     command.envs(

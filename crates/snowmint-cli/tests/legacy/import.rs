@@ -24,7 +24,7 @@ const STORE: &str = "--store sqlite://ids.db";
 
 fn counter_starts_a_gap_above_the_table_and_can_go_back(server: &Server) {
     let leaf = Database::of_leaf(server, "('orders', 501, 10), ('zero', 1, 0)");
-    let user = User::new();
+    let user = User::without_time_outs();
     let run =
         |line: &str| user.run(&format!("{line} {STORE} --segment-table {}", leaf.table_url()));
     let next = || user.run(&format!("next orders {STORE}"));
@@ -62,7 +62,7 @@ fn running_node_moves_from_the_row_to_the_store(server: &Server) {
     let node = Mint::open_with(&store, patient().segment_table(&leaf.table_url())).unwrap();
     let mut ids = vec![next(&node, "orders").unwrap()];
     let line = format!("import --yes --store {store} --segment-table {}", leaf.table_url());
-    User::new().run(&line).ok();
+    User::without_time_outs().run(&line).ok();
     eventually(|| node.definition("orders").unwrap().origin().is_imported());
     leaf.sql("DROP TABLE leaf_alloc");
     ids.extend((0..1000).map(|_| next(&node, "orders").unwrap()));
@@ -71,7 +71,7 @@ fn running_node_moves_from_the_row_to_the_store(server: &Server) {
 }
 
 fn workers_are_set_aside_where_no_old_generator_gets_them(server: &Server) {
-    let (old, user) = (Database::of_uidgenerator(server), User::new());
+    let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
     let run = |line: &str| user.run(&format!("{line} {STORE} --worker-source {}", old.table_url()));
     let worker = || {
         let id = user.run(&format!("next uid {STORE}")).ids()[0];
@@ -103,7 +103,7 @@ fn workers_are_set_aside_where_no_old_generator_gets_them(server: &Server) {
 }
 
 fn layout_that_ran_out_gets_a_successor_above_its_ids(server: &Server) {
-    let (old, user) = (Database::of_uidgenerator(server), User::new());
+    let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
     let layout: Layout = "uidgenerator".parse().unwrap();
     let source = format!("--layout uidgenerator --worker-source {}", old.table_url());
     for (name, tick) in [("early", layout.ticks() / 2), ("late", layout.ticks() - 1)] {
@@ -116,7 +116,7 @@ fn layout_that_ran_out_gets_a_successor_above_its_ids(server: &Server) {
 }
 
 fn block_of_the_tree_is_set_aside_once(server: &Server) {
-    let (tree, user) = (Tree::new(server), User::new());
+    let (tree, user) = (Tree::new(server), User::without_time_outs());
     user.save("leaf.properties", tree.properties());
     tree.leaf_starts("10.0.0.5:8080");
     let run = |line: &str| user.run(&format!("{line} --leaf leaf.properties {STORE}")).ok();
@@ -139,7 +139,7 @@ fn block_of_the_tree_is_set_aside_once(server: &Server) {
 }
 
 fn old_workers_are_taken_only_if_declared_and_silent(server: &Server) {
-    let (tree, user) = (Tree::new(server), User::new());
+    let (tree, user) = (Tree::new(server), User::without_time_outs());
     user.save("leaf.properties", tree.properties());
     tree.register("10.0.0.5:8080", 1024);
     let run = |line: &str| user.run(&format!("{line} --leaf leaf.properties {STORE}"));

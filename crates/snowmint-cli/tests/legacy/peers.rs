@@ -214,7 +214,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// Time-outs that a loaded machine cannot trip.
+/// Time-outs that a loaded machine cannot trip, since one would skip numbers that a test expects.
 pub fn patient() -> Settings {
     Settings::new().store_timeout(Duration::from_secs(30)).max_wait(Duration::from_secs(60))
 }

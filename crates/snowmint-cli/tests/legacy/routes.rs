@@ -84,7 +84,7 @@ impl Reply {
 
 fn segment_routes_answer_as_leaf_does(server: &Server) {
     let rows = "('pay', 1, 1000), ('pay.v2', 5000, 1000), ('zero', 1, 0), ('<b>订 单', 70, 1000)";
-    let (leaf, user) = (Database::of_leaf(server, rows), User::new());
+    let (leaf, user) = (Database::of_leaf(server, rows), User::without_time_outs());
     user.save("leaf.properties", leaf.properties());
     let mut node = Node::start(&user, "");
     let get = |key: &str| node.get(&format!("/api/segment/get/{key}"));
@@ -140,7 +140,7 @@ fn segment_routes_answer_as_leaf_does(server: &Server) {
 }
 
 fn drawing_is_open_and_administration_is_not(server: &Server) {
-    let (leaf, user) = (Database::of_leaf(server, "('pay', 1, 10)"), User::new());
+    let (leaf, user) = (Database::of_leaf(server, "('pay', 1, 10)"), User::without_time_outs());
     user.save("leaf.properties", leaf.properties());
     let token =
         "name = 'a'\nsecret = 'a-secret-of-enough-length'\nnamespaces = ['*']\nscopes = ['draw']";
@@ -162,7 +162,7 @@ fn drawing_is_open_and_administration_is_not(server: &Server) {
 
 fn check_says_what_each_tag_gets(server: &Server) {
     let leaf = Database::of_leaf(server, "('pay', 1, 100), ('pay.v2', 7, 100), ('zero', 1, 0)");
-    let user = User::new();
+    let user = User::without_time_outs();
     user.save("leaf.properties", leaf.properties());
     user.run("check --leaf leaf.properties")
         .ok()
@@ -176,7 +176,7 @@ fn check_says_what_each_tag_gets(server: &Server) {
 }
 
 fn snowflake_routes_answer_as_leaf_does(server: &Server) {
-    let (tree, user) = (Tree::new(server), User::new());
+    let (tree, user) = (Tree::new(server), User::without_time_outs());
     user.save("leaf.properties", tree.properties());
     user.run("check --leaf leaf.properties").ok().prints("this is not its tree");
     tree.leaf_starts("10.0.0.5:8080");
@@ -204,7 +204,7 @@ fn snowflake_routes_answer_as_leaf_does(server: &Server) {
 }
 
 fn killed_server_comes_back_on_its_worker(server: &Server) {
-    let (tree, user) = (Tree::new(server), User::new());
+    let (tree, user) = (Tree::new(server), User::without_time_outs());
     user.save("leaf.properties", tree.properties());
     tree.leaf_starts("10.0.0.5:8080");
     let port = free_port();

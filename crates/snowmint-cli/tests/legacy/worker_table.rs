@@ -33,7 +33,8 @@ fn each_start_of_either_system_gets_a_new_row(server: &Server) {
 
 fn node_with_the_wrong_source_is_refused(server: &Server) {
     let [old, other] = [(); 2].map(|()| Database::of_uidgenerator(server));
-    let (user, source) = (User::new(), format!("--worker-source {}", old.table_url()));
+    let (user, source) =
+        (User::without_time_outs(), format!("--worker-source {}", old.table_url()));
     user.run(&format!("create uid {LAYOUT} {source}")).ok().says("workers from table");
     user.run(&format!("create plain {LAYOUT}")).ok();
     user.run("next uid").refused(2, "give this node that URL as worker-source");

@@ -19,10 +19,17 @@ const PROGRAMS: &[(&str, &str, &str)] = &[
 const SCHEMES: [(&str, Backend); 2] =
     [("postgres://", Backend::Postgres), ("mysql://", Backend::Mariadb)];
 
-pub fn missing(steps: &[Step], given: Option<&Given>) -> BTreeSet<&'static str> {
-    let mut text: String = steps.iter().map(text_of).collect();
+/// The database servers that a section uses.
+pub fn backends(steps: &[Step], given: Option<&Given>) -> Vec<Backend> {
+    let text: String = steps.iter().map(text_of).collect();
     let mut backends = given.map_or(Vec::new(), |given| given.backends.to_vec());
     backends.extend(SCHEMES.iter().filter(|(scheme, _)| text.contains(scheme)).map(|it| it.1));
+    backends
+}
+
+pub fn missing(steps: &[Step], given: Option<&Given>) -> BTreeSet<&'static str> {
+    let mut text: String = steps.iter().map(text_of).collect();
+    let backends = backends(steps, given);
     if given.is_some() || !backends.is_empty() {
         // Setting the scene may take certificates and requests.
         text += "openssl curl ";

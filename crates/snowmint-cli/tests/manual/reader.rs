@@ -23,7 +23,7 @@ use crate::{
 /// The variables that each shell starts with, and that each leaves for the next.
 const FIRST_VARIABLES: &str = "
     export SNOWMINT_LOG_LEVEL=error # the manual does not repeat the announcement of each new store
-    export SNOWMINT_STORE_TIMEOUT=30s SNOWMINT_MAX_WAIT=60s SNOWMINT_START_TIMEOUT=120s";
+    export SNOWMINT_MAX_WAIT=60s SNOWMINT_START_TIMEOUT=120s";
 
 pub struct Reader<'a> {
     pub addresses: Addresses<'a>,
@@ -34,7 +34,8 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(servers: &'a Servers) -> Self {
-        let home = tempfile::tempdir().unwrap();
+        // In memory if it can be, where no write outlasts `store-timeout`, as one to a busy disk may.
+        let home = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
         let addresses = Addresses::new(servers, home.path());
         let reader = Self { addresses, server: None, printed: String::new(), home };
         reader.save(".variables", FIRST_VARIABLES);

@@ -6,6 +6,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use snowmint::{
     __private::{
         Reading, error,
@@ -42,6 +43,8 @@ pub struct FaultyStore {
     /// While set, additions to a counter hang.
     pub is_stalling: AtomicBool,
     pub has_stalled: AtomicBool,
+    /// The keys that were asked for while it was down.
+    pub missed_reads: Mutex<Vec<String>>,
 }
 
 impl FaultyStore {
@@ -58,7 +61,10 @@ impl Store for FaultyStore {
     }
 
     async fn read(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
-        self.reach()?.read(keys).await
+        self.reach()
+            .inspect_err(|_| self.missed_reads.lock().extend_from_slice(keys))?
+            .read(keys)
+            .await
     }
 
     async fn write(&self, key: &str, expected: Option<i64>, body: &str) -> Result<Option<i64>> {

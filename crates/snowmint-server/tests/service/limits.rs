@@ -102,6 +102,7 @@ fn waiting_for_the_store_is_not_held_against_the_client() {
     let (mut http, mut resp) = (node.http(), node.resp());
     http.request("GET /v1/ids/invoices", &[], "");
     resp.send(encode("INCR invoices"));
+    eventually(|| node.store.has_stalled.load(SeqCst));
     thread::sleep(BRIEF * 2);
     node.store.is_stalling.store(false, SeqCst);
     assert_eq!(http.reply().ids().len(), 1);
@@ -162,7 +163,9 @@ fn a_first_request_waits_out_an_outage_as_a_later_one_does() {
     resp.send(encode("INCR resp"));
     leaf.request("GET /api/segment/get/leaf", &[], "");
     unknown.request("GET /v1/ids/nothing", &[], "");
-    thread::sleep(BRIEF);
+    for name in ["/http", "/resp", "/leaf", "/nothing"] {
+        eventually(|| node.store.missed_reads.lock().iter().any(|key| key.ends_with(name)));
+    }
     node.store.is_down.store(false, SeqCst);
     assert_eq!(http.reply().ids(), [1]);
     assert_eq!(resp.line(), ":1");

@@ -1,6 +1,7 @@
 //! The contract of the `Store` trait. Every store runs all of it.
 
 use std::{
+    cell::Cell,
     process,
     sync::Arc,
     time::{Duration, SystemTime},
@@ -8,8 +9,8 @@ use std::{
 
 use futures_util::{FutureExt, future::join_all};
 use snowmint::{
-    __private::store::{self, MAX_READ, MemoryStore, Record, Store},
-    ErrorKind::StoreUnavailable,
+    __private::store::{MAX_READ, MemoryStore, Record, Store},
+    Result,
 };
 use snowmint_rig::{Backend, Suite};
 use tokio::time::timeout;
@@ -285,38 +286,51 @@ async fn clock_is_in_unix_milliseconds(place: &Place) {
     assert!((after - unix_ms()).abs() < 600_000, "{after} is far from this machine's clock");
 }
 
-async fn one_racer_wins_each_version(place: &Place) {
-    let (racers, key) = (place.racers().await, place.key("slot"));
-    let names: Vec<_> = (0..RACERS).map(|n| n.to_string()).collect();
-    let mut version = None;
-    for _ in 0..20 {
-        let writes =
-            racers.iter().zip(&names).map(|(store, name)| store.write(&key, version, name));
-        let (mut winners, mut is_in_doubt) = (Vec::new(), false);
-        for (outcome, name) in join_all(writes).await.into_iter().zip(&names) {
-            match outcome {
-                // On a loaded machine a racer may give up waiting for a lock.
-                Err(error) if error.kind() == StoreUnavailable => is_in_doubt = true,
-                outcome => winners.extend(outcome.unwrap().map(|version| (version, name))),
-            }
-        }
-        let stored = record(&*racers[0], &key).await;
-        if !(is_in_doubt && winners.is_empty()) {
-            assert_eq!(winners, Vec::from_iter(stored.iter().map(|it| (it.version, &it.body))));
-            assert_eq!(winners.len(), 1);
-        }
-        version = stored.map(|stored| stored.version);
-    }
-    assert!(version.is_some());
+/// Repeats a call until it is answered, and counts the tries whose outcome stayed unknown.
+async fn answer_to<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> (T, usize) {
+    let tries = Cell::new(0);
+    let answer = persist(|| {
+        tries.set(tries.get() + 1);
+        call()
+    });
+    (answer.await, tries.get() - 1)
 }
 
-/// Adds `count` again and again. An add that fails is abandoned, as the ledger would.
-async fn sums_of(store: &dyn Store, name: &str, count: i64, ceiling: i64) -> Vec<i64> {
-    let mut sums = Vec::new();
-    while let Some(sum) = persist(|| store.add(name, count, ceiling)).await {
+async fn one_racer_wins_each_version(place: &Place) {
+    let (racers, key) = (place.racers().await, &place.key("slot"));
+    let (mut version, mut rounds_won) = (None, 0);
+    while rounds_won < 20 {
+        let bodies: Vec<_> = (0..RACERS).map(|n| format!("{n} after {version:?}")).collect();
+        let writes = racers.iter().zip(&bodies);
+        let writes = writes.map(|(store, body)| answer_to(move || store.write(key, version, body)));
+        let answers = join_all(writes).await;
+
+        let stored = record(&*racers[0], key).await.expect("nobody won");
+        let winner = bodies.iter().position(|body| *body == stored.body).expect("nobody won");
+        for (racer, (answer, in_doubt)) in answers.into_iter().enumerate() {
+            if racer != winner {
+                assert_eq!(answer, None, "racer {racer} won as well as {winner}");
+            } else if answer.is_some() {
+                assert_eq!(answer, Some(stored.version));
+                rounds_won += 1;
+            } else {
+                // It won with a try that timed out, and lost to itself. That round does not count.
+                assert!(in_doubt > 0, "the winner was told that it had lost");
+            }
+        }
+        version = Some(stored.version);
+    }
+}
+
+/// Adds `count` up to `ceiling`, and returns the sums and how many adds had an unknown outcome.
+async fn sums_of(store: &dyn Store, name: &str, count: i64, ceiling: i64) -> (Vec<i64>, usize) {
+    let (mut sums, mut all_in_doubt) = (Vec::new(), 0);
+    loop {
+        let (sum, in_doubt) = answer_to(|| store.add(name, count, ceiling)).await;
+        all_in_doubt += in_doubt;
+        let Some(sum) = sum else { return (sums, all_in_doubt) };
         sums.push(sum);
     }
-    sums
 }
 
 async fn racing_adds_get_disjoint_ranges(place: &Place) {
@@ -325,11 +339,14 @@ async fn racing_adds_get_disjoint_ranges(place: &Place) {
 
     // Each node races against itself too.
     let tasks = racers.iter().chain(&racers).map(|store| sums_of(&**store, &name, 7, 1403));
-    let mut sums = join_all(tasks).await.concat();
+    let (sums, in_doubt): (Vec<_>, Vec<_>) = join_all(tasks).await.into_iter().unzip();
+    let (mut sums, in_doubt) = (sums.concat(), in_doubt.iter().sum::<usize>());
 
     sums.sort_unstable();
     assert!(sums.windows(2).all(|pair| pair[1] - pair[0] >= 7), "ranges overlap: {sums:?}");
-    assert!(sums.len() > 150 && sums.iter().all(|sum| sum % 7 == 0), "{sums:?}");
+    assert!(sums.iter().all(|sum| sum % 7 == 0), "{sums:?}");
+    assert!(sums.len() > 150, "most adds should be answered: {sums:?}");
+    assert!(sums.len() + in_doubt >= 200, "{in_doubt} failed adds cannot explain {sums:?}");
     assert_eq!(racers[0].counter(&name).await.unwrap(), Some(1400));
 }
 

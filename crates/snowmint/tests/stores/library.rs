@@ -16,7 +16,7 @@ use snowmint_rig::{Backend, Proxy, Server, Suite};
 
 use crate::{
     accounts::limited_account,
-    support::{PATIENCE, given_url, patient, refused, with_login},
+    support::{PATIENCE, given_url, patient, refused, with_login, without_time_outs},
 };
 
 const KINDS: [(&str, Kind); 3] =
@@ -55,6 +55,10 @@ fn open(url: &str) -> Mint {
     Mint::open_with(url, patient()).unwrap()
 }
 
+fn open_without_time_outs(url: &str) -> Mint {
+    Mint::open_with(url, without_time_outs()).unwrap()
+}
+
 /// A generator of each of `KINDS`.
 fn generators(mint: &Mint) -> [Generator; 3] {
     KINDS.map(|(name, kind)| {
@@ -72,13 +76,16 @@ fn assert_rising(ids: &[Id]) {
     assert_eq!(ids.windows(2).find(|pair| pair[0] >= pair[1]), None);
 }
 
-/// Repeats a call until the store is back.
+/// Repeats a call for as long as its error is one that the manual says to try again.
 fn eventually<T>(call: impl Fn() -> Result<T>) -> T {
     let started = Instant::now();
     loop {
         match call() {
             Ok(value) => return value,
-            Err(error) => assert!(started.elapsed() < PATIENCE, "{error}"),
+            Err(error) => {
+                let may_pass = matches!(error.kind(), StoreUnavailable | WouldBlock);
+                assert!(may_pass && started.elapsed() < PATIENCE, "{error:?}");
+            }
         }
         thread::sleep(Duration::from_millis(50));
     }
@@ -109,7 +116,7 @@ fn start_together(url: &str) {
         }
     }
     let stores: HashSet<_> =
-        nodes.iter().map(|(mint, _)| mint.store_status().unwrap().id).collect();
+        nodes.iter().map(|(mint, _)| eventually(|| mint.store_status()).id).collect();
     assert_eq!(stores.len(), 1);
 }
 
@@ -128,7 +135,7 @@ fn ids_go_on_rising_after_a_clean_stop(server: &Server) {
 
 fn counter_rises_across_nodes(server: &Server) {
     let url = server.fresh_url();
-    let counters = [(); 2].map(|()| generators(&open(&url))[2].clone());
+    let counters = [(); 2].map(|()| generators(&open_without_time_outs(&url))[2].clone());
     let ids: Vec<_> = counters.iter().cycle().take(20).map(|it| it.next_id().unwrap()).collect();
     assert_rising(&ids);
     assert_eq!(u64::from(ids[0]), 1);
@@ -139,12 +146,12 @@ fn impossible_definitions_are_named(server: &Server) {
     refused(mint.create("a", Definition::segment().with_step(0)), InvalidInput, "step 0");
     let past_the_end = Definition::counter().with_start(1 << 63);
     refused(mint.create("b", past_the_end), InvalidInput, "past the highest ID");
-    assert_eq!(mint.list().unwrap().len(), 1, "only `default` should exist");
+    assert_eq!(eventually(|| mint.list()).len(), 1, "only `default` should exist");
 }
 
 fn last_ids_are_issued_and_then_the_end_is_named(server: &Server) {
     const LAST: u64 = i64::MAX as u64;
-    let mint = open(&server.fresh_url());
+    let mint = open_without_time_outs(&server.fresh_url());
     for (name, kind) in &KINDS[1..] {
         mint.create(name, Definition::new(*kind).with_start(LAST - 2)).unwrap();
         let generator = mint.generator(name).unwrap();
@@ -156,8 +163,7 @@ fn last_ids_are_issued_and_then_the_end_is_named(server: &Server) {
 
 /// What is in hand is served during an outage, a counter refuses, and all three go on afterwards.
 fn ride_out<T>(url: &str, begin_outage: impl FnOnce() -> T, end_outage: impl FnOnce(T)) {
-    let settings = patient().max_wait(Duration::from_secs(1)).store_timeout(Duration::from_secs(4));
-    let mint = Mint::open_with(url, settings).unwrap();
+    let mint = Mint::open_with(url, patient().max_wait(Duration::from_secs(1))).unwrap();
     let all = generators(&mint);
     let mut ids = all.each_ref().map(|generator| vec![eventually(|| generator.next_id())]);
 
@@ -207,9 +213,13 @@ fn locked_file_is_ridden_out(server: &Server) {
 
 fn wrong_password_is_named(server: &Server) {
     let (name, url) = limited_account(server);
-    open(&if server.backend() == Backend::Zookeeper { url } else { server.url(&name) });
+    open_without_time_outs(&if server.backend() == Backend::Zookeeper {
+        url
+    } else {
+        server.url(&name)
+    });
     let wrong = with_login(&server.url(&name), &format!("{name}:swordfish"));
-    let message = refused(Mint::open_with(&wrong, patient()), StoreRefused, "password");
+    let message = refused(Mint::open_with(&wrong, without_time_outs()), StoreRefused, "password");
     assert!(!message.contains("swordfish"), "{message}");
 }
 
@@ -219,7 +229,7 @@ fn missing_database_is_named(server: &Server) {
 
 fn read_only_server_is_named(server: &Server) {
     let (name, url) = limited_account(server);
-    let mint = open(&server.url(&name));
+    let mint = open_without_time_outs(&server.url(&name));
     generators(&mint);
     mint.close().unwrap();
     let replica = (server.backend() == Backend::Postgres).then(|| server.start_replica());
@@ -229,7 +239,7 @@ fn read_only_server_is_named(server: &Server) {
     });
 
     // It can still be opened, so that `check` and `status` can say what is wrong.
-    let mint = open(&url);
+    let mint = open_without_time_outs(&url);
     assert!(
         mint.check().unwrap().iter().any(|it| it.subject == "read-only" && it.repair.is_some())
     );

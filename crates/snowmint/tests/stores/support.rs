@@ -17,10 +17,15 @@ pub fn given_url() -> Option<String> {
     std::env::var("SNOWMINT_TEST_STORE").ok()
 }
 
-/// Waits as long as a loaded machine may need.
+/// Calls the store with the default `store-timeout`, for as long as a loaded machine may need.
 pub fn patient() -> Settings {
-    let limit = Duration::from_secs(10);
-    Settings::new().max_wait(PATIENCE).start_timeout(PATIENCE).store_timeout(limit)
+    Settings::new().max_wait(PATIENCE).start_timeout(PATIENCE)
+}
+
+/// For a test that a retry cannot save. One that expects exact numbers would miss those of a call
+/// that timed out, and a debug build under load may never hash a password in the default time.
+pub fn without_time_outs() -> Settings {
+    patient().store_timeout(PATIENCE)
 }
 
 /// Pairs each async test with its name, as a function that runs it to its end.

@@ -1,13 +1,11 @@
-use std::time::Duration;
-
 use snowmint::{
     __private::MintExt,
     ErrorKind::{StoreRefused, StoreUnavailable},
-    Mint, Severity,
+    Severity,
 };
 use snowmint_rig::Proxy;
 
-use super::{Raw, Site, open, patient, refused, url};
+use super::{Raw, Site, open, refused};
 use crate::support::{block_on, eventually};
 
 #[test]
@@ -56,8 +54,7 @@ fn a_claim_whose_reply_is_lost_ends_with_one_slot() {
 fn a_server_that_falls_silent_is_left_behind() {
     let site = Site::start();
     let proxy = Proxy::to(site.port(0));
-    let settings = patient().store_timeout(Duration::from_secs(2));
-    let remote = Mint::open_with(&url("shop", &[proxy.port(), site.port(1)]), settings).unwrap();
+    let remote = open("shop", &[proxy.port(), site.port(1)]);
     let invoices = remote.generator("shop.invoices").unwrap();
     let before = invoices.next_id().unwrap();
     proxy.black_hole();

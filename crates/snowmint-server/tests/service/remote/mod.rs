@@ -120,14 +120,10 @@ impl Site {
     }
 }
 
-/// Settings with which a loaded machine fails no call.
+/// Calls the store with the default `store-timeout`, for as long as a loaded machine may need.
 fn patient() -> Settings {
     let minute = std::time::Duration::from_secs(60);
-    Settings::new()
-        .max_wait(minute)
-        .start_timeout(minute)
-        .store_timeout(minute)
-        .max_skew(10 * minute)
+    Settings::new().max_wait(minute).start_timeout(minute).max_skew(10 * minute)
 }
 
 fn url(token: &str, ports: &[u16]) -> String {
