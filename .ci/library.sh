@@ -10,9 +10,12 @@ cd "$(dirname "$0")/.."
 snapshot=crates/snowmint/public-api.txt
 published=(--package snowmint-core --package snowmint --package snowmint-server --package snowmint-cli)
 linux=$(uname -m)-unknown-linux-gnu
-other_platforms=(aarch64-apple-darwin x86_64-pc-windows-msvc)
+macos=aarch64-apple-darwin
+windows=x86_64-pc-windows-msvc
 rust=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
 work=${CARGO_TARGET_DIR:-$PWD/target}/library
+json=$work/build/$macos/doc
+has_docs=
 
 fail() {
     echo "$*" >&2
@@ -24,9 +27,8 @@ install_tools() {
     if [[ ! -x $tools/bin/cargo-machete ]]; then
         command -v micromamba >/dev/null ||
             fail "micromamba is not on the PATH; install it, so that it can fetch Rust $rust"
-        local libraries=("${other_platforms[@]/#/rust-std-}")
         micromamba create --quiet --yes --prefix "$tools" --channel conda-forge \
-            "rust=$rust" "${libraries[@]/%/=$rust}" cargo-deny=0.19 cargo-machete=0.9
+            "rust=$rust" "rust-std-$macos=$rust" "rust-std-$windows=$rust" cargo-deny=0.19 cargo-machete=0.9
     fi
     export PATH=$tools/bin:$PATH
 }
@@ -92,19 +94,24 @@ features() {
     done
 }
 
+# Each platform has all dependencies checked anew, which takes minutes. `features` covers Linux, so
+# this is for macOS, and `docs` and `platforms` reuse it.
 oldest_rust() {
-    on "$linux" check "${published[@]}" --all-features
+    on "$macos" check "${published[@]}" --all-features
 }
 
+# rustdoc gives the same warnings for JSON as for HTML, so one run serves `api` too.
 docs() {
-    RUSTDOCFLAGS='--deny warnings' on "$linux" doc "${published[@]}" --all-features --no-deps
+    [[ -z $has_docs ]] || return 0
+    rm -f "$json"/*.json
+    RUSTDOCFLAGS='--deny warnings -Z unstable-options --output-format json' \
+        on "$macos" doc "${published[@]}" --all-features --no-deps
+    has_docs=yes
 }
 
 print_api() {
-    rm -f "$work/build/$linux"/doc/*.json
-    RUSTDOCFLAGS='-Z unstable-options --output-format json' \
-        on "$linux" doc "${published[@]}" --all-features --no-deps
-    cargo run --quiet --locked --manifest-path .ci/api/Cargo.toml -- "$work/build/$linux/doc"
+    docs
+    cargo run --quiet --locked --manifest-path .ci/api/Cargo.toml -- "$json"
 }
 
 api() {
@@ -120,11 +127,10 @@ update_api() {
 }
 
 platforms() {
-    local platform
-    for platform in "${other_platforms[@]}"; do
-        echo "$platform"
-        on "$platform" check --package snowmint --features "$library_features"
-    done
+    echo "$macos"
+    oldest_rust
+    echo "$windows"
+    on "$windows" check --package snowmint --features "$library_features"
 }
 
 install_tools

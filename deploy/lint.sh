@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 venv=${CARGO_TARGET_DIR:-$PWD/../target}/e2e/venv
 [[ -d $venv ]] || python3 -m venv "$venv"
 export PATH=$venv/bin:$PATH
-pip install --quiet --disable-pip-version-check --requirement requirements.txt
+pip install --quiet --no-compile --disable-pip-version-check --requirement requirements.txt
 
 hadolint Dockerfile
 check-jsonschema --quiet --builtin-schema vendor.compose-spec compose.yaml

@@ -3,7 +3,8 @@
 # checksum. It needs jq and binutils. The binary needs the glibc that it is built on or a little
 # older, so build on the oldest system that you support; the last line names the version.
 #
-#   archive.sh [PROFILE]    a cargo profile; `release` unless given
+#   archive.sh [PROFILE [OPTION...]]    a cargo profile, `release` unless given, and more options
+#                                       for `cargo build`
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -25,8 +26,8 @@ doc=$root/share/doc/snowmint
 
 add_binary() {
     local built
-    built=$(cargo build --locked --profile "$1" --package snowmint-cli --message-format json-render-diagnostics |
-        jq --raw-output '.executable // empty')
+    built=$(cargo build --locked --package snowmint-cli --message-format json-render-diagnostics --profile "$@" |
+        jq --raw-output 'select(.target.name == "snowmint" and (.profile.test | not)).executable // empty')
     install -D "$built" "$snowmint"
 }
 
@@ -57,7 +58,7 @@ third_party_licences() {
     done
 }
 
-add_binary "${1:-release}"
+add_binary "${@:-release}"
 add_completions bash bash-completion/completions/snowmint
 add_completions zsh zsh/site-functions/_snowmint
 add_completions fish fish/vendor_completions.d/snowmint.fish

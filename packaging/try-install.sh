@@ -93,7 +93,8 @@ try_git() {
 }
 
 try_archive() {
-    "$checkout/packaging/archive.sh" dev
+    # The binary that the tests run, which is built already. The other ways build their own.
+    "$checkout/packaging/archive.sh" dev --workspace --bins --tests
     cp "$CARGO_TARGET_DIR/dist/snowmint-$version"-*.tar.gz* .
     sha256sum --check ./*.sha256
     tar --extract --file ./*.tar.gz --strip-components 1
