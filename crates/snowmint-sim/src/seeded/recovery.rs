@@ -62,6 +62,15 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
         }
         return true;
     }
+    // The first grant after a recovery waits for the next tick. A node that remembers a generation
+    // which was lost can also start another recovery, which the others then have to follow.
+    let recovered_ms = stage.world.database.record("generation")["started_ms"].as_i64();
+    if recovered_ms.is_some_and(|ms| stage.world.now_ms() - ms <= LIMIT.as_millis() as i64) {
+        stage.reach("recovery-waited-for-a-new-generation");
+        if timeout(LIMIT, first_id(member)).await.is_ok() {
+            return true;
+        }
+    }
     if is_confirming_a_jump(member) {
         stage.reach("recovery-waited-for-a-jump-to-last");
         if timeout(JUMP, first_id(member)).await.is_ok() {

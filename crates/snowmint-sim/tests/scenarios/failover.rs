@@ -1,7 +1,7 @@
 //! A store that comes back without its last writes.
 
 use futures_util::future::join_all;
-use snowmint::{FailoverPolicy, Severity};
+use snowmint::{__private::store::Store, FailoverPolicy, Severity};
 use snowmint_sim::Promotion::{self, Counted, Uncounted};
 
 use crate::support::*;
@@ -397,4 +397,33 @@ async fn check_warns_of_a_gap_or_a_max_lead_that_would_not_do() {
     assert!(said("ids: fail-over").contains("IDs in ten minutes, and its gap is 1000"));
     assert!(said("end: fail-over").contains("would pass its last ID"));
     assert!(said("default: fail-over").contains("new nodes refuse for 10m"));
+}
+
+/// These texts are the stored format, and are never to be updated.
+#[tokio::test(start_paused = true)]
+async fn records_of_recovery_keep_their_meaning() {
+    let (world, _) = copied(Definition::counter()).await;
+
+    let generation = r#"{"token":"00000000000000b2","number":2,"lineage":"server","timeline":0,"started_ms":1800000000000,"gaps":3,"recent_gaps":3,"policy":"refuse","cause":"a test","ancestors":["00000000000000b0","00000000000000b1"]}"#;
+    let counter = r#"{"gap":100,"generation":"00000000000000b1","gaps":1,"ids":{"from":401,"to":501},"workers":null,"floor_ms":0,"horizons":{}}"#;
+    let snowflake = r#"{"gap":null,"generation":"00000000000000b1","gaps":1,"ids":null,"workers":null,"floor_ms":1799999999000,"horizons":{"780000":1700000000000}}"#;
+    let link = world.link();
+
+    link.write("generation", Some(0), generation).await.unwrap().unwrap();
+    link.write("failover/ids", None, counter).await.unwrap().unwrap();
+    link.write("failover/default", None, snowflake).await.unwrap().unwrap();
+
+    let node = world.start(Settings::new()).await;
+    assert_eq!(node.draw(NAME).await.unwrap().as_u64(), 701);
+    assert_eq!(time_ms(node.draw(DEFAULT).await.unwrap()), START_MS + 780_002);
+    let status = node.mint.store_status_async().await.unwrap().generation.unwrap();
+    assert_eq!((status.number, status.policy), (2, FailoverPolicy::Refuse));
+
+    let id = world.database.record("store")["id"].to_string();
+    let moved = format!(
+        r#"{{"format":1000,"id":{id},"revision":9,"moving":{{"to":{{"address":"zk://z/ids","token":"1"}}}}}}"#
+    );
+    link.write("store", Some(0), &moved).await.unwrap().unwrap();
+    let newcomer = world.start(Settings::new()).await;
+    assert_refused(newcomer.draw(NAME).await, ErrorKind::StoreRefused, &["moved to zk://z/ids"]);
 }

@@ -166,11 +166,16 @@ impl Supply for SnowflakeSupply {
             }
             Some(StoreRequest::Extend { grant, until }) => {
                 let outcome = ledger.slots.extend(name, &grant, until).await?;
+                // A node that is closing may have released the slot meanwhile.
+                if matches!(outcome, SlotWrite::WentBack) && !supply.with(|it, _| it.is_closed) {
+                    let seen = format!("worker {}'s slot ends before its last grant", grant.worker);
+                    ledger.client.note_loss(name, &seen).map_or(Ok(()), Err)?;
+                }
                 supply.update(|it, now| match outcome {
                     SlotWrite::Confirmed { version } => {
                         it.ticks.confirm(grant.token, version, until, now);
                     }
-                    SlotWrite::Lost => it.ticks.lose(grant.token),
+                    SlotWrite::Lost | SlotWrite::WentBack => it.ticks.lose(grant.token),
                 });
             }
             Some(StoreRequest::Release(grant)) => {

@@ -25,6 +25,8 @@ pub(crate) enum SlotWrite {
     },
     /// The slot is not, or is no longer, this grant's.
     Lost,
+    /// It ends before what was confirmed. Either the grant was released, or the store lost writes.
+    WentBack,
 }
 
 pub(crate) struct Slots {
@@ -59,13 +61,14 @@ impl Slots {
                 return Ok(SlotWrite::Confirmed { version });
             }
             let stored = self.client.read_one::<Slot>(&key).await?;
+            let (until, holder) =
+                stored.as_ref().map_or((0, None), |it| (it.value.until, it.value.holder.as_ref()));
             // A slot's next holder starts where this one's grant ends, and never releases below that.
-            let until = stored.as_ref().map_or(0, |stored| stored.value.until);
-            if slot.holder.is_some() && grant.confirmed_until().is_some_and(|end| until < end) {
-                let seen = format!("worker {}'s slot ends before its last grant", grant.worker);
-                self.client.note_loss(name, &seen).map_or(Ok(()), Err)?;
+            if grant.confirmed_until().is_some_and(|end| until < end)
+                && self.client.generation().is_some()
+            {
+                return Ok(SlotWrite::WentBack);
             }
-            let holder = stored.as_ref().and_then(|stored| stored.value.holder.as_ref());
             if holder.is_none_or(|holder| holder.token != token_of(grant)) {
                 return Ok(SlotWrite::Lost);
             }

@@ -19,6 +19,7 @@ pub struct Lineage {
 
 /// A condition on the store, which [`Store::fenced`] makes part of each request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "__openapi", derive(utoipa::ToSchema), schema(as = RemoteFence))]
 pub struct Fence {
     /// The text that the server's lineage must have, if any.
     pub lineage: Option<String>,
@@ -125,6 +126,10 @@ impl<S: Fenceable> Store for View<S> {
 
     fn shares_clock(&self) -> bool {
         self.store.shares_clock()
+    }
+
+    fn is_remote(&self) -> bool {
+        self.store.is_remote()
     }
 
     async fn inspect(&self) -> Result<Vec<Finding>> {

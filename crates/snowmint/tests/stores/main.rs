@@ -6,6 +6,7 @@ mod accounts;
 mod columns;
 mod conformance;
 mod durability;
+mod failover;
 mod fences;
 mod fixtures;
 mod hosts;
@@ -39,6 +40,7 @@ fn main() -> ExitCode {
     hosts::add_to(&mut suite);
     tls::add_to(&mut suite);
     library::add_to(&mut suite);
+    failover::add_to(&mut suite);
     fixtures::add_to(&mut suite);
     columns::add_to(&mut suite);
     suite.run()
