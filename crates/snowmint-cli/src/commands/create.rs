@@ -22,20 +22,25 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = parse_number)]
     start: Option<u64>,
     #[command(flatten)]
-    steps: Steps,
+    changeable: Changeable,
     /// Stop at 2^53 - 1, the highest number that JavaScript holds exactly
     #[arg(long)]
     js_safe: bool,
 }
 
-#[derive(clap::Args)]
-pub struct Steps {
+// The options that `alter` takes too.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Changeable {
     /// The smallest range that a segment's node reserves (10000 at first)
     #[arg(long, value_name = "N", value_parser = parse_number)]
     pub step: Option<u64>,
     /// The largest range that it reserves ahead of demand (100000000 at first)
     #[arg(long, value_name = "N", value_parser = parse_number)]
     pub max_step: Option<u64>,
+    /// How many numbers to skip when the store may have lost writes (at first, 10 times max-step
+    /// for a segment, and 1000000 for a counter)
+    #[arg(long, value_name = "N", value_parser = parse_number)]
+    pub failover_gap: Option<u64>,
 }
 
 fn parse_number(text: &str) -> Result<u64, String> {
@@ -55,18 +60,9 @@ impl Args {
 
     fn definition(self) -> Outcome<Definition> {
         let Self { kind, fallback, once, start, js_safe, .. } = self;
-        let (layout, Steps { step, max_step }) = (self.layout.options(), self.steps);
-        Ok(Creation {
-            kind,
-            layout,
-            fallback,
-            once,
-            start,
-            step,
-            max_step,
-            js_safe,
-            failover_gap: None,
-        }
-        .definition()?)
+        let Changeable { step, max_step, failover_gap } = self.changeable;
+        let layout = self.layout.options();
+        Ok(Creation { kind, layout, fallback, once, start, step, max_step, js_safe, failover_gap }
+            .definition()?)
     }
 }

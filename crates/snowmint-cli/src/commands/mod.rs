@@ -12,6 +12,8 @@ mod import;
 mod list;
 mod next;
 mod plan;
+mod policy;
+mod recover;
 mod retire;
 mod schema;
 mod serve;
@@ -47,7 +49,7 @@ pub enum Command {
     Serve(serve::Args),
     /// Create a namespace, unless it exists already, defined the same
     Create(create::Args),
-    /// Change how many numbers a segment namespace's nodes reserve at a time
+    /// Change how many numbers a segment's nodes reserve at a time, or a recovery skips
     Alter(alter::Args),
     /// List the namespaces
     List(list::Args),
@@ -57,6 +59,10 @@ pub enum Command {
     Advance(advance::Args),
     /// Stop a namespace for good
     Retire(retire::Args),
+    /// Skip all that the store may have granted and forgotten, as after a restore
+    Recover(recover::Args),
+    /// Show or set what nodes do when the store may have lost writes
+    Policy(policy::Args),
     /// Check the store's reach, durability and clock, and what each namespace has left
     Check(check::Args),
     /// Move into the store from Leaf or UidGenerator, or prepare the way back
@@ -89,6 +95,8 @@ impl Command {
             Self::Status(args) => args.run(config),
             Self::Advance(args) => args.run(config),
             Self::Retire(args) => args.run(config),
+            Self::Recover(args) => args.run(config),
+            Self::Policy(args) => args.run(config),
             Self::Check(args) => args.run(config),
             Self::Import(args) => args.run(config),
             Self::Schema(args) => args.run(config),

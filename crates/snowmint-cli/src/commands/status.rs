@@ -1,5 +1,8 @@
 use serde::Serialize;
-use snowmint::{__private::time::show_time, ErrorKind, Mint, SlotStatus, Status, StoreStatus};
+use snowmint::{
+    __private::time::show_time, ErrorKind, FailoverPolicy, GenerationStatus, Mint, Skipped,
+    SlotStatus, Status, StoreStatus,
+};
 
 use super::list::describe;
 use crate::{
@@ -77,11 +80,38 @@ fn store_section(store: &StoreStatus) -> String {
     let mut table = Table::indented();
     table.row(&[&"identity", &store.id]);
     table.row(&[&"clock", &show_time(store.now_ms)]);
+    match &store.generation {
+        Some(generation) => generation_rows(&mut table, generation),
+        None => table.row(&[&"generation", &"none yet"]),
+    }
     for node in &store.nodes {
         let seen = relative(node.seen_ms, store.now_ms);
         table.row(&[&"node", &format_args!("{}, last seen {seen}", node.label)]);
     }
     format!("store {}\n{table}", escape_controls(&store.address))
+}
+
+fn generation_rows(table: &mut Table, generation: &GenerationStatus) {
+    let GenerationStatus { number, policy, .. } = generation;
+    match generation.started_ms.zip(generation.cause.as_ref()) {
+        Some((started_ms, cause)) => {
+            let since = show_time(started_ms);
+            table.row(&[&"generation", &format_args!("{number}, since {since}: {cause}")]);
+        }
+        None => table.row(&[&"generation", number]),
+    }
+    table.row(&[&"policy", policy]);
+    if generation.awaits_recovery {
+        let outcome = match policy {
+            FailoverPolicy::Refuse => "nothing is granted until `snowmint recover`",
+            FailoverPolicy::Trust => "nothing will be skipped",
+            _ => "the next draw recovers",
+        };
+        let seen = "the database was failed over, restored or copied";
+        table.row(&[&"warning", &format_args!("{seen}; {outcome}")]);
+    } else if !generation.is_protected {
+        table.row(&[&"warning", &"this database cannot tell of a fail-over or a restore"]);
+    }
 }
 
 fn namespace_section(status: &Status, now_ms: i64) -> String {
@@ -101,6 +131,12 @@ fn namespace_section(status: &Status, now_ms: i64) -> String {
     if let Some((used, workers)) = status.workers_used.zip(status.workers) {
         table.row(&[&"workers", &format_args!("{used} of {workers} used")]);
     }
+    if let Some(gap) = status.namespace.definition.failover_gap() {
+        table.row(&[&"failover-gap", &gap]);
+    }
+    if let Some(skipped) = &status.skipped {
+        table.row(&[&"last skipped", &describe_skipped(skipped)]);
+    }
     for slot in &status.slots {
         table.row(&[&format_args!("worker {}", slot.worker), &holder(slot, now_ms)]);
     }
@@ -113,6 +149,16 @@ fn namespace_section(status: &Status, now_ms: i64) -> String {
     }
     let heading = format!("{}: {}", status.namespace.name, describe(&status.namespace));
     format!("{}\n{table}", escape_controls(&heading))
+}
+
+fn describe_skipped(skipped: &Skipped) -> String {
+    let ids = skipped.first_id.zip(skipped.last_id);
+    let parts = [
+        ids.map(|(first, last)| format!("{first} to {last}")),
+        skipped.until_ms.map(|until_ms| format!("ID time up to {}", show_time(until_ms))),
+        skipped.workers.map(|workers| counted(workers, "worker")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")
 }
 
 fn unreadable_section(Unreadable { name, problem }: &Unreadable) -> String {
