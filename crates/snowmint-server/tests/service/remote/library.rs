@@ -171,8 +171,10 @@ fn a_node_that_may_not_raise_a_counter_that_went_back_raises_the_alarm() {
     let invoices = remote.generator("shop.invoices").unwrap();
     invoices.fill(&mut [Id::default(); 100]).unwrap();
     block_on(site.mint.store().add("ids/shop.invoices", -90, i64::MAX)).unwrap();
-    refused(invoices.next_id(), StoreRefused, "may not raise");
+    refused(invoices.next_id(), StoreRefused, "may not run `snowmint recover`");
     assert!(remote.snapshot().event_counts.contains_key(&EventKind::StoreWentBack));
+    _ = site.mint.recover().unwrap();
+    assert!(invoices.next_id().unwrap().as_u64() > 1_000_000);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod fail_over;
 mod guard;
 mod library;
+mod recovery;
 mod slot_limit;
 
 use std::{
