@@ -57,3 +57,13 @@ def test_replies_have_the_fields_that_the_document_describes_and_no_others(serve
     for route in ["/v1/layouts", "/v1/namespaces", "/v1/store", "/readyz"]:
         api.check("get", route)
     assert api.check("get", "/v1/node")["events"]
+
+
+def test_replies_about_a_recovery_are_as_the_document_describes(server):
+    api = Api(server)
+    api.check("patch", "/v1/namespaces/{name}", body={"failover_gap": "500"}, name="orders")
+    api.check("post", "/v1/store/recover")
+    store = api.check("patch", "/v1/store", body={"failover_policy": "refuse"})
+    assert store["generation"]["cause"]
+    api.check("get", "/v1/ids/{name}", name="orders")
+    assert api.check("get", "/v1/namespaces/{name}", name="orders")["skipped"]

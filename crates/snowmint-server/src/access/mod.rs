@@ -19,7 +19,7 @@ pub(crate) enum Scope {
     Draw,
     /// Hold grants and ranges, and make IDs from them elsewhere.
     Reserve,
-    /// Create, alter, advance and retire.
+    /// Create, alter, advance and retire. Over all namespaces, also recover and set the policy.
     Admin,
 }
 
@@ -86,6 +86,25 @@ impl Caller {
     }
 
     pub fn check_may(&self, scope: Scope, namespace: &str) -> Answer<()> {
+        self.check_has(scope)?;
+        self.check_sees(namespace)
+    }
+
+    /// For a change that affects every namespace, and those to come.
+    pub fn check_may_administer_store(&self) -> Answer<()> {
+        self.check_has(Scope::Admin)?;
+        // Only a pattern that matches every name matches the empty one.
+        if self.sees("") {
+            return Ok(());
+        }
+        Err(Reason::Forbidden.refusal(format!(
+            "token {:?} does not cover every namespace, and this affects them all; use one with \
+             `namespaces = [\"*\"]`",
+            self.name()
+        )))
+    }
+
+    fn check_has(&self, scope: Scope) -> Answer<()> {
         match self.token() {
             Some(token) if !token.scopes.contains(&scope) => {
                 Err(Reason::Forbidden.refusal(format!(
@@ -97,7 +116,7 @@ impl Caller {
                 "this server is open only for drawing IDs; use the `snowmint` command, or \
                      start the server with --tokens",
             )),
-            _ => self.check_sees(namespace),
+            _ => Ok(()),
         }
     }
 

@@ -7,6 +7,7 @@ mod namespaces;
 mod node;
 mod origin;
 mod problem;
+mod recovery;
 mod remote;
 mod routes;
 mod schemas;

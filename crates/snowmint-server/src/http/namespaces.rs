@@ -84,6 +84,10 @@ pub(super) struct Creation {
     /// Stops at 2^53 - 1, the highest number that JavaScript holds exactly.
     #[serde(default)]
     js_safe: bool,
+    /// How many numbers to skip when the store may have lost writes. A Snowflake namespace has one
+    /// only with `once` or `fallback`.
+    #[schema(value_type = Option<schemas::IdOrNumber>)]
+    failover_gap: Option<Id>,
 }
 
 impl Creation {
@@ -95,7 +99,7 @@ impl Creation {
             epoch_ms: self.epoch.as_deref().map(parse_time).transpose()?,
         };
         let Self { fallback, once, step, max_step, js_safe, .. } = self;
-        let start = self.start.map(Id::as_u64);
+        let (start, failover_gap) = (self.start.map(Id::as_u64), self.failover_gap.map(Id::as_u64));
         creation::Creation {
             kind,
             layout,
@@ -105,7 +109,7 @@ impl Creation {
             step,
             max_step,
             js_safe,
-            failover_gap: None,
+            failover_gap,
         }
         .definition()
     }
@@ -131,7 +135,7 @@ pub(super) async fn create(
     Ok((code, Json(service.status(&caller, &name).await?)))
 }
 
-/// A segment namespace's new sizes. Give one or both.
+/// A namespace's new sizes. Give one or more. The steps are for a segment.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Alteration {
@@ -139,9 +143,13 @@ pub(super) struct Alteration {
     step: Option<u64>,
     /// The largest range that a node reserves ahead of demand.
     max_step: Option<u64>,
+    /// How many numbers to skip when the store may have lost writes. A Snowflake namespace has one
+    /// only with `once` or `fallback`.
+    #[schema(value_type = Option<schemas::IdOrNumber>)]
+    failover_gap: Option<Id>,
 }
 
-/// Alter a segment namespace
+/// Alter a namespace
 ///
 /// It needs the `admin` scope.
 #[utoipa::path(patch, path = "/v1/namespaces/{name}", tag = "Namespaces", params(schemas::Name),
@@ -151,12 +159,15 @@ pub(super) async fn alter(
     State(service): State<Arc<Service>>,
     SameOrigin(caller): SameOrigin,
     PathParams(name): PathParams<String>,
-    JsonBody(Alteration { step, max_step }): JsonBody<Alteration>,
+    JsonBody(Alteration { step, max_step, failover_gap }): JsonBody<Alteration>,
 ) -> Answer<Json<Status>> {
-    if step.or(max_step).is_none() {
-        return Err(Refusal::invalid("nothing to alter; give `step`, `max_step` or both"));
+    let failover_gap = failover_gap.map(Id::as_u64);
+    if step.or(max_step).or(failover_gap).is_none() {
+        return Err(Refusal::invalid(
+            "nothing to alter; give `step`, `max_step` or `failover_gap`",
+        ));
     }
-    service.alter(&caller, &name, step, max_step).await?;
+    service.alter(&caller, &name, step, max_step, failover_gap).await?;
     Ok(Json(service.status(&caller, &name).await?))
 }
 
@@ -168,7 +179,7 @@ pub(super) struct Advance {
     past: Id,
 }
 
-fn reply(compliance: Compliance) -> (StatusCode, Json<Compliance>) {
+pub(super) fn reply(compliance: Compliance) -> (StatusCode, Json<Compliance>) {
     let is_complete = compliance.lagging_nodes.is_empty();
     (if is_complete { StatusCode::OK } else { StatusCode::ACCEPTED }, Json(compliance))
 }

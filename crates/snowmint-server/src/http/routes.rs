@@ -20,7 +20,7 @@ use utoipa::{
     },
 };
 
-use super::{console, ids, namespaces, node, problem, remote, tools};
+use super::{console, ids, namespaces, node, problem, recovery, remote, tools};
 use crate::{refusal::Reason, service::Service};
 
 /// A document of one handler's operations, with the schemas that they refer to.
@@ -56,6 +56,8 @@ fn routes() -> impl Iterator<Item = Route> {
         route!(remote::call),
         route!(node::node),
         route!(node::store),
+        route!(recovery::alter_store),
+        route!(recovery::recover),
         route!(node::metrics),
     ];
     // Probes answer every caller, so they have no refusals to describe.

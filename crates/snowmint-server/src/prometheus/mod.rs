@@ -52,6 +52,7 @@ impl Collector for Scrape {
         node(page, &self.service, &self.snapshot)?;
         requests(page, &self.service.metrics)?;
         store(page, &self.snapshot.store)?;
+        recovery(page, &self.service, &self.snapshot)?;
         namespaces(page, &self.snapshot.namespaces, &self.usage)
     }
 }
@@ -100,6 +101,13 @@ fn store(page: &mut Page, store: &StoreHealth) -> fmt::Result {
         sum_seconds: store.latency_sum_us as f64 / 1e6,
     };
     page.histograms("store_duration_seconds", "Time that calls to the store took.", [([], calls)])
+}
+
+fn recovery(page: &mut Page, service: &Service, snapshot: &Snapshot) -> fmt::Result {
+    let generation = snapshot.store.generation.unwrap_or(0);
+    page.gauge("store_generation", "A number that rises with each recovery.", generation)?;
+    let is_awaited = u32::from(service.awaits_recovery(snapshot));
+    page.gauge("store_awaits_recovery", "Whether grants wait for `snowmint recover`.", is_awaited)
 }
 
 /// The label is not `namespace`, which Kubernetes' service discovery sets on every target.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde::Serialize;
-use snowmint::{ErrorKind, NamespaceHealth, Snapshot, Status};
+use snowmint::{ErrorKind, FailoverPolicy, NamespaceHealth, Snapshot, Status};
 use tokio::time::timeout;
 use utoipa::ToSchema;
 
@@ -41,6 +41,8 @@ impl Readiness {
 pub(super) struct UsageCache {
     refreshed: Option<Instant>,
     by_name: BTreeMap<String, Usage>,
+    /// Whether it granted nothing, under the policy `refuse`.
+    awaits_recovery: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -102,8 +104,18 @@ impl Service {
         self.usage.lock().by_name.clone()
     }
 
+    /// Whether the store answers, and grants nothing until an operator recovers it. Like
+    /// [`usage`](Self::usage), which reads it, it may be late to say so.
+    pub fn awaits_recovery(&self, snapshot: &Snapshot) -> bool {
+        snapshot.store.problem.is_some() && self.usage.lock().awaits_recovery
+    }
+
     async fn refresh_usage(self: Arc<Self>) {
-        for NamespaceHealth { name, .. } in self.mint.snapshot().namespaces {
+        let Snapshot { store, namespaces, .. } = self.mint.snapshot();
+        // A refusal fails the heartbeat, so while that succeeds there is no need to ask.
+        let awaits_recovery = store.problem.is_some() && self.is_refusing().await;
+        self.usage.lock().awaits_recovery = awaits_recovery;
+        for NamespaceHealth { name, .. } in namespaces {
             match self.read_store(self.mint.status_async(&name)).await {
                 Ok(Status { workers: slots, workers_used: slots_used, ids_left, .. }) => {
                     self.usage.lock().by_name.insert(name, Usage { slots, slots_used, ids_left });
@@ -114,5 +126,11 @@ impl Service {
                 Err(_) => _ = self.usage.lock().by_name.remove(&name),
             }
         }
+    }
+
+    async fn is_refusing(&self) -> bool {
+        let status = self.read_store(self.mint.store_status_async()).await;
+        let generation = status.ok().and_then(|status| status.generation);
+        generation.is_some_and(|it| it.awaits_recovery && it.policy == FailoverPolicy::Refuse)
     }
 }

@@ -4,6 +4,7 @@ mod draw;
 mod first_draw;
 mod health;
 mod namespaces;
+mod recovery;
 mod remote;
 
 use std::{collections::HashMap, sync::Arc};

@@ -65,10 +65,22 @@ impl Service {
         name: &str,
         step: Option<u64>,
         max_step: Option<u64>,
+        failover_gap: Option<u64>,
     ) -> Answer<()> {
         caller.check_may(Scope::Admin, name)?;
-        let definition = self.mint.alter_async(name, step, max_step).await?;
-        tracing::info!(by = caller.name(), "altered namespace `{name}`: {definition}");
+        let log = |definition: Definition| {
+            tracing::info!(by = caller.name(), "altered namespace `{name}`: {definition}");
+        };
+        if step.or(max_step).is_some() {
+            // These are two writes, so a bad gap must be refused before the first.
+            if let Some(gap) = failover_gap {
+                self.definition(caller, name).await?.with_failover_gap(gap).checked()?;
+            }
+            log(self.mint.alter_async(name, step, max_step).await?);
+        }
+        if let Some(gap) = failover_gap {
+            log(self.mint.set_failover_gap_async(name, gap).await?);
+        }
         Ok(())
     }
 

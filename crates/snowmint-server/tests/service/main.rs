@@ -7,6 +7,7 @@ mod health;
 mod ids;
 mod limits;
 mod namespaces;
+mod recovery;
 mod remote;
 mod resp;
 mod routes;
