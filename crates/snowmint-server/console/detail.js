@@ -1,6 +1,6 @@
 // One namespace, as the store sees it: its slots and their holders, or its counter.
 
-/** @import { Slot, Status } from "./types.js" */
+/** @import { Skipped, Slot, Status } from "./types.js" */
 /** @import { Child } from "./dom.js" */
 
 import { drawBits } from "./bits.js";
@@ -27,8 +27,22 @@ export function detailOf(status) {
     ? `${count(status.workers_used ?? 0)} of ${count(status.workers)} slots used`
     : describe(definition);
   const heading = element("div", "heading", element("h2", "", name), element("p", "faint", summary));
-  const advanced = floor ? [element("p", "faint", `Advanced past ${floor}.`)] : [];
-  return [heading, ...(definition.layout ? slots(status) : numbers(status)), ...advanced];
+  const notes = [
+    floor && `Advanced past ${floor}.`,
+    definition.failover_gap && `Its fail-over gap is ${count(BigInt(definition.failover_gap))}.`,
+    status.skipped && `It last skipped ${describeSkipped(status.skipped)}.`,
+  ].flatMap((note) => (note ? [element("p", "faint", note)] : []));
+  return [heading, ...(definition.layout ? slots(status) : numbers(status)), ...notes];
+}
+
+/** @param {Skipped} skipped */
+function describeSkipped({ first_id, last_id, until_ms, workers }) {
+  const parts = [
+    first_id && `${first_id} to ${last_id}`,
+    until_ms && `ID time up to ${time(until_ms)}`,
+    workers && `${count(workers)} of its workers`,
+  ];
+  return parts.filter(Boolean).join(", and ");
 }
 
 /** @param {Status} status */

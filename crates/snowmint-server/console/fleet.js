@@ -1,18 +1,50 @@
-// The nodes that share the store, and what they have to report.
+// The store's generation, the nodes that share it, and what they have to report.
 
-/** @import { Alarm, Snapshot, Store } from "./types.js" */
+/** @import { Alarm, Generation, Snapshot, Store } from "./types.js" */
+/** @import { Child } from "./dom.js" */
 
-import { badge, element, find, prose, show } from "./dom.js";
+import { badge, element, facts, find, prose, show } from "./dom.js";
 import { span, time } from "./format.js";
 
 const MAX_EVENTS = 50;
 /** A node writes to the store every few seconds. */
 const ALIVE_MS = 10_000;
 const GOOD_NEWS = ["resumed", "store-recovered", "fallback-ended"];
-const BAD_NEWS = ["paused", "store-failing", "store-went-back"];
+const BAD_NEWS = ["paused", "store-failing", "store-went-back", "gap-too-small"];
 
 /** @param {Store} store */
 export const liveNodes = ({ nodes, now_ms }) => nodes.filter((it) => now_ms - it.seen_ms < ALIVE_MS);
+
+/** @param {Store} [store] */
+export function showGeneration(store) {
+  const [card, title] = [find("#failover", HTMLElement), element("h2", "", "Fail-over")];
+  if (!store) return show(card, title, element("p", "faint", "Unknown until the store answers."));
+  const [state, advice] = protectionOf(store.generation);
+  const known = store.generation ? [facts(factsOf(store.generation))] : [];
+  show(card, element("div", "heading", title, state), ...known, element("p", "faint", prose(advice)));
+}
+
+/** @param {Generation} generation @returns {[string, Child][]} */
+function factsOf({ number, policy, started_ms, cause }) {
+  const since = started_ms ? `, since ${time(started_ms)}` : "";
+  /** @type {[string, Child][]} */
+  const why = cause ? [["Cause", prose(cause)]] : [];
+  return [["Generation", `${number}${since}`], ...why, ["Policy", policy]];
+}
+
+/** @param {Generation | null} generation @returns {[Child, string]} */
+function protectionOf(generation) {
+  if (generation?.awaits_recovery && generation.policy === "refuse") {
+    return [badge("bad", "Awaits recovery"), "Nothing new is granted until `snowmint recover`."];
+  }
+  if (!generation?.is_protected) {
+    return [badge("warning", "Not protected"), "`snowmint check` says why, and what to do."];
+  }
+  if (generation.policy === "trust") {
+    return [badge("quiet", "Trusted"), "Only the database's own replication protects it."];
+  }
+  return [badge("good", "Protected"), "Nodes notice when the database is failed over or copied."];
+}
 
 /** @param {Store} [store] */
 export function showNodes(store) {

@@ -3,7 +3,7 @@
 const exactly = new Intl.NumberFormat("en");
 const briefly = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-/** @param {number} value */
+/** @param {number | bigint} value */
 export const count = (value) => exactly.format(value);
 
 /** @param {number} value */

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { detailOf } from "./detail.js";
 import { badge, element, find, messageOf, prose, show } from "./dom.js";
-import { liveNodes, showEvents, showNodes } from "./fleet.js";
+import { liveNodes, showEvents, showGeneration, showNodes } from "./fleet.js";
 import { count, describe, roughly, span } from "./format.js";
 
 const SAMPLES = 32;
@@ -61,6 +61,7 @@ export function showOverview(snapshot, listing, store) {
     else fillRow(row, namespace, healths.get(namespace.name));
   });
   if (!selected && listing && namespaces.length) select(namespaces[0].name);
+  showGeneration(store);
   showNodes(store);
   showEvents(snapshot, store);
 }

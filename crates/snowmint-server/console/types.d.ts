@@ -9,6 +9,7 @@ export interface Definition {
   fallback?: boolean;
   once?: boolean;
   step?: number;
+  failover_gap?: string | null;
 }
 
 export interface Namespace {
@@ -36,6 +37,13 @@ export interface Slot {
   until_ms: number;
 }
 
+export interface Skipped {
+  first_id: string | null;
+  last_id: string | null;
+  until_ms: number | null;
+  workers: number | null;
+}
+
 export interface Status {
   namespace: Namespace;
   slots: Slot[];
@@ -45,6 +53,7 @@ export interface Status {
   next_unreserved: string | null;
   ids_left: number | null;
   nodes: { node: string; ids_in_hand: number | null }[];
+  skipped: Skipped | null;
 }
 
 export interface Alarm {
@@ -73,7 +82,17 @@ export interface Snapshot {
   events: Alarm[];
 }
 
+export interface Generation {
+  number: number;
+  started_ms: number | null;
+  cause: string | null;
+  policy: string;
+  is_protected: boolean;
+  awaits_recovery: boolean;
+}
+
 export interface Store {
+  generation: Generation | null;
   now_ms: number;
   nodes: { label: string; seen_ms: number; events: Alarm[] }[];
 }

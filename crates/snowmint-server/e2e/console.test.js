@@ -85,6 +85,28 @@ test("a namespace is created by keyboard alone, and the focus outlives a refresh
   await sees("#detail h2", "orders");
 });
 
+test("a gap is given where it applies, and a recovery shows with what it skipped", async (t) => {
+  const { page, sees, call } = await open(t);
+  await sees("#failover", /Protected.*Generation0Policyskip/);
+  await page.getByRole("button", { name: "New namespace" }).click();
+  const gap = page.getByLabel("Numbers to skip");
+  assert.equal(await gap.isVisible(), false);
+  await page.getByLabel("Never reuse a worker").check();
+  await gap.fill("5000");
+  await page.getByLabel("Kind").selectOption("counter");
+  await page.locator("dialog [name=name]").fill("tickets");
+  await page.keyboard.press("Enter");
+  await sees("#detail", /tickets.*gap is 5,000/);
+
+  await call("POST", "/v1/store/recover");
+  await call("PATCH", "/v1/store", { failover_policy: "trust" });
+  assert.deepEqual((await call("GET", "/v1/ids/tickets")).ids, ["5001"]);
+  await sees("#failover", /Trusted.*Generation1, since.*recover was run.*Policytrust/);
+  await sees("#detail", "It last skipped 1 to 5000.");
+  await page.getByRole("button", { name: "default" }).click();
+  await sees("#detail", "It last skipped ID time up to");
+});
+
 test("the decoder draws every bit of an ID that a number would round", async (t) => {
   const { page, sees } = await open(t, "#decoder");
   await page.getByRole("option", { name: "default" }).waitFor({ state: "attached" });
