@@ -7,7 +7,43 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "The store of {{ $labels.instance }} lost confirmed writes, so IDs may repeat"
-          action: Run `snowmint advance` past the highest ID in use, in every namespace.
+          action: >-
+            The node has started a recovery, but others may have drawn first. Look for duplicates with
+            `snowmint audit`. After such a restore, run `snowmint recover` before any node starts.
+
+      - alert: SnowmintGapTooSmall
+        expr: increase(snowmint_events_total{kind="gap-too-small"}[1h]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "A recovery skipped less than {{ $labels.instance }} had reserved, so IDs may repeat"
+          action: >-
+            Its log names the namespace and the range. Look for duplicates there, and raise the gap with
+            `snowmint alter NAME --failover-gap N`.
+
+      - alert: SnowmintAwaitsRecovery
+        expr: max by (job) (snowmint_store_awaits_recovery) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: "The database of {{ $labels.job }} may have lost writes, and its policy is to grant nothing"
+          action: See that it is the right database, and run `snowmint recover` before the reserve runs out.
+
+      # The gauge shows a recovery by a node that has just started, whose count of events never rises.
+      # The events show one that reuses a number which the store had lost.
+      - alert: SnowmintNewGeneration
+        expr: >-
+          max by (job) (snowmint_store_generation) > min by (job) (min_over_time(snowmint_store_generation[1h]))
+          or sum by (job) (increase(snowmint_events_total{kind="new-generation"}[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "The store of {{ $labels.job }} may have lost writes, and all that it could have granted is skipped"
+          action: Nothing needs doing after a fail-over. `snowmint status` shows the cause and what was skipped.
+
+      - alert: SnowmintSlotLost
+        expr: increase(snowmint_events_total{kind="slot-lost"}[15m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} lost a worker, and claims another"
+          action: IDs are still unique. Unless the store failed over, find why the node was stalled or cut off.
 
       - alert: SnowmintStoresDiffer
         expr: count by (job) (count by (job, store) (snowmint_info)) > 1
@@ -41,7 +77,7 @@ groups:
           action: See snowmint_refusals_total for the cause.
 
       - alert: SnowmintStoreDown
-        expr: snowmint_store_up == 0
+        expr: snowmint_store_up == 0 unless snowmint_store_awaits_recovery == 1
         for: 1m
         labels: { severity: warning }
         annotations:
@@ -57,7 +93,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} has under three minutes of {{ $labels.name }} left"
-          action: Bring the store back now.
+          action: Bring the store back now, or run `snowmint recover` if it awaits that.
 
       - alert: SnowmintClockEvent
         expr: >-
@@ -73,7 +109,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "IDs of {{ $labels.name }} on {{ $labels.instance }} show a time in the future"
-          action: Check the host's clock, and look for crashes on a pinned worker.
+          action: After a recovery, wait. Otherwise check the host's clock, and look for crashes on a pinned worker.
 
       - alert: SnowmintSlotsRunningOut
         expr: max by (job, name) (snowmint_slots_used / (snowmint_slots > 1)) > 0.9

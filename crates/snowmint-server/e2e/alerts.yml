@@ -57,3 +57,51 @@ tests:
         exp_samples:
           - { labels: '{alertname="SnowmintNamespaceEnding"}', value: 2 }
           - { labels: '{alertname="SnowmintSlotsRunningOut"}', value: 1 }
+
+  - name: a recovery warns once for each job, whichever way it shows, and then clears
+    interval: 1m
+    input_series:
+      - { series: 'snowmint_store_generation{job="running",instance="a"}', values: 0x4 1x90 }
+      - { series: 'snowmint_store_generation{job="running",instance="b"}', values: 0x4 1x90 }
+      - { series: 'snowmint_events_total{job="running",instance="a",kind="new-generation"}', values: 0x4 1x90 }
+      - { series: 'snowmint_events_total{job="running",instance="b",kind="new-generation"}', values: 0x4 1x90 }
+      - { series: 'snowmint_store_generation{job="replaced",instance="c"}', values: 3x2 stale }
+      - { series: 'snowmint_store_generation{job="replaced",instance="d"}', values: _x5 4x90 }
+      - { series: 'snowmint_events_total{job="replaced",instance="d",kind="new-generation"}', values: _x5 1x90 }
+      - { series: 'snowmint_store_generation{job="same-number",instance="e"}', values: 2x95 }
+      - { series: 'snowmint_events_total{job="same-number",instance="e",kind="new-generation"}', values: 0x4 1x90 }
+      - { series: 'snowmint_store_generation{job="calm",instance="f"}', values: 7x95 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 3m, exp_samples: [] }
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: [{ labels: '{alertname="SnowmintNewGeneration"}', value: 3 }]
+      - { expr: *firing, eval_time: 80m, exp_samples: [] }
+
+  - name: a refusal pages for as long as it lasts, and is not called an outage
+    interval: 1m
+    input_series:
+      - { series: 'snowmint_store_up{job="ids",instance="a"}', values: 0x120 1x10 }
+      - { series: 'snowmint_store_awaits_recovery{job="ids",instance="a"}', values: 1x120 0x10 }
+      - { series: 'snowmint_store_up{job="down",instance="b"}', values: 0x120 1x10 }
+      - { series: 'snowmint_store_awaits_recovery{job="down",instance="b"}', values: 0x130 }
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 110m
+        exp_samples:
+          - { labels: '{alertname="SnowmintAwaitsRecovery",job="ids"}', value: 1 }
+          - { labels: '{alertname="SnowmintStoreDown",job="down"}', value: 1 }
+      - { expr: *firing, eval_time: 125m, exp_samples: [] }
+
+  - name: a gap that was too small and a lost slot are told, and a trusted fail-over is not
+    interval: 1m
+    input_series:
+      - { series: 'snowmint_events_total{instance="a",kind="gap-too-small"}', values: 0 0 1 1 1 }
+      - { series: 'snowmint_events_total{instance="a",kind="slot-lost"}', values: 0 0 1 1 1 }
+      - { series: 'snowmint_events_total{instance="b",kind="lineage-changed"}', values: 0 0 1 1 1 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples:
+          - { labels: '{alertname="SnowmintGapTooSmall"}', value: 1 }
+          - { labels: '{alertname="SnowmintSlotLost"}', value: 1 }
