@@ -14,6 +14,7 @@ mod next;
 mod plan;
 mod policy;
 mod recover;
+mod relocate;
 mod retire;
 mod schema;
 mod serve;
@@ -63,7 +64,9 @@ pub enum Command {
     Recover(recover::Args),
     /// Show or set what nodes do when the store may have lost writes
     Policy(policy::Args),
-    /// Check the store's reach, durability and clock, and what each namespace has left
+    /// Move the store to another database
+Move(relocate::Args),
+/// Check the store's reach, durability and clock, and what each namespace has left
     Check(check::Args),
     /// Move into the store from Leaf or UidGenerator, or prepare the way back
     Import(import::Args),
@@ -97,7 +100,8 @@ impl Command {
             Self::Retire(args) => args.run(config),
             Self::Recover(args) => args.run(config),
             Self::Policy(args) => args.run(config),
-            Self::Check(args) => args.run(config),
+            Self::Move(args) => args.run(config),
+Self::Check(args) => args.run(config),
             Self::Import(args) => args.run(config),
             Self::Schema(args) => args.run(config),
             Self::Decode(args) => args.run(config),

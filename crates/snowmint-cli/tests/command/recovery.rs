@@ -90,3 +90,16 @@ fn an_alteration_with_one_bad_option_changes_nothing() {
     user.run("create tickets --kind counter").ok().says("exists already");
     user.run("create tickets --kind counter --failover-gap 8").refused(1, "failover-gap 9");
 }
+
+#[test]
+fn move_shows_its_steps_and_with_yes_takes_them_once() {
+    let user = with_stale_copy("skip");
+    let command = format!("{LIVE} move --to sqlite://new.db");
+    user.run(&command).ok().prints("1. seal ").prints("2. copy every namespace (2) to ");
+    assert_eq!(user.run(&format!("{LIVE} next tickets")).ids(), [6]);
+    user.run(&format!("{command} --yes")).ok().prints("3. open ");
+    assert_eq!(user.run("--store sqlite://new.db next tickets").ids(), [7]);
+    assert_eq!(user.run(&format!("{command} --yes")).ok().stdout, "");
+    assert_eq!(user.run("--store sqlite://new.db next tickets").ids(), [8]);
+    assert!(user.run(&format!("{LIVE} next tickets")).stderr.contains("was moved to sqlite://"));
+}

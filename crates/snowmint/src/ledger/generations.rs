@@ -114,7 +114,7 @@ impl Generations {
     /// Starts a new generation, whatever the store looks like.
     pub async fn recover(&self) -> Result<Arc<Ledger>> {
         self.check_supported()?;
-        let cause = format!("`recover` was run by {}", self.main.node.label);
+        let cause = format!("`recover` was run on {}", self.main.node.host.name());
         self.settle(&mut *self.looking.lock().await, Some(cause)).await
     }
 

@@ -119,6 +119,6 @@ async fn followers(pool: &Pool<Mysql>) -> Result<Finding, Fault> {
 fn lossy(seen: String, repair: &str) -> Finding {
     Finding::ok("replicas", seen).flag(
         Warning,
-        format!("a fail-over can repeat IDs: {repair}, or run `snowmint advance` after one"),
+        format!("a fail-over loses the last writes, and only a recovery's gap then keeps IDs apart; to lose none, {repair}"),
     )
 }

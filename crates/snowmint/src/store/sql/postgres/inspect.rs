@@ -56,8 +56,8 @@ pub(super) async fn settings(pool: &Pool<Postgres>, tables: &str) -> Result<Vec<
             .flag_if(
                 replicas > 0 && !awaits_replica,
                 Warning,
-                "a fail-over can repeat IDs: name a replica in `synchronous_standby_names` with \
-                 `synchronous_commit = on`, or run `snowmint advance` after one",
+                "a fail-over loses the last writes, and only a recovery's gap then keeps IDs apart; to \
+                 lose none, name a replica in `synchronous_standby_names` with `synchronous_commit = on`",
             ),
     ])
 }
