@@ -31,8 +31,6 @@ pub enum FaultKind {
     Unconfirmed,
     /// A [`Fence`](super::Fence) does not hold.
     Fenced,
-    /// It lacks a function or a variable, as a look-alike of a database may.
-    Unsupported,
     /// It has no room.
     Full,
     /// Its file cannot be read or written.
@@ -129,7 +127,7 @@ impl FaultKind {
                 "was open in this process's parent at a `fork`",
                 "open it only after forking, or close it before",
             ),
-            Self::Unsupported | Self::Other => {
+            Self::Other => {
                 ("refused a request", "see the store's own log, and run `snowmint check`")
             }
         }

@@ -25,11 +25,18 @@ pub(super) async fn read(pool: &Pool<Mysql>) -> Result<Option<Lineage>, Fault> {
     });
     match text.await {
         Ok(text) => Ok(text.map(|text| Lineage { text, timeline: 0 })),
-        // A look-alike, unless the tables are the trouble.
-        Err(fault) if matches!(fault.kind, FaultKind::Unsupported | FaultKind::Rights) => {
-            pool.query(FIND_TABLES).await.map(|_| None)
-        }
+        // Unless the store's own tables are the trouble.
+        Err(fault) if is_lacking(&fault) => pool.query(FIND_TABLES).await.map(|_| None),
         Err(fault) => Err(fault),
+    }
+}
+
+/// Whether an old server or a look-alike may simply lack what was asked for.
+fn is_lacking(fault: &Fault) -> bool {
+    match fault.kind {
+        FaultKind::Other | FaultKind::Rights => true,
+        FaultKind::NoTables => fault.seen.contains("global_status"),
+        _ => false,
     }
 }
 

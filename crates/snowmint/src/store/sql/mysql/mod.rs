@@ -199,7 +199,6 @@ fn kind_of(error: &dyn DatabaseError) -> FaultKind {
         1142 | 1143 | 1227 => FaultKind::Rights,
         1036 | 1290 | 1792 | 1836 | 1874 => FaultKind::ReadOnly,
         1021 | 1114 => FaultKind::Full,
-        1109 | 1193 | 1235 | 1305 => FaultKind::Unsupported,
         1054 | 1194 | 1195 | 1712 => FaultKind::Corrupt,
         1047 | 1053 | 1152..=1161 | 1317 | 1927 | 2002..=2013 | 4031 => FaultKind::Unreachable,
         1040 | 1180 | 1203 | 1205 | 1213 | 1226 | 1969 | 3024 | 3101 => FaultKind::Busy,

@@ -27,7 +27,7 @@ pub(super) async fn read(pool: &Pool<Postgres>) -> Result<Option<Lineage>, Fault
     let text = match pool.query(&format!("SELECT {LINEAGE}")).await {
         Ok(reply) => reply.into_row().text(0).to_owned(),
         // A look-alike, or a server that withholds a function, unless the tables are the trouble.
-        Err(fault) if matches!(fault.kind, FaultKind::Unsupported | FaultKind::Rights) => {
+        Err(fault) if matches!(fault.kind, FaultKind::Other | FaultKind::Rights) => {
             return pool.query(FIND_TABLES).await.map(|_| None);
         }
         Err(fault) => return Err(fault),

@@ -174,7 +174,6 @@ fn kind_of(error: &dyn DatabaseError) -> FaultKind {
         ("25006", _) => FaultKind::ReadOnly,
         ("53100", _) => FaultKind::Full,
         ("42703" | "XX001" | "XX002", _) => FaultKind::Corrupt,
-        ("0A000" | "42704" | "42809" | "42883" | "55000", _) => FaultKind::Unsupported,
         (_, "28") => FaultKind::Login,
         (_, "08" | "57") => FaultKind::Unreachable,
         ("55P03", _) | (_, "40" | "53") => FaultKind::Busy,
