@@ -65,8 +65,8 @@ pub enum Command {
     /// Show or set what nodes do when the store may have lost writes
     Policy(policy::Args),
     /// Move the store to another database
-Move(relocate::Args),
-/// Check the store's reach, durability and clock, and what each namespace has left
+    Move(relocate::Args),
+    /// Check the store's reach, durability and clock, and what each namespace has left
     Check(check::Args),
     /// Move into the store from Leaf or UidGenerator, or prepare the way back
     Import(import::Args),
@@ -101,7 +101,7 @@ impl Command {
             Self::Recover(args) => args.run(config),
             Self::Policy(args) => args.run(config),
             Self::Move(args) => args.run(config),
-Self::Check(args) => args.run(config),
+            Self::Check(args) => args.run(config),
             Self::Import(args) => args.run(config),
             Self::Schema(args) => args.run(config),
             Self::Decode(args) => args.run(config),

@@ -99,7 +99,7 @@ fn move_shows_its_steps_and_with_yes_takes_them_once() {
     assert_eq!(user.run(&format!("{LIVE} next tickets")).ids(), [6]);
     user.run(&format!("{command} --yes")).ok().prints("3. open ");
     assert_eq!(user.run("--store sqlite://new.db next tickets").ids(), [7]);
-    assert_eq!(user.run(&format!("{command} --yes")).ok().stdout, "");
+    user.run(&format!("{command} --yes")).ok().says("moved already");
     assert_eq!(user.run("--store sqlite://new.db next tickets").ids(), [8]);
-    assert!(user.run(&format!("{LIVE} next tickets")).stderr.contains("was moved to sqlite://"));
+    user.run(&format!("{LIVE} next tickets")).refused(1, "was moved to sqlite://");
 }

@@ -17,6 +17,7 @@ pub const TESTS: Tests = named![
     table_of_another_name_and_shape_serves_too,
     range_whose_reply_was_lost_is_never_used,
     name_in_both_store_and_table_is_refused,
+    restored_table_repeats_nothing_where_a_store_has_its_lineage,
 ];
 
 fn ranges_never_overlap_those_of_live_leaf_nodes(server: &Server) {
@@ -122,4 +123,18 @@ fn name_in_both_store_and_table_is_refused(server: &Server) {
     refused(node.create("pay", Definition::segment()), Conflict, "is a row of");
     node.create("own", Definition::segment()).unwrap();
     assert_eq!([next(&node, "pay").unwrap(), next(&node, "own").unwrap()], [70, 1]);
+}
+
+fn restored_table_repeats_nothing_where_a_store_has_its_lineage(server: &Server) {
+    let leaf = Database::of_leaf(server, "('orders', 1, 10)");
+    let (store, table) = (server.fresh_url(), format!("{}/leaf_alloc", server.url(&leaf.name)));
+    let open = || Mint::open_with(&store, patient().segment_table(&table)).unwrap();
+    let (dump, running) = (server.dump(&leaf.name), open());
+    assert_eq!(running.reserve("orders", 100).unwrap(), 1..=100);
+    // MariaDB tells the time of a table's creation in whole seconds.
+    thread::sleep(Duration::from_millis(1050));
+    server.restore(&leaf.name, &dump);
+    refused(running.reserve("orders", 1), StoreUnavailable, "was failed over or restored");
+    assert_eq!(open().reserve("orders", 1).unwrap(), 10_000_001..=10_000_001);
+    assert_eq!(next(&running, "orders").unwrap(), 10_000_002);
 }

@@ -75,7 +75,7 @@ fn add(suite: &mut Suite, servers: &Arc<Servers>, name: String, steps: Vec<Step>
     let missing = packages::missing(&steps, given.as_ref());
     suite.test(&name, move || {
         let mut reader = Reader::new(&servers);
-        if !needs::backends(&steps, given.as_ref()).is_empty() {
+        if !packages::backends(&steps, given.as_ref()).is_empty() {
             // A page shows exact numbers, of which a call that timed out would skip some.
             reader.type_in("export SNOWMINT_STORE_TIMEOUT=30s", None);
         }

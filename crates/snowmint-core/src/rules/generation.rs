@@ -108,7 +108,8 @@ impl Sighting<'_> {
             return self.own.map_or(Verdict::Begin, |own| Verdict::Recover(lost(own)));
         };
         let is_own = self.own.is_some_and(|own| own.token == stored.token);
-        let is_moved = stored.lineage.as_deref() != self.lineage;
+        // A node that cannot tell leaves the record alone, or it would undo each that can.
+        let is_moved = self.lineage.is_some() && stored.lineage.as_deref() != self.lineage;
         // A server that has only now learnt to tell its lineage need not be another.
         let is_suspect = is_moved && stored.lineage.is_some();
         if is_suspect && stored.policy == FailoverPolicy::Refuse {

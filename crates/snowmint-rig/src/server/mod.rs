@@ -214,6 +214,7 @@ impl Server {
                 command.args([
                     "-Xmx512m",
                     "-XX:+UseSerialGC",
+                    "-XX:TieredStopAtLevel=1",
                     "-XX:-UsePerfData",
                     "-cp",
                     ZOOKEEPER_JAR,

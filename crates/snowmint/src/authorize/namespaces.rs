@@ -24,7 +24,7 @@ impl Request<'_> {
         keys: &[Key<'_>],
         records: &mut [Option<Record>],
     ) -> Result<()> {
-        if self.ledger.range_source.is_none() {
+        if self.ledger.shared.is_none() {
             return Ok(());
         }
         let mut of_namespaces = (Vec::new(), Vec::new());

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use snowmint_core::{__private::DefinitionExt, Definition, Origin, Result, error};
 
 use super::{Row, SegmentTable, namespace_of, tag_of};
-use crate::{entry::Entry, ledger::RangeSource};
+use crate::{entry::Entry, ledger::RangeSource, store::Lineage};
 
 // The ledger counts the highest value that is reserved. `max_id` is the lowest that is not.
 #[async_trait]
@@ -32,8 +32,20 @@ impl RangeSource for SegmentTable {
         Ok(self.rows(&tags).await?.into_iter().filter_map(define).collect())
     }
 
-    async fn add(&self, name: &str, count: i64, last: i64) -> Result<i64> {
-        Ok(self.add_to_max_id(&tag(name)?, count, last.saturating_add(1)).await? - 1)
+    async fn add(
+        &self,
+        name: &str,
+        count: i64,
+        last: i64,
+        lineage: Option<&str>,
+    ) -> Result<Option<i64>> {
+        let max_id =
+            self.add_to_max_id(&tag(name)?, count, last.saturating_add(1), lineage).await?;
+        Ok(max_id.map(|max_id| max_id - 1))
+    }
+
+    async fn lineage(&self) -> Result<Option<Lineage>> {
+        self.lineage().await
     }
 
     async fn raise(&self, name: &str, highest: i64) -> Result<()> {

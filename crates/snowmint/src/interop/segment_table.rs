@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 use super::{Table, in_setting, namespace_of};
 use crate::{
     Finding,
-    store::{MAX_READ, foreign::Flavor},
+    store::{Lineage, MAX_READ, foreign::Flavor},
 };
 
 /// Leaf's own limit on a range.
@@ -76,18 +76,33 @@ impl SegmentTable {
         row.ok_or_else(|| error!(UnknownNamespace, "{} has no tag {tag:?}", self.address()))
     }
 
-    /// Adds `count` to `max_id`, and returns the sum, which is at most `ceiling`.
-    pub async fn add_to_max_id(&self, tag: &str, count: i64, ceiling: i64) -> Result<i64> {
+    /// Adds `count` to `max_id`, and returns the sum, which is at most `ceiling`. Returns `None`,
+    /// changing nothing, if the table no longer has `lineage`.
+    pub async fn add_to_max_id(
+        &self,
+        tag: &str,
+        count: i64,
+        ceiling: i64,
+        lineage: Option<&str>,
+    ) -> Result<Option<i64>> {
         let filter = format!("max_id BETWEEN 0 AND {}", ceiling.saturating_sub(count));
         let flavor = self.table.flavor();
         let sum = flavor.noted(&format!("max_id + {count}"));
-        let sql = self.update(tag, &sum, &filter).await? + &flavor.returning("max_id");
-        if let [row] = &self.table.change(&sql).await?[..]
+        let (update, returning) =
+            (self.update(tag, &sum, &filter).await?, flavor.returning("max_id"));
+        let rows = match lineage {
+            Some(lineage) => self.table.change_on(lineage, &update, &returning).await?,
+            None => self.table.change(&(update + &returning)).await?,
+        };
+        if let [row] = &rows[..]
             && let Some(sum) = row.first().and_then(|sum| sum.parse().ok())
         {
-            return Ok(sum);
+            return Ok(Some(sum));
         }
         let row = self.row(tag).await?;
+        if row.problem.is_none() && row.max_id <= ceiling.saturating_sub(count) {
+            return Ok(None);
+        }
         Err(row.refusal().unwrap_or_else(|| {
             error!(
                 Exhausted,
@@ -107,6 +122,10 @@ impl SegmentTable {
     /// Proves the right to reserve, changing nothing.
     pub async fn try_updating(&self) -> Result<()> {
         self.table.change(&self.update("", "max_id", "1 = 0").await?).await.map(drop)
+    }
+
+    pub async fn lineage(&self) -> Result<Option<Lineage>> {
+        self.table.lineage().await
     }
 
     pub async fn inspect(&self) -> Result<Vec<Finding>> {

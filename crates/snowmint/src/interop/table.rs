@@ -6,7 +6,7 @@ use snowmint_core::Result;
 
 use super::within;
 use crate::store::{
-    Finding,
+    Finding, Lineage,
     foreign::{self, Flavor, Rows},
 };
 
@@ -50,6 +50,14 @@ impl Table {
 
     pub async fn change(&self, sql: &str) -> Result<Rows> {
         within(self.limit, self.address(), self.inner.change(sql)).await
+    }
+
+    pub async fn lineage(&self) -> Result<Option<Lineage>> {
+        within(self.limit, self.address(), self.inner.lineage()).await
+    }
+
+    pub async fn change_on(&self, lineage: &str, update: &str, rest: &str) -> Result<Rows> {
+        within(self.limit, self.address(), self.inner.change_on(lineage, update, rest)).await
     }
 
     pub async fn inspect(&self) -> Result<Vec<Finding>> {

@@ -195,7 +195,11 @@ impl Issuer {
                 guard.end(why);
                 refill::request_if_due(guard);
             } else if guard.state.followed.as_ref().map(Entry::version) < Some(entry.version()) {
-                guard.state.followed = Some(entry.clone());
+                let last = guard.state.followed.replace(entry.clone());
+                if last.is_some_and(|last| last.is_shared() != entry.is_shared()) {
+                    // An import has moved the counter into the store, and so into its generations.
+                    guard.state.generation = None;
+                }
                 guard.tell(SupplyEvent::Edited(&entry.namespace));
                 self.recall_blocks();
             }

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     backoff::Backoff,
+    entry::Entry,
     ledger::{Ledger, Recovery, put_back},
 };
 
@@ -84,6 +85,14 @@ async fn run<F: Future<Output = Result<()>>>(
 
 async fn refill_once(issuer: &Issuer) -> Result<()> {
     let generations = &issuer.background.generations;
+    let is_shared = issuer.state.mutex().lock().followed.as_ref().is_some_and(Entry::is_shared);
+    if is_shared {
+        // A caller may be waiting for this alone, at the start.
+        if issuer.state.mutex().lock().generation.replace(generations.changes()).is_none() {
+            issuer.changed.notify(usize::MAX);
+        }
+        return issuer.state.refill(issuer, generations.unfenced()).await;
+    }
     let (ledger, changes) = (generations.current().await?, generations.changes());
     if issuer.state.mutex().lock().generation == Some(changes) {
         issuer.state.refill(issuer, &ledger).await

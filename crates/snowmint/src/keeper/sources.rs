@@ -17,7 +17,7 @@ const INTERVAL: Duration = Duration::from_secs(3);
 
 /// Notices when one of the range source's namespaces is changed or removed.
 pub(super) async fn follow_ranges(ledger: &Ledger, directory: &Directory) {
-    while ledger.range_source.is_some() {
+    while ledger.shared.is_some() {
         sleep(INTERVAL).await;
         // While the source cannot be read, what is in hand stays good, and refills tell why.
         read_changed(ledger, directory).await.ok();

@@ -9,8 +9,9 @@ use snowmint_core::{
 };
 
 use super::{
-    RangeSource, StoreClient,
+    StoreClient,
     records::{IDS, WORKERS},
+    shared_counters::SharedCounters,
 };
 use crate::node::Node;
 
@@ -59,6 +60,11 @@ impl Counter {
         }
     }
 
+    /// What other nodes may hold above the last value that is known of.
+    fn margin(&self) -> u64 {
+        self.max_step.saturating_mul(RANGES_PRESUMED_OUT)
+    }
+
     /// How many values from `next` on could be reserved at once.
     fn left_from(&self, next: u64) -> u64 {
         (self.last + 1).saturating_sub(next).min(i64::MAX as u64)
@@ -76,16 +82,16 @@ impl Counter {
 pub(crate) struct Counters {
     client: StoreClient,
     node: Arc<Node>,
-    source: Option<Arc<dyn RangeSource>>,
+    shared: Option<Arc<SharedCounters>>,
 }
 
 impl Counters {
     pub(super) fn new(
         client: StoreClient,
         node: Arc<Node>,
-        source: Option<Arc<dyn RangeSource>>,
+        shared: Option<Arc<SharedCounters>>,
     ) -> Self {
-        Self { client, node, source }
+        Self { client, node, shared }
     }
 
     /// Reserves `fetch.count` values, or at the counter's end as few as `least`.
@@ -123,9 +129,11 @@ impl Counters {
         let Ok(signed_count @ 1..) = i64::try_from(count) else { return Ok(None) };
         let (client, last) = (&self.client, counter.last as i64);
         let highest = match self.source_of(counter) {
-            Some(source) => {
-                Some(client.call(source.add(&counter.namespace, signed_count, last)).await?)
-            }
+            Some(shared) => Some(
+                shared
+                    .add(client, &counter.namespace, counter.margin(), signed_count, last)
+                    .await?,
+            ),
             None => client.call(client.store().add(&counter.key, signed_count, last)).await?,
         };
         let Some(highest) = highest else { return Ok(None) };
@@ -144,8 +152,7 @@ impl Counters {
         {
             return Err(loss);
         }
-        let margin = counter.max_step.saturating_mul(RANGES_PRESUMED_OUT);
-        let value = seen_until + margin.min(counter.left_from(seen_until) / 2);
+        let value = seen_until + counter.margin().min(counter.left_from(seen_until) / 2);
         let raised = self.raise(counter, value).await;
         let repair = if raised.is_ok() { "raised it" } else { "could not raise it" };
         let seen = format!("{seen}; {repair} to {value}");
@@ -157,7 +164,7 @@ impl Counters {
     pub async fn raise(&self, counter: &Counter, value: u64) -> Result<()> {
         let highest = value.wrapping_sub(1) as i64;
         let raised = match self.source_of(counter) {
-            Some(source) => source.raise(&counter.namespace, highest),
+            Some(shared) => shared.source.raise(&counter.namespace, highest),
             None => self.client.store().raise(&counter.key, highest),
         };
         self.client.call(raised).await
@@ -166,14 +173,16 @@ impl Counters {
     /// The highest value that is reserved, unless the counter is missing.
     pub async fn highest(&self, counter: &Counter) -> Result<Option<i64>> {
         match self.source_of(counter) {
-            Some(source) => self.client.call(source.highest(&counter.namespace)).await.map(Some),
+            Some(shared) => {
+                self.client.call(shared.source.highest(&counter.namespace)).await.map(Some)
+            }
             None => self.client.call(self.client.store().counter(&counter.key)).await,
         }
     }
 
     /// A remote node has no source: its server's is reached as if it were the store.
-    fn source_of(&self, counter: &Counter) -> Option<&dyn RangeSource> {
-        self.source.as_deref().filter(|_| counter.is_shared)
+    fn source_of(&self, counter: &Counter) -> Option<&SharedCounters> {
+        self.shared.as_deref().filter(|_| counter.is_shared)
     }
 
     pub async fn next_unreserved(&self, counter: &Counter) -> Result<u64> {

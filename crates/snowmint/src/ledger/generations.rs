@@ -95,6 +95,11 @@ impl Generations {
         settled
     }
 
+    /// The ledger for a counter that is not in the store, and so in none of its generations.
+    pub fn unfenced(&self) -> &Ledger {
+        &self.main
+    }
+
     /// [`current`](Self::current), for an operation that is tried only once.
     pub async fn afresh(&self) -> Result<Arc<Ledger>> {
         self.doubt();

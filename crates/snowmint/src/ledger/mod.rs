@@ -14,6 +14,7 @@ mod range_source;
 pub(crate) mod records;
 mod recovery;
 mod relocation;
+mod shared_counters;
 mod slots;
 mod worker_source;
 
@@ -32,6 +33,7 @@ pub(crate) use range_source::RangeSource;
 use records::{FORMAT, FORMAT_OF_A_MOVE, Identity, Move, STORE};
 pub(crate) use recovery::{Granted, Raise, Recovery, Resumption};
 pub(crate) use relocation::{Relocation, Stage};
+use shared_counters::SharedCounters;
 pub(crate) use slots::{SlotWrite, Slots};
 use snowmint_core::{DEFAULT_NAMESPACE, Definition, Result, error, refuse, rules::Generation};
 pub(crate) use worker_source::{WorkerSource, WorkerSources};
@@ -49,7 +51,7 @@ pub(crate) struct Ledger {
     pub nodes: Nodes,
     pub imports: Imports,
     pub client: StoreClient,
-    pub range_source: Option<Arc<dyn RangeSource>>,
+    pub shared: Option<Arc<SharedCounters>>,
     pub worker_sources: Arc<dyn WorkerSources>,
     pub node: Arc<Node>,
     store_id: Arc<OnceLock<String>>,
@@ -68,7 +70,8 @@ impl Ledger {
             None => store.address(),
         };
         let client = StoreClient::new(node.clone(), store, address);
-        Self::over(client, node, range_source, worker_sources, Arc::default())
+        let shared = range_source.map(|source| Arc::new(SharedCounters::new(source, node.clone())));
+        Self::over(client, node, shared, worker_sources, Arc::default())
     }
 
     /// The same ledger, for calls that must not queue behind this one's.
@@ -92,7 +95,7 @@ impl Ledger {
         Self::over(
             client,
             self.node.clone(),
-            self.range_source.clone(),
+            self.shared.clone(),
             self.worker_sources.clone(),
             self.store_id.clone(),
         )
@@ -101,25 +104,25 @@ impl Ledger {
     fn over(
         client: StoreClient,
         node: Arc<Node>,
-        range_source: Option<Arc<dyn RangeSource>>,
+        shared: Option<Arc<SharedCounters>>,
         worker_sources: Arc<dyn WorkerSources>,
         store_id: Arc<OnceLock<String>>,
     ) -> Self {
-        let counters = Counters::new(client.clone(), node.clone(), range_source.clone());
+        let counters = Counters::new(client.clone(), node.clone(), shared.clone());
         let nodes = Nodes::new(client.clone(), node.clone());
         Self {
             namespaces: Namespaces::new(
                 client.clone(),
                 node.clone(),
                 counters.clone(),
-                range_source.clone(),
+                shared.as_ref().map(|shared| shared.source.clone()),
             ),
             slots: Slots::new(client.clone(), node.clone(), nodes.clone()),
             imports: Imports::new(client.clone()),
             counters,
             nodes,
             client,
-            range_source,
+            shared,
             worker_sources,
             node,
             store_id,

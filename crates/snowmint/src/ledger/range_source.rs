@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use snowmint_core::{Definition, Result};
 
+use crate::store::Lineage;
+
 /// Counters outside the store, each under a namespace's name.
 ///
 /// As with a store, a change that returns `Ok` is durable, and one that fails may have happened.
@@ -19,8 +21,18 @@ pub(crate) trait RangeSource: Send + Sync {
     /// For those of `names` that it has: the definition, or why it cannot be served.
     async fn definitions(&self, names: &[String]) -> Result<HashMap<String, Result<Definition>>>;
 
-    /// Reserves `count` values, none above `last`, in one atomic step. Returns the highest.
-    async fn add(&self, name: &str, count: i64, last: i64) -> Result<i64>;
+    /// Reserves `count` values, none above `last`, in one atomic step. Returns the highest, or
+    /// `None` if its database is not of `lineage`.
+    async fn add(
+        &self,
+        name: &str,
+        count: i64,
+        last: i64,
+        lineage: Option<&str>,
+    ) -> Result<Option<i64>>;
+
+    /// What changes when its database may have lost writes, unless that cannot tell.
+    async fn lineage(&self) -> Result<Option<Lineage>>;
 
     /// Makes every value up to `highest` count as reserved.
     async fn raise(&self, name: &str, highest: i64) -> Result<()>;

@@ -176,6 +176,17 @@ pub(crate) struct FailoverRecord {
     pub floor_ms: i64,
     /// Each raised horizon in milliseconds, with the store's time until which it may be used.
     pub horizons: BTreeMap<i64, i64>,
+    /// For a counter in the range source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLineage>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SourceLineage {
+    pub text: String,
+    pub timeline: u64,
+    /// The number of the store's generation when it was last seen.
+    pub generation: u64,
 }
 
 /// The values from `from`, and below `to`.

@@ -77,7 +77,10 @@ pub(super) async fn generation_status(keeper: &Keeper) -> Result<Option<Generati
         cause: (stored.number > 0).then_some(stored.cause),
         policy: stored.policy,
         is_protected: lineage.is_some(),
-        awaits_recovery: stored.lineage.is_some() && stored.lineage != lineage,
+        awaits_recovery: lineage
+            .as_ref()
+            .zip(stored.lineage)
+            .is_some_and(|(now, then)| *now != then),
     };
     Ok(look.stored?.map(describe))
 }

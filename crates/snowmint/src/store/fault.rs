@@ -87,7 +87,7 @@ impl FaultKind {
             ),
             Self::NoTables => (
                 "does not hold Snowmint's data",
-                "if it did before, restore it and `snowmint advance` each namespace past its last ID",
+                "if it did before, restore it and run `snowmint recover`",
             ),
             Self::Rights => (
                 "denied this account a right",
@@ -121,7 +121,7 @@ impl FaultKind {
             ),
             Self::Corrupt => (
                 "is corrupt, or is not a Snowmint store",
-                "correct the URL, or restore it and `snowmint advance` each namespace past its last ID",
+                "correct the URL, or restore it and run `snowmint recover`",
             ),
             Self::Forked => (
                 "was open in this process's parent at a `fork`",

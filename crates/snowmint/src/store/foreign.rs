@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use snowmint_core::{Result, refuse};
 
 use super::{
-    Finding,
+    Finding, Lineage,
     scheme::{feature_for, not_built},
 };
 
@@ -68,6 +68,13 @@ pub(crate) trait Table: Send + Sync {
 
     /// [`query`](Self::query) for a change, which is durable if it returns `Ok`.
     async fn change(&self, sql: &str) -> Result<Rows>;
+
+    /// As [`Store::lineage`](super::Store::lineage), for this table.
+    async fn lineage(&self) -> Result<Option<Lineage>>;
+
+    /// The change `update`, which ends in a condition, and then `rest`. It changes no row unless the
+    /// table has this `lineage`.
+    async fn change_on(&self, lineage: &str, update: &str, rest: &str) -> Result<Rows>;
 
     /// Reports on the settings that decide whether a confirmed write can be lost.
     async fn inspect(&self) -> Result<Vec<Finding>>;

@@ -3,9 +3,9 @@
 use std::{process, sync::Arc, time::SystemTime};
 
 use futures_util::future::join_all;
-use serde_json::json;
+
 use snowmint::{
-    __private::store::{MAX_READ, MemoryStore, Store},
+    __private::store::{Fence, MAX_READ, MemoryStore, Store},
     ErrorKind::StoreUnavailable,
     Result,
 };
@@ -112,8 +112,8 @@ fn fenced(
     key: &str,
     prefix: &str,
 ) -> Arc<dyn Store> {
-    let fence = json!({ "lineage": lineage, "key": key, "prefix": prefix });
-    store.clone().fenced(serde_json::from_value(fence).unwrap()).expect("this store has fences")
+    let fence = Fence { lineage: lineage.map(Into::into), key: key.into(), prefix: prefix.into() };
+    store.clone().fenced(fence).expect("this store has fences")
 }
 
 async fn fence_that_holds_changes_no_answer(place: &Place) {

@@ -61,7 +61,7 @@ impl Ticks {
                 self.report(EventKind::FallbackEnded, behind_us, "IDs come from the clock again");
             }
         } else if is_within {
-            self.continue_within_lead(behind_us);
+            self.continue_within_lead(behind_us, now);
         } else {
             self.apply_rollback_policy(behind_us, now);
         }
@@ -80,10 +80,13 @@ impl Ticks {
         }
     }
 
-    fn continue_within_lead(&mut self, behind_us: i64) {
+    fn continue_within_lead(&mut self, behind_us: i64, now: Reading) {
         match self.mode {
             Mode::Paused => self.report(EventKind::Resumed, behind_us, "IDs are issued again"),
             Mode::Normal if behind_us < MIN_REPORTED_US => return,
+            // The clock is not to blame for a recovery's lead, which has an event of its own.
+            Mode::Normal if now.wall_us + behind_us <= self.layout.unix_us_of(self.claim_floor) => {
+            }
             Mode::Normal => {
                 self.report(EventKind::Masked, behind_us, "they go on rising while it catches up");
             }

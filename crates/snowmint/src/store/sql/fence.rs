@@ -6,16 +6,16 @@ use async_trait::async_trait;
 use snowmint_core::Result;
 
 use super::{
-    Dialect, Reply, SqlStore, busy::Proof, next_version, quoted, records_of, select_records,
-    update_record,
+    Dialect, Reply, SqlStore, TABLES, busy::Proof, next_version, quoted, records_of,
+    select_records, update_record,
 };
 use crate::store::{Fault, Fence, Record, fence::Fenceable};
 
 /// What the server that runs a request must be.
 #[derive(Clone, Copy)]
 pub(in crate::store) enum Demand<'a> {
-    /// Of the lineage with this text, which holds only the keys' alphabet.
-    Lineage(&'a str),
+    /// Of the lineage with this text, which holds only the keys' alphabet, for these tables.
+    Lineage(&'a str, &'a [&'a str]),
     /// The one with this [`Dialect::SERVER_ID`].
     #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
     Server(i64),
@@ -183,7 +183,11 @@ impl<D: Dialect> Fenceable for SqlStore<D> {
 }
 
 fn demand(fence: &Fence) -> Result<Option<Demand<'_>>, Fault> {
-    fence.lineage.as_deref().map(|text| quoted(text).map(|_| Demand::Lineage(text))).transpose()
+    fence
+        .lineage
+        .as_deref()
+        .map(|text| quoted(text).map(|_| Demand::Lineage(text, TABLES)))
+        .transpose()
 }
 
 /// The `FROM` and `WHERE` that give one row while the fence's record is as it should be.

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 use snowmint_core::Result;
 
-use super::{Dialect, Pool, Reply};
+use super::{Check, Demand, Dialect, Pool, Reply, quoted};
 use crate::store::{
-    Fault, Finding,
+    Fault, Finding, Lineage,
     foreign::{Flavor, Rows, Table},
 };
 
@@ -68,6 +68,27 @@ impl<D: Dialect> Table for ForeignTable<D> {
 
     async fn change(&self, sql: &str) -> Result<Rows> {
         self.rows(self.pool.change(sql).await)
+    }
+
+    async fn lineage(&self) -> Result<Option<Lineage>> {
+        let lineage = D::lineage(&self.pool, &[&self.plain_name]).await;
+        lineage.map_err(|fault| fault.at_foreign(&self.address, self.rights))
+    }
+
+    async fn change_on(&self, lineage: &str, update: &str, rest: &str) -> Result<Rows> {
+        let input = (lineage, [&*self.plain_name], update, rest);
+        let reply =
+            self.pool.lend(&input, |dialect, connection, (lineage, tables, update, rest)| {
+                Box::pin(async move {
+                    quoted(lineage)?;
+                    let Check { before, condition } =
+                        dialect.check(connection, Demand::Lineage(lineage, tables))?;
+                    dialect
+                        .change(connection, &format!("{before}{update} AND {condition}{rest}"))
+                        .await
+                })
+            });
+        self.rows(reply.await)
     }
 
     async fn inspect(&self) -> Result<Vec<Finding>> {

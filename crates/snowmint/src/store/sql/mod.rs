@@ -45,6 +45,7 @@ use super::{
     fence::Fenceable,
 };
 
+const TABLES: &[&str] = &["snowmint_records", "snowmint_counters"];
 const FIND_TABLES: &str = "SELECT version, value FROM snowmint_records, snowmint_counters LIMIT 0";
 
 /// What differs between SQL databases. The provided methods suit both SQLite and PostgreSQL.
@@ -80,7 +81,8 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
 
     async fn close(connection: Self::Connection) -> sqlx::Result<()>;
 
-    async fn lineage(pool: &Pool<Self>) -> Result<Option<Lineage>, Fault>;
+    /// The lineage of `tables`, whose names hold no quote.
+    async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault>;
 
     /// Words `demand` for a request that is about to be sent on `connection`.
     fn check(&self, connection: &Self::Connection, demand: Demand<'_>) -> Result<Check, Fault>;
@@ -105,6 +107,13 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
             "ON CONFLICT (name) DO UPDATE SET value = {value} WHERE snowmint_counters.value < {value}"
         )
     }
+}
+
+/// A query that fails unless the account can read each of `tables`.
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+fn find(tables: &[&str], quote: char) -> String {
+    let names: Vec<_> = tables.iter().map(|table| format!("{quote}{table}{quote}")).collect();
+    format!("SELECT 1 FROM {} LIMIT 0", names.join(", "))
 }
 
 pub(super) fn open<D: Dialect>(rest: &str) -> Result<Arc<dyn Store>> {
@@ -234,7 +243,7 @@ impl<D: Dialect> Store for SqlStore<D> {
     }
 
     async fn lineage(&self) -> Result<Option<Lineage>> {
-        self.naming_faults(D::lineage(&self.pool)).await
+        self.naming_faults(D::lineage(&self.pool, TABLES)).await
     }
 
     fn fenced(self: Arc<Self>, fence: Fence) -> Option<Arc<dyn Store>> {

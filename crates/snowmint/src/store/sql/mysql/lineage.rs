@@ -6,7 +6,7 @@ use super::{
 };
 use crate::store::{
     Fault, FaultKind, Lineage,
-    sql::{Check, Demand, Dialect, FIND_TABLES, Pool},
+    sql::{Check, Demand, Dialect, Pool, find},
 };
 
 /// It differs between a primary and its replicas, or they could not replicate.
@@ -15,18 +15,19 @@ pub(super) const SERVER_ID: &str = "@@GLOBAL.server_id";
 const CRASH_LOSES_WRITES: &str =
     "@@innodb_flush_log_at_trx_commit NOT IN (1, 3) OR @@log_bin AND @@sync_binlog <> 1";
 
-pub(super) async fn read(pool: &Pool<Mysql>) -> Result<Option<Lineage>, Fault> {
-    let text = pool.lend(&(), |mysql, session, ()| {
+pub(super) async fn read(pool: &Pool<Mysql>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {
+    let text = pool.lend(&tables, |mysql, session, tables| {
         Box::pin(async move {
-            let Some(lineage) = expression(session.server) else { return Ok(None) };
-            let reply = mysql.query(session, &format!("{FIND_TABLES}; SELECT {lineage}")).await?;
+            let Some(lineage) = expression(session.server, tables) else { return Ok(None) };
+            let reply =
+                mysql.query(session, &format!("{}; SELECT {lineage}", find(tables, '`'))).await?;
             Ok(Some(reply.into_row().text(0).to_owned()))
         })
     });
     match text.await {
         Ok(text) => Ok(text.map(|text| Lineage { text, timeline: 0 })),
-        // Unless the store's own tables are the trouble.
-        Err(fault) if is_lacking(&fault) => pool.query(FIND_TABLES).await.map(|_| None),
+        // Unless the tables are the trouble.
+        Err(fault) if is_lacking(&fault) => pool.query(&find(tables, '`')).await.map(|_| None),
         Err(fault) => Err(fault),
     }
 }
@@ -41,8 +42,9 @@ fn is_lacking(fault: &Fault) -> bool {
 }
 
 pub(super) fn check(server: Server, demand: Demand<'_>) -> Check {
-    let condition = match (demand, expression(server)) {
-        (Demand::Lineage(text), Some(lineage)) => format!("{lineage} = _binary '{text}'"),
+    let tables = if let Demand::Lineage(_, tables) = demand { tables } else { &[] };
+    let condition = match (demand, expression(server, tables)) {
+        (Demand::Lineage(text, _), Some(lineage)) => format!("{lineage} = _binary '{text}'"),
         // Behind a balancer, the member changes and the lineage does not.
         (Demand::Server(_), Some(_)) if server.cluster.is_some() => return Check::that("1 = 1"),
         (Demand::Server(id), Some(_)) => format!("{SERVER_ID} = {id}"),
@@ -57,9 +59,9 @@ pub(super) fn check(server: Server, demand: Demand<'_>) -> Check {
     }
 }
 
-fn expression(server: Server) -> Option<String> {
+fn expression(server: Server, tables: &[&str]) -> Option<String> {
     // A dump is loaded one table at a time.
-    let tables = ["snowmint_records", "snowmint_counters"].map(created).join(", ");
+    let tables = tables.iter().map(|table| created(table)).collect::<Vec<_>>().join(", ");
     let start = format!(
         "IF({CRASH_LOSES_WRITES}, CAST(UNIX_TIMESTAMP() - {} AS SIGNED), NULL)",
         server.status("UPTIME")

@@ -160,8 +160,8 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         session.connection.close().await
     }
 
-    async fn lineage(pool: &Pool<Self>) -> Result<Option<Lineage>, Fault> {
-        lineage::read(pool).await
+    async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {
+        lineage::read(pool, tables).await
     }
 
     fn check(&self, session: &Session, demand: Demand<'_>) -> Result<Check, Fault> {

@@ -3,7 +3,7 @@
 use super::Postgres;
 use crate::store::{
     Fault, FaultKind, Lineage,
-    sql::{Check, Demand, FIND_TABLES, Pool},
+    sql::{Check, Demand, Pool, find},
 };
 
 /// `TIMELINE-SYSTEM-PORT-TABLE-TABLE[-START]`, or `NULL` on a standby.
@@ -11,24 +11,28 @@ use crate::store::{
 /// The name of the current WAL file has the new timeline as soon as a promotion ends, and the
 /// control file only after a checkpoint. The tables' OIDs show a dump loaded into the same server.
 /// Only the port can tell a copy of the files that was started without a promotion.
-const LINEAGE: &str = "\
-    CASE WHEN NOT pg_is_in_recovery() THEN concat_ws('-', \
-        substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8), \
-        (pg_control_system()).system_identifier, current_setting('port'), \
-        'snowmint_records'::regclass::oid, 'snowmint_counters'::regclass::oid, \
-        CASE current_setting('fsync') WHEN 'off' \
-        THEN (date_part('epoch', pg_postmaster_start_time()) * 1000)::bigint END) END";
+fn expression(tables: &[&str]) -> String {
+    let oids: String =
+        tables.iter().map(|table| format!("'\"{table}\"'::regclass::oid, ")).collect();
+    format!(
+        "CASE WHEN NOT pg_is_in_recovery() THEN concat_ws('-', \
+         substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8), \
+         (pg_control_system()).system_identifier, current_setting('port'), {oids}\
+         CASE current_setting('fsync') WHEN 'off' \
+         THEN (date_part('epoch', pg_postmaster_start_time()) * 1000)::bigint END) END"
+    )
+}
 
 /// A primary keeps its timeline until it is started again.
 pub(super) const SERVER_ID: &str =
     "(date_part('epoch', pg_postmaster_start_time()) * 1000000)::bigint";
 
-pub(super) async fn read(pool: &Pool<Postgres>) -> Result<Option<Lineage>, Fault> {
-    let text = match pool.query(&format!("SELECT {LINEAGE}")).await {
+pub(super) async fn read(pool: &Pool<Postgres>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {
+    let text = match pool.query(&format!("SELECT {}", expression(tables))).await {
         Ok(reply) => reply.into_row().text(0).to_owned(),
         // A look-alike, or a server that withholds a function, unless the tables are the trouble.
         Err(fault) if matches!(fault.kind, FaultKind::Other | FaultKind::Rights) => {
-            return pool.query(FIND_TABLES).await.map(|_| None);
+            return pool.query(&find(tables, '"')).await.map(|_| None);
         }
         Err(fault) => return Err(fault),
     };
@@ -43,7 +47,7 @@ pub(super) async fn read(pool: &Pool<Postgres>) -> Result<Option<Lineage>, Fault
 pub(super) fn check(demand: Demand<'_>) -> Check {
     Check::that(match demand {
         // As a subquery it is computed once, not for each row.
-        Demand::Lineage(text) => format!("(SELECT {LINEAGE}) = '{text}'"),
+        Demand::Lineage(text, tables) => format!("(SELECT {}) = '{text}'", expression(tables)),
         Demand::Server(id) => format!("{SERVER_ID} = {id}"),
     })
 }

@@ -144,8 +144,8 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         connection.close().await
     }
 
-    async fn lineage(pool: &Pool<Self>) -> Result<Option<Lineage>, Fault> {
-        lineage::read(pool).await
+    async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {
+        lineage::read(pool, tables).await
     }
 
     fn check(&self, _: &PgConnection, demand: Demand<'_>) -> Result<Check, Fault> {

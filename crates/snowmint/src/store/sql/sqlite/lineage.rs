@@ -27,7 +27,7 @@ impl Sqlite {
 
     pub(super) fn check_mark(&self, demand: Demand<'_>) -> Result<Check, Fault> {
         Ok(match (demand, self.with_mark(Mark::read)?) {
-            (Demand::Lineage(text), Some(mark)) if mark.lineage() == text => {
+            (Demand::Lineage(text, _), Some(mark)) if mark.lineage() == text => {
                 Check::that(format!("EXISTS ({})", mark.select_sql()))
             }
             _ => Check::that("1 = 0"),

@@ -178,7 +178,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         connection.close().await
     }
 
-    async fn lineage(pool: &Pool<Self>) -> Result<Option<Lineage>, Fault> {
+    async fn lineage(pool: &Pool<Self>, _: &[&str]) -> Result<Option<Lineage>, Fault> {
         pool.lend(&(), |sqlite, connection, ()| Box::pin(sqlite.find_lineage(connection))).await
     }
 
