@@ -96,6 +96,8 @@ fn forgotten_batch_is_not_fetched() {
 fn floor_never_falls_and_drops_only_what_is_below_it() {
     let mut ranges = holding(100);
     ranges.receive(Run { first: 201, len: 100 }, at(0));
+    ranges.raise_floor(50);
+    assert_eq!(ranges.take(1).unwrap().first, 50);
     ranges.raise_floor(250);
     ranges.raise_floor(10);
     assert_eq!(ranges.take(u64::MAX).unwrap(), Run { first: 250, len: 51 });

@@ -47,9 +47,16 @@ fn values_become_the_highest_workers_ids_and_no_run_leaves_its_tick() {
 fn unused_ids_go_back_to_the_fallback() {
     let mut node = holding(falling_back(), NEXT, 16);
     let run = node.ticks.take(node.now, 10).unwrap();
-    assert_eq!(node.ticks.expiry_us(run, node.now), node.now.elapsed_us + 1000 * MS);
     node.ticks.give_back(run.skip(3, 1));
     assert_eq!(node.take(99), Ids(T + 1, 7, 3..16));
+}
+
+#[test]
+fn fallback_ids_do_not_go_stale_as_the_clock_passes_their_tick() {
+    let mut node = holding(falling_back(), NEXT, 16);
+    node.step_to(T + 500);
+    let run = node.ticks.take(node.now, 1).unwrap();
+    assert_eq!(node.ticks.expiry_us(run, node.now), node.now.elapsed_us + 1000 * MS);
 }
 
 #[test]

@@ -84,6 +84,14 @@ fn lower_worker_granted_during_a_tick_waits_for_the_next() {
     assert_eq!(paced.cut(), Ids(T + 1, 1, 0..16));
 }
 
+/// A store that has lost writes can grant a node the same ticks of a worker again.
+#[test]
+fn worker_granted_twice_is_used_once_in_a_tick() {
+    let mut paced = Paced::started(Policy { worker_count: 2, ..policy() });
+    paced.grants.add(grant(2, 0, T + 9));
+    assert_eq!(paced.cut(), Ids(T, 4, 0..16));
+}
+
 #[test]
 fn load_borrows_up_to_max_borrow_and_that_is_no_rollback() {
     let mut paced = Paced::started(borrowing());
