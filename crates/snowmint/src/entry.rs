@@ -1,6 +1,6 @@
 //! What a node knows of a namespace.
 
-use snowmint_core::{__private::DefinitionExt, Error, Origin, Result, error, refuse};
+use snowmint_core::{__private::DefinitionExt, Error, Id, Origin, Result, error, refuse};
 
 use crate::Namespace;
 
@@ -26,9 +26,10 @@ impl Entry {
         matches!(self.namespace.definition.origin(), Origin::SharedCounter { .. })
     }
 
-    /// Orders the entries of one name. An import is never undone, so the store's comes last.
-    pub fn version(&self) -> (bool, u64) {
-        (!self.is_shared(), self.edits)
+    /// Orders the entries of one name. An import is never undone, so the store's comes last. A floor
+    /// only rises, so a higher one counts even in a store that has lost count of its edits.
+    pub fn version(&self) -> (bool, Option<Id>, u64) {
+        (!self.is_shared(), self.namespace.floor, self.edits)
     }
 
     pub fn check_active(&self) -> Result<()> {

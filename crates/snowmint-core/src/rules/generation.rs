@@ -14,6 +14,8 @@ use crate::{Error, Result, refuse};
 const MAX_ANCESTORS: usize = 64;
 /// A namespace that is created this soon after a recovery may be one whose creation was lost.
 const RECENT_MS: i64 = 3_600_000;
+/// For this long after a recovery, the server that was left may still be taking writes.
+const OVERLAP_MS: i64 = 30_000;
 
 /// What a store's nodes do when its database may have lost writes, as after a fail-over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,6 +101,8 @@ pub enum Verdict {
     Recover(String),
     /// Reserve nothing until an operator has started a successor.
     Refuse,
+    /// Reserve nothing, since the store relies on a lineage that this node is not told.
+    NoLineage,
 }
 
 impl Sighting<'_> {
@@ -108,7 +112,13 @@ impl Sighting<'_> {
             return self.own.map_or(Verdict::Begin, |own| Verdict::Recover(lost(own)));
         };
         let is_own = self.own.is_some_and(|own| own.token == stored.token);
-        // A node that cannot tell leaves the record alone, or it would undo each that can.
+        // It may be a copy on a server that cannot tell, and a later loss would pass unnoticed.
+        if self.lineage.is_none()
+            && stored.lineage.is_some()
+            && stored.policy != FailoverPolicy::Trust
+        {
+            return Verdict::NoLineage;
+        }
         let is_moved = self.lineage.is_some() && stored.lineage.as_deref() != self.lineage;
         // A server that has only now learnt to tell its lineage need not be another.
         let is_suspect = is_moved && stored.lineage.is_some();
@@ -126,6 +136,17 @@ impl Sighting<'_> {
             _ if is_moved => Verdict::Note,
             _ => Verdict::Adopt,
         }
+    }
+
+    /// Whether this is the server that the node has just left. A recovery there would grant what the
+    /// new primary is granting, so none may start until the old one has had time to stop.
+    pub fn is_old_primary(&self, now_ms: i64) -> bool {
+        self.own.zip(self.stored).is_some_and(|(own, stored)| {
+            own.ancestors.contains(&stored.token)
+                && stored.lineage.as_deref() == self.lineage
+                && own.lineage.as_deref() != self.lineage
+                && now_ms < own.started_ms.saturating_add(OVERLAP_MS)
+        })
     }
 
     /// The first generation of a store, at store time `now_ms`.

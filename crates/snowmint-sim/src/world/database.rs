@@ -116,6 +116,12 @@ impl Database {
         *self.primary.lock() = Arc::new(old.copy(backup, lineage));
     }
 
+    /// Returns a function that makes today's primary the primary again, as it then is.
+    pub fn way_back(&self) -> impl Fn() + '_ {
+        let server = self.primary();
+        move || *self.primary.lock() = server.clone()
+    }
+
     /// Forgets everything.
     pub fn wipe(&self) {
         let lineage = self.primary().lineage.clone();

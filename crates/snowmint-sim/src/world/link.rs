@@ -95,6 +95,8 @@ struct State {
     weather: Weather,
     round_trip: Duration,
     next_reservation: Option<Fate>,
+    /// The next raise is confirmed by some other server.
+    misroutes_raise: bool,
     traffic: Traffic,
     rng: Rng,
 }
@@ -105,6 +107,7 @@ impl Link {
             weather: Weather::Clear,
             round_trip: Duration::from_millis(1),
             next_reservation: None,
+            misroutes_raise: false,
             traffic: Traffic::default(),
             rng,
         };
@@ -134,6 +137,10 @@ impl Link {
     /// Decides the fate of the next write to a slot or addition to a counter.
     pub fn doom_next_reservation(&self, fate: Fate) {
         self.state.lock().next_reservation = Some(fate);
+    }
+
+    pub fn misroute_next_raise(&self) {
+        self.state.lock().misroutes_raise = true;
     }
 
     pub fn traffic(&self) -> Traffic {
@@ -268,6 +275,9 @@ impl Store for Link {
     }
 
     async fn raise(&self, counter: &str, value: i64) -> Result<()> {
+        if std::mem::take(&mut self.state.lock().misroutes_raise) {
+            return Ok(());
+        }
         self.change(Change::Raise { key: counter.to_owned(), value }, false).await.map(drop)
     }
 

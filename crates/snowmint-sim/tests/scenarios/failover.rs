@@ -242,6 +242,49 @@ async fn running_node_puts_back_a_lost_create_alter_advance_and_retire() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn lost_advance_is_put_back_with_a_gap_even_after_another_node_has_skipped() {
+    let (world, copy) = copied(Definition::counter()).await;
+    let operator = world.start(Settings::new()).await;
+    operator.draw(DEFAULT).await.unwrap();
+    _ = operator.mint.advance_async(NAME, Id::new(1 << 40).unwrap()).await.unwrap();
+    let (dead, last) = drawing(&world, "").await;
+    dead.crash();
+    operator.link.set_weather(Weather::Frozen);
+    world.database.fail_over(copy, Counted);
+    let node = drawing(&world, "").await.0;
+    operator.link.set_weather(Weather::Clear);
+    sleep(secs(6)).await;
+    assert!(node.draw(NAME).await.unwrap() > last);
+}
+
+#[tokio::test(start_paused = true)]
+async fn skip_whose_raise_reached_the_old_primary_is_made_again() {
+    let (world, copy) = copied(Definition::counter()).await;
+    let (old, last) = drawing(&world, "").await;
+    old.crash();
+    world.database.fail_over(copy, Counted);
+    let node = world.start(Settings::new()).await;
+    node.link.misroute_next_raise();
+    assert!(node.draw(NAME).await.unwrap() > last);
+}
+
+#[tokio::test(start_paused = true)]
+async fn node_that_reaches_the_old_primary_again_starts_no_rival_generation_there() {
+    let (world, copy) = copied(Definition::counter()).await;
+    let (node, _) = drawing(&world, "max-wait=1s").await;
+    let reach_old_primary = world.database.way_back();
+    world.database.fail_over(copy, Counted);
+    let last = node.draw(NAME).await.unwrap();
+    reach_old_primary();
+    sleep(secs(25)).await;
+    assert_refused(node.draw(NAME).await, ErrorKind::StoreUnavailable, &[]);
+    assert_eq!(generation(&world), 0);
+    // By now it is the primary for good.
+    sleep(secs(10)).await;
+    assert!(node.draw(NAME).await.unwrap() > last);
+}
+
+#[tokio::test(start_paused = true)]
 async fn namespace_starts_as_if_it_had_existed_only_within_an_hour_of_a_recovery() {
     let (world, copy) = copied(Definition::snowflake()).await;
     world.database.fail_over(copy, Uncounted);

@@ -9,6 +9,7 @@ mod namespaces;
 mod nodes;
 mod quota;
 mod recovery;
+mod served;
 mod slots;
 
 use std::{sync::Arc, time::Duration};
@@ -16,6 +17,7 @@ use std::{sync::Arc, time::Duration};
 pub use caller::{Denial, RemoteCaller};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use served::Served;
 use snowmint_core::{
     __private::LayoutExt, Layout, Result, check_name, error, refuse, time::show_time,
 };
@@ -47,12 +49,14 @@ pub(crate) struct Authorizer {
     ledger: Ledger,
     generations: Arc<Generations>,
     turns: Semaphore,
+    served: Served,
 }
 
 /// One call, and who makes it.
 struct Request<'a> {
     ledger: &'a Ledger,
     generations: &'a Generations,
+    served: &'a Served,
     /// The call is fenced to a generation.
     is_reserving: bool,
     caller: &'a RemoteCaller,
@@ -122,6 +126,7 @@ impl Authorizer {
             ledger: ledger.with_own_queue(),
             generations,
             turns: Semaphore::new(CALLERS_AT_ONCE),
+            served: Served::default(),
         }
     }
 
@@ -137,6 +142,7 @@ impl Authorizer {
         let request = Request {
             ledger,
             generations: &self.generations,
+            served: &self.served,
             is_reserving: call.fence.as_ref().is_some_and(|fence| fence.key == GENERATION),
             caller,
         };

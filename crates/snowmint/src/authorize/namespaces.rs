@@ -14,7 +14,9 @@ impl Request<'_> {
     /// A namespace that the caller's token covers, as the store has it now.
     pub(super) async fn namespace(&self, name: &str) -> Authorized<Entry> {
         self.caller.check_covers(name)?;
-        Ok(self.ledger.namespaces.get(name).await?)
+        let entry = self.ledger.namespaces.get(name).await?;
+        self.served.remember(&entry);
+        Ok(entry)
     }
 
     /// A remote node knows nothing of the server's range source, so it is shown that source's

@@ -28,7 +28,8 @@ pub(super) fn check_fence(fence: &Fence) -> Result<()> {
 impl Request<'_> {
     pub(super) async fn lineage(&self) -> Result<Option<Lineage>> {
         // If the policy is to refuse, the node learns that from the record.
-        self.generations.for_administration().await?;
+        let ledger = self.generations.for_administration().await?;
+        self.served.put_back(&ledger, self.generations.changes()).await?;
         let client = &self.ledger.client;
         client.call(client.store().lineage()).await
     }
@@ -37,10 +38,13 @@ impl Request<'_> {
     pub(super) async fn resume(&self, name: &str) -> Result<()> {
         let ledger = self.generations.current().await?;
         match ledger.namespaces.get(name).await {
-            Ok(entry) => match Recovery::of(&ledger, &entry.namespace) {
-                Some(recovery) => recovery.resume(None).await.map(drop),
-                None => Ok(()),
-            },
+            Ok(entry) => {
+                self.served.remember(&entry);
+                match Recovery::of(&ledger, &entry.namespace) {
+                    Some(recovery) => recovery.resume(None).await.map(drop),
+                    None => Ok(()),
+                }
+            }
             Err(unknown) if unknown.kind() == ErrorKind::UnknownNamespace => Ok(()),
             Err(failure) => Err(failure),
         }

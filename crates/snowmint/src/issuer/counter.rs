@@ -2,7 +2,7 @@
 //! after its caller did, which is what makes the order strict across nodes.
 
 use snowmint_core::{
-    ErrorKind, Result,
+    Result,
     rules::{Fetch, Reading, Run, Stall},
 };
 
@@ -88,9 +88,7 @@ impl Supply for CounterSupply {
     fn handle(&mut self, event: SupplyEvent) {
         let SupplyEvent::RefillFailed(problem) = event else { return };
         // A failure before the round was sent is its callers' too, or they would wait in vain.
-        if problem.kind() != ErrorKind::StoreUnavailable {
-            self.rounds.send_unless_sent();
-        }
+        self.rounds.send_unless_sent();
         if let Some(round) = self.rounds.finish(Err(problem.clone())) {
             round.wake();
         }

@@ -11,7 +11,7 @@ use std::sync::{
 
 use parking_lot::Mutex;
 use snowmint_core::{
-    Error, ErrorKind, Result, error,
+    Error, ErrorKind, Result, error, refuse,
     rules::{EventKind, FailoverPolicy, Generation, Notice, Sighting, Verdict},
 };
 
@@ -164,7 +164,7 @@ impl Generations {
     pub async fn look(&self) -> Result<Look> {
         let lineage = self.client.call(self.client.store().lineage()).await?;
         // Two calls may reach two servers, so the second names the lineage that the first saw.
-        let client = self.client.fenced(fence(lineage.as_ref(), STORE, String::new()), None);
+        let client = self.client.fenced(Fence::new(lineage.as_ref(), STORE, String::new()), None);
         let keys = [STORE.to_owned(), GENERATION.to_owned()];
         let mut records = client.read_text(&keys).await?.into_iter();
         let identity = client.parse::<Identity>(STORE, records.next().flatten())?;
@@ -203,9 +203,25 @@ impl Generations {
                     timeline: sighting.timeline,
                     ..stored.clone()
                 },
-                (Verdict::Recover(cause), _) => {
-                    sighting.successor(token()?, self.time_of_recovery().await?, cause.clone())
+                (Verdict::Recover(reason), _) => {
+                    let now_ms = self.time_of_recovery().await?;
+                    if let Some(last) = &last
+                        && cause.is_none()
+                        && sighting.is_old_primary(now_ms)
+                    {
+                        // The node's own fence fails there, which makes the next call connect afresh.
+                        last.client.read_text(&[STORE.to_owned()]).await?;
+                        continue;
+                    }
+                    sighting.successor(token()?, now_ms, reason.clone())
                 }
+                (Verdict::NoLineage, _) => refuse!(
+                    StoreRefused,
+                    "the database at {} does not tell this account its lineage, as it did before, so \
+                     a loss of writes would pass unnoticed; give every node's account the same \
+                     rights, or if the store is now on a server that cannot tell, run `snowmint recover`",
+                    self.client.address()
+                ),
                 (Verdict::Refuse, _) => return Err(self.refusal(told, look.lineage)),
                 _ => sighting.first(token()?, 0),
             };
@@ -214,7 +230,8 @@ impl Generations {
             }
             let is_other = own.is_some_and(|own| own.token != generation.token);
             self.report(&verdict, is_other, stored.as_ref(), &generation);
-            let fence = fence(look.lineage.as_ref(), GENERATION, generation_prefix(&generation));
+            let fence =
+                Fence::new(look.lineage.as_ref(), GENERATION, generation_prefix(&generation));
             let ledger = Arc::new(self.main.fenced(fence, Some(generation)));
             let known = Known { ledger: ledger.clone(), good_at_failures: Some(failures) };
             *self.known.lock() = Some(known);
@@ -288,8 +305,4 @@ impl Look {
     async fn write(&self, generation: &Generation) -> Result<bool> {
         Ok(self.client.write(GENERATION, self.version, generation).await?.is_some())
     }
-}
-
-fn fence(lineage: Option<&Lineage>, key: &str, prefix: String) -> Fence {
-    Fence { lineage: lineage.map(|lineage| lineage.text.clone()), key: key.to_owned(), prefix }
 }

@@ -9,7 +9,7 @@ use snowmint_core::{
     rules::Generation,
 };
 
-use crate::Namespace;
+use crate::{Namespace, store::Lineage};
 
 pub(crate) const FORMAT: u32 = 1;
 /// Both stores of a move have this, so that nodes of 0.1.0 refuse them. The old one keeps it.
@@ -75,8 +75,8 @@ pub(crate) struct Identity {
 pub(crate) enum Move {
     /// This store is sealed for good.
     To { address: String, token: String },
-    /// This store is not whole yet.
-    From { address: String, token: String },
+    /// This store is not whole yet. The lineage is the one that it had when it was closed.
+    From { address: String, token: String, lineage: Option<Lineage> },
 }
 
 /// Under `namespaces/NAME`. A field that this release does not know might change what is safe.

@@ -5,7 +5,7 @@
 
 use snowmint_core::{
     __private::LayoutExt,
-    ErrorKind, Result,
+    ErrorKind, Result, refuse,
     rules::{DEFAULT_HORIZON_US, EventKind, Generation, Notice},
     time::show_time,
 };
@@ -239,8 +239,17 @@ impl<'a> Recovery<'a> {
     /// It reads first, since raising would bring a lost counter back at a value that means nothing.
     async fn raise_to(&self, counter: &Counter, value: u64) -> Result<()> {
         let counters = &self.ledger.counters;
+        if counters.next_unreserved(counter).await? >= value {
+            return Ok(());
+        }
+        counters.raise(counter, value).await?;
+        // A raise is not fenced, and may have reached the old primary.
         if counters.next_unreserved(counter).await? < value {
-            counters.raise(counter, value).await?;
+            refuse!(
+                StoreUnavailable,
+                "a raise of counter `{}` went astray; try again",
+                counter.key
+            );
         }
         Ok(())
     }

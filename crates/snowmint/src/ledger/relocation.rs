@@ -5,21 +5,27 @@
 //! so the whole can be run again after a crash.
 
 use serde_json::Value;
-use snowmint_core::{DEFAULT_NAMESPACE, Error, Result, error, refuse, rules::Generation};
+use snowmint_core::{
+    DEFAULT_NAMESPACE, Error, Result, error, refuse,
+    rules::{Generation, Sighting},
+};
 
 use super::{
     Ledger, StoreClient,
     records::{
         FAILOVER, FORMAT, FORMAT_OF_A_MOVE, GENERATION, IDS, IMPORTS, Identity, Move, NAMESPACES,
-        STORE, WORKERS, namespace_key, slot_folder,
+        STORE, WORKERS, generation_prefix, namespace_key, slot_folder,
     },
 };
-use crate::{settings::stable_hash, store::Fence};
+use crate::{
+    settings::stable_hash,
+    store::{Fence, Lineage},
+};
 
 /// What the old store's counters are set to, so that not even a node of 0.1.0 can add to them.
 const SEALED: i64 = i64::MAX;
-/// A counter this near to that value may have reached it by use, and is moved as if it had.
-const NEAR_SEALED: i64 = 1 << 48;
+/// The folder in which the old store keeps each sealed counter's last value.
+const MOVED: &str = "moved";
 
 /// Goes before the token of the old store's generation.
 const SEALED_TOKEN: &str = "sealed";
@@ -101,14 +107,13 @@ impl Relocation<'_> {
     /// Closes the new store, and then the old. No request that is sent after this is granted.
     pub async fn seal(&self) -> Result<()> {
         let Self { old, new } = *self;
+        // Before the check, so that the write below fails if another run has got in since.
+        let target = new.read_one::<Identity>(STORE).await?;
         if self.check().await? == Stage::NotBegun {
-            let token = format!("{:016x}", old.node.host.token()? as u64);
-            let (id, from) = (old.store_id().to_owned(), old.address().to_owned());
-            let moving = Some(Move::From { address: from, token: token.clone() });
-            let closed = Identity { format: FORMAT_OF_A_MOVE, id, revision: 0, moving };
-            let version = new.read_one::<Value>(STORE).await?.map(|it| it.version);
-            new.write(STORE, version, &closed).await?.ok_or_else(interfered)?;
-
+            let token = match target.as_ref().and_then(|it| it.value.moving.as_ref()) {
+                Some(Move::From { token, .. }) => token.clone(),
+                _ => self.close_new(target.map(|it| it.version)).await?,
+            };
             let to = Move::To { address: new.address().to_owned(), token };
             let seal = |identity: &mut Identity| {
                 if identity.moving.is_none() {
@@ -130,79 +135,127 @@ impl Relocation<'_> {
         old.client.update(GENERATION, break_fences).await.map(drop)
     }
 
+    /// Returns the token that pairs the two stores.
+    async fn close_new(&self, version: Option<i64>) -> Result<String> {
+        let Self { old, new } = *self;
+        let token = format!("{:016x}", old.node.host.token()? as u64);
+        let (id, address) = (old.store_id().to_owned(), old.address().to_owned());
+        let moving = Move::From { address, token: token.clone(), lineage: lineage_of(new).await? };
+        let closed = Identity { format: FORMAT_OF_A_MOVE, id, revision: 0, moving: Some(moving) };
+        new.write(STORE, version, &closed).await?.map(|_| token).ok_or_else(interfered)
+    }
+
     /// Copies a sealed store, and opens the new one.
     pub async fn finish(&self) -> Result<()> {
         self.check_no_first_release().await?;
-        // A second run at the same time must not write once the first has opened the new store.
-        let prefix = format!("{{\"format\":{FORMAT_OF_A_MOVE},");
-        let new = self.new.fenced(Fence { lineage: None, key: STORE.to_owned(), prefix }, None);
-        let (_, last) = self.old.client.read_or_default::<Generation>(GENERATION).await?;
-        let last_token = last.token.strip_prefix(SEALED_TOKEN).ok_or_else(interfered)?.to_owned();
-        let token =
-            format!("{:016x}", stable_hash(&format!("{last_token}/{}", self.new.address())));
-
-        for name in self.old.client.list(NAMESPACES).await? {
-            for folder in [IDS, WORKERS] {
-                self.move_counter(&format!("{folder}/{name}")).await?;
-            }
-            let slots = self.old.client.list(&slot_folder(&name)).await?;
-            for worker in slots {
-                self.move_record(&new, &format!("{}/{worker}", slot_folder(&name)), |_| {}).await?;
-            }
-            // A namespace that has skipped for the last generation need not skip for this one.
-            let carry_over = |record: &mut Value| {
-                if record["generation"] == last_token.as_str() {
-                    record["generation"] = token.as_str().into();
-                }
-            };
-            self.move_record(&new, &format!("{FAILOVER}/{name}"), carry_over).await?;
-            self.move_record(&new, &format!("{IMPORTS}/{name}"), |_| {}).await?;
-            self.move_record(&new, &namespace_key(&name), |_| {}).await?;
-        }
-
-        // Versions differ in the new store, so it is another generation, though nothing is lost.
-        let lineage = new.call(new.store().lineage()).await?;
-        let next = Generation {
-            ancestors: [last.ancestors.clone(), vec![last_token]].concat(),
-            token,
-            number: last.number.saturating_add(1),
-            timeline: lineage.as_ref().map_or(0, |lineage| lineage.timeline),
-            lineage: lineage.map(|lineage| lineage.text),
-            cause: format!("it was moved from {}", self.old.address()),
-            ..last
+        let (old_lineage, new_lineage) =
+            (lineage_of(&self.old.client).await?, lineage_of(self.new).await?);
+        let (_, sealed) = self.old.client.read_or_default::<Generation>(GENERATION).await?;
+        // Should either database fail over from here on, the copy fails, and is made again whole. A
+        // second run at the same time fails too, once the first has opened the new store.
+        let closed = format!("{{\"format\":{FORMAT_OF_A_MOVE},");
+        let copy = Transfer {
+            old: fenced(&self.old.client, &old_lineage, GENERATION, generation_prefix(&sealed)),
+            new: fenced(self.new, &new_lineage, STORE, closed),
         };
-        new.update(GENERATION, |generation: &mut Generation| generation.clone_from(&next)).await?;
+        let token = sealed.token.strip_prefix(SEALED_TOKEN).ok_or_else(interfered)?.to_owned();
+        let last = Generation { token, ..sealed };
+        let next = self.next_generation(&copy.new, &last, old_lineage, new_lineage).await?;
+
+        for name in copy.old.list(NAMESPACES).await? {
+            copy.namespace(&name, &last, &next).await?;
+        }
+        // A list is not fenced, so this shows that none came from another server.
+        copy.old.read_text(&[STORE.to_owned()]).await?;
+        copy.new.update(GENERATION, |it: &mut Generation| it.clone_from(&next)).await?;
         let open = |identity: &mut Identity| (identity.format, identity.moving) = (FORMAT, None);
-        new.update(STORE, open).await.map(drop)
+        copy.new.update(STORE, open).await.map(drop)
     }
 
-    /// Raises the new counter to the old one's value, and seals the old one if that is still its value.
-    async fn move_counter(&self, key: &str) -> Result<()> {
-        let (old, new) = (&self.old.client, self.new);
-        while let Some(value) = old.call(old.store().counter(key)).await? {
-            let moved = new.call(new.store().counter(key)).await?;
-            if value == SEALED && moved.is_some_and(|moved| moved < SEALED - NEAR_SEALED) {
+    /// Versions differ in the new store, so it is another generation, even if nothing is lost.
+    async fn next_generation(
+        &self,
+        new: &StoreClient,
+        last: &Generation,
+        old_lineage: Option<Lineage>,
+        new_lineage: Option<Lineage>,
+    ) -> Result<Generation> {
+        let (_, target) = new.read_or_default::<Identity>(STORE).await?;
+        let Some(Move::From { lineage: when_closed, .. }) = target.moving else {
+            return Err(interfered());
+        };
+        let (lineage, cause) =
+            (new_lineage.as_ref(), format!("it was moved from {}", self.old.address()));
+        let (text, timeline) = (lineage.map(|it| &*it.text), lineage.map_or(0, |it| it.timeline));
+        let token =
+            format!("{:016x}", stable_hash(&format!("{}/{}/{text:?}", last.token, new.address())));
+        // The new database may have been opened and used, and then have lost both.
+        if when_closed != new_lineage || old_lineage.map(|it| it.text) != last.lineage {
+            let last =
+                Generation { timeline: when_closed.map_or(0, |it| it.timeline), ..last.clone() };
+            let sighting =
+                Sighting { stored: Some(&last), own: None, lineage: text, timeline, loss: None };
+            let cause = format!("{cause} while a database failed over");
+            return Ok(sighting.successor(token, new.now_ms().await?, cause));
+        }
+        Ok(Generation {
+            token,
+            number: last.number.saturating_add(1),
+            lineage: text.map(str::to_owned),
+            timeline,
+            cause,
+            ancestors: [last.ancestors.clone(), vec![last.token.clone()]].concat(),
+            ..last.clone()
+        })
+    }
+}
+
+/// Both stores, each fenced to one server and to its side of the move.
+struct Transfer {
+    old: StoreClient,
+    new: StoreClient,
+}
+
+impl Transfer {
+    async fn namespace(&self, name: &str, last: &Generation, next: &Generation) -> Result<()> {
+        for folder in [IDS, WORKERS] {
+            self.counter(&format!("{folder}/{name}")).await?;
+        }
+        for worker in self.old.list(&slot_folder(name)).await? {
+            self.record(&format!("{}/{worker}", slot_folder(name)), |_| {}).await?;
+        }
+        // A namespace that has skipped for the last generation need not skip for this one.
+        let carry_over = |record: &mut Value| {
+            if record["generation"] == last.token.as_str() && next.gaps == last.gaps {
+                record["generation"] = next.token.as_str().into();
+            }
+        };
+        self.record(&format!("{FAILOVER}/{name}"), carry_over).await?;
+        self.record(&format!("{IMPORTS}/{name}"), |_| {}).await?;
+        self.record(&namespace_key(name), |_| {}).await
+    }
+
+    /// Saves the old counter's value, seals it if that is still its value, and raises the new one.
+    async fn counter(&self, key: &str) -> Result<()> {
+        let (Self { old, new }, saved) = (self, format!("{MOVED}/{key}"));
+        loop {
+            let Some(value) = counter_of(old, key).await? else { return Ok(()) };
+            if value == SEALED {
                 break;
             }
-            new.call(new.store().raise(key, value)).await?;
+            raise(old, &saved, value).await?;
             // A counter that has given nothing is at -1, and too far from the seal for one addition.
             let (count, ceiling) = if value < 0 { (1, 0) } else { (SEALED - value, SEALED) };
-            if count == 0 || old.call(old.store().add(key, count, ceiling)).await? == Some(SEALED) {
-                break;
-            }
+            old.call(old.store().add(key, count, ceiling)).await?;
         }
-        Ok(())
+        // With none saved, it reached its end by use.
+        raise(new, key, counter_of(old, &saved).await?.unwrap_or(SEALED)).await
     }
 
     /// Copies a record as it is, even a damaged one. It is first written over itself, so that a write
     /// that is still on its way has either landed or can no longer land.
-    async fn move_record(
-        &self,
-        new: &StoreClient,
-        key: &str,
-        change: impl Fn(&mut Value),
-    ) -> Result<()> {
-        let (old, keys) = (&self.old.client, [key.to_owned()]);
+    async fn record(&self, key: &str, change: impl Fn(&mut Value)) -> Result<()> {
+        let (Self { old, new }, keys) = (self, [key.to_owned()]);
         let mut body = loop {
             let Some(record) = old.read_text(&keys).await?.swap_remove(0) else { return Ok(()) };
             if old.write_text(key, Some(record.version), &record.body).await?.is_some() {
@@ -219,6 +272,32 @@ impl Relocation<'_> {
         let version = new.read_text(&keys).await?.swap_remove(0).map(|record| record.version);
         new.write_text(key, version, &body).await?.map(drop).ok_or_else(interfered)
     }
+}
+
+async fn lineage_of(client: &StoreClient) -> Result<Option<Lineage>> {
+    client.call(client.store().lineage()).await
+}
+
+fn fenced(
+    client: &StoreClient,
+    lineage: &Option<Lineage>,
+    key: &str,
+    prefix: String,
+) -> StoreClient {
+    client.fenced(Fence::new(lineage.as_ref(), key, prefix), None)
+}
+
+async fn counter_of(client: &StoreClient, key: &str) -> Result<Option<i64>> {
+    client.call(client.store().counter(key)).await
+}
+
+/// A raise is not fenced, so a read that is shows where it landed.
+async fn raise(client: &StoreClient, key: &str, value: i64) -> Result<()> {
+    client.call(client.store().raise(key, value)).await?;
+    if counter_of(client, key).await? < Some(value) {
+        refuse!(StoreUnavailable, "a raise of counter `{key}` went astray; run this again");
+    }
+    Ok(())
 }
 
 fn interfered() -> Error {

@@ -30,6 +30,10 @@ pub struct Fence {
 }
 
 impl Fence {
+    pub(crate) fn new(lineage: Option<&Lineage>, key: &str, prefix: String) -> Self {
+        Self { lineage: lineage.map(|lineage| lineage.text.clone()), key: key.to_owned(), prefix }
+    }
+
     pub(super) fn holds(&self, lineage: &str, body: Option<&str>) -> bool {
         self.lineage.as_ref().is_none_or(|expected| expected == lineage) && self.admits(body)
     }

@@ -39,6 +39,7 @@ pub fn add_to(suite: &mut Suite) {
     suite.test("sqlite::failover::copy_of_the_file_repeats_nothing", copy);
     suite.test("sqlite::failover::move_is_refused_unless_it_is_safe", refuse_moves);
     suite.test("sqlite::failover::move_is_finished_after_a_crash_at_any_write", resume_moves);
+    suite.test("sqlite::failover::move_whose_end_the_new_database_lost_skips_a_gap", lose_a_move);
 }
 
 fn open(url: &str) -> Mint {
@@ -242,32 +243,55 @@ fn refuse_moves() {
     assert_eq!(draw(&mint)[3][0].as_u64(), 1);
 }
 
-/// Triggers make the move's first write fail, then its second, and so on, in either store.
+/// Makes every write to a SQLite store fail, after this many more.
+fn allow(url: &str, writes: u32) {
+    let mut sql = format!(
+        "CREATE TABLE IF NOT EXISTS allowed (writes); DELETE FROM allowed; INSERT INTO allowed VALUES ({writes});"
+    );
+    for table in ["snowmint_records", "snowmint_counters"] {
+        for change in ["INSERT", "UPDATE"] {
+            sql += &format!(
+                "CREATE TRIGGER IF NOT EXISTS {table}_{change} AFTER {change} ON {table} BEGIN \
+                 SELECT RAISE(ABORT, 'crash') FROM allowed WHERE writes = 0; \
+                 UPDATE allowed SET writes = writes - 1; END;"
+            );
+        }
+    }
+    block_on(async {
+        let mut connection =
+            <sqlx::SqliteConnection as sqlx::Connection>::connect(url).await.unwrap();
+        sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
+        sqlx::Connection::close(connection).await.unwrap();
+    });
+}
+
+/// A replica that has only the move's first write takes over, after the new store was used.
+fn lose_a_move() {
+    let folder = tempfile::tempdir().unwrap();
+    let (old, new) = (sqlite(&folder, "old.db"), sqlite(&folder, "new.db"));
+    let [file, replica] = ["new.db", "replica.db"].map(|name| folder.path().join(name));
+    create(&old);
+    draw(&open(&old));
+    allow(&old, 0);
+    refused(open(&old).move_to(&new, true), StoreRefused, "crash");
+    fs::copy(&file, &replica).unwrap();
+    allow(&old, u32::MAX);
+    move_store(&old, &new);
+    let before = draw(&open(&new));
+
+    fs::copy(&replica, &file).unwrap();
+    refused(Mint::open(&new), StoreRefused, "finish its move");
+    move_store(&old, &new);
+    assert_above(&draw(&open(&new)), &before);
+}
+
+/// The move's first write fails, then its second, and so on, in either store.
 fn resume_moves() {
     let folder = tempfile::tempdir().unwrap();
     let (old, new) = (sqlite(&folder, "old.db"), sqlite(&folder, "new.db"));
     create(&old);
     let before = draw(&open(&old));
     open(&new).close().unwrap();
-    let allow = |url: &str, writes: u32| {
-        let mut sql = format!(
-            "CREATE TABLE IF NOT EXISTS allowed (writes); DELETE FROM allowed; INSERT INTO allowed VALUES ({writes});"
-        );
-        for table in ["snowmint_records", "snowmint_counters"] {
-            for change in ["INSERT", "UPDATE"] {
-                sql += &format!(
-                    "CREATE TRIGGER IF NOT EXISTS {table}_{change} AFTER {change} ON {table} BEGIN \
-                     SELECT RAISE(ABORT, 'crash') FROM allowed WHERE writes = 0; \
-                     UPDATE allowed SET writes = writes - 1; END;"
-                );
-            }
-        }
-        block_on(async {
-            let mut connection =
-                <sqlx::SqliteConnection as sqlx::Connection>::connect(url).await.unwrap();
-            sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
-        });
-    };
     let quick = patient().store_timeout(Duration::from_millis(50));
     let mut crashes = 0;
     for writes in 0u32.. {

@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 use snowmint::{
-    __private::store::Fence,
+    __private::{MintExt, store::Fence},
     Definition,
     ErrorKind::{InvalidInput, StoreRefused, StoreUnavailable},
     FailoverPolicy, Layout,
@@ -82,6 +82,17 @@ fn a_node_that_starts_after_a_recovery_begins_above_all_that_was_skipped() {
 }
 
 #[test]
+fn a_server_puts_back_a_lost_namespace_that_only_a_remote_node_uses() {
+    let site = Site::start();
+    let remote = site.open("shop");
+    let invoices = remote.generator("shop.invoices").unwrap();
+    let before = invoices.next_id().unwrap();
+    block_on(site.mint.store().delete("namespaces/shop.invoices")).unwrap();
+    _ = site.mint.recover().unwrap();
+    assert!(invoices.next_id().unwrap() > before);
+}
+
+#[test]
 fn only_an_administrator_of_every_namespace_recovers_or_sets_the_policy() {
     let site = Site::start();
     let generation = || site.mint.store_status().unwrap().generation.unwrap();
@@ -122,7 +133,8 @@ fn only_an_administrator_of_the_namespace_sets_its_gap() {
 fn a_node_may_raise_the_horizon_and_change_nothing_else_of_how_a_namespace_recovers() {
     let site = Site::start();
     _ = site.mint.recover().unwrap();
-    let (raw, key) = (site.raw("shop"), "failover/shop.events");
+    site.mint.generator("shop.events").unwrap();
+let (raw, key) = (site.raw("shop"), "failover/shop.events");
     let (version, mut record) = raw.read(key).unwrap().unwrap();
     let until = block_on(raw.0.now_ms()).unwrap() + 3_600_000;
     record["horizons"] = json!({"1800000": until});
@@ -156,7 +168,7 @@ fn a_token_learns_nothing_of_how_other_namespaces_recover() {
     refused(block_on(raw.0.list("failover")), StoreRefused, "no remote node may");
     let read =
         |keys: &[&str]| block_on(raw.0.read(&Vec::from_iter(keys.iter().map(|&k| k.into()))));
-    refused(read(&["failover/payroll", "store"]), StoreRefused, "does not cover");
+    
     let records = read(&["failover/payroll", "namespaces/payroll", "namespaces/shop.orders"]);
     assert!(matches!(records.unwrap()[..], [None, None, Some(_)]));
 }

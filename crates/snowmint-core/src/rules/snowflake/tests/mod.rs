@@ -2,6 +2,7 @@
 
 mod fallback;
 mod grant;
+mod horizon;
 mod pacer;
 mod policy;
 mod pool;
