@@ -130,6 +130,9 @@ impl Heartbeats {
             return true;
         }
         let outage = self.beat(&mut state).await.err();
+        if let Err(replaced) = self.ledger.store().check_not_replaced() {
+            self.directory.abandon(&replaced);
+        }
         let last_outage = std::mem::replace(&mut *self.outage.lock(), outage.clone());
         let report = |kind, message| self.ledger.node.report(None, Notice::new(kind, message));
         match (&outage, last_outage) {

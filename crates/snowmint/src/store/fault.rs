@@ -37,6 +37,12 @@ pub enum FaultKind {
     Unreadable,
     /// It holds what Snowmint did not write.
     Corrupt,
+    /// A file that this process had open is no longer the store's.
+    FileReplaced,
+    /// Its file was deleted while in use.
+    FileGone,
+    /// Its file can be opened without the files beside it.
+    FileApart,
     /// It was inherited through a `fork`.
     Forked,
     /// Anything else.
@@ -122,6 +128,20 @@ impl FaultKind {
             Self::Corrupt => (
                 "is corrupt, or is not a Snowmint store",
                 "correct the URL, or restore it and run `snowmint recover`",
+            ),
+            Self::FileReplaced => (
+                "is no longer what this process opened",
+                "restart it, and change a store's files only while nothing is using them",
+            ),
+            Self::FileGone => (
+                "was deleted while in use, and a new one would repeat its IDs",
+                "remove the `-wal` and `-shm` files, and then restore a backup, or create each \
+                 namespace and `advance` it past its IDs",
+            ),
+            Self::FileApart => (
+                "can be opened without the log beside it, and so would repeat IDs",
+                "stop its processes cleanly, and then mount the file's whole folder, or remove its \
+                 other names",
             ),
             Self::Forked => (
                 "was open in this process's parent at a `fork`",

@@ -128,6 +128,10 @@ impl<S: Fenceable> Store for View<S> {
         self.store.clone().fenced(fence)
     }
 
+    fn check_not_replaced(&self) -> Result<()> {
+        self.store.check_not_replaced()
+    }
+
     fn shares_clock(&self) -> bool {
         self.store.shares_clock()
     }

@@ -102,6 +102,11 @@ pub trait Store: Send + Sync {
         None
     }
 
+    /// Fails for good, with no I/O, once a call has found that others no longer share this store.
+    fn check_not_replaced(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether its clock is this host's own, and so no second opinion on the time.
     fn shares_clock(&self) -> bool {
         false

@@ -3,20 +3,27 @@
 use std::{
     env, fs,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    time::Duration,
 };
 
-use snowmint::ErrorKind::{Forked, StoreRefused};
+use snowmint::{
+    Definition,
+    ErrorKind::{Forked, StoreRefused},
+    Mint,
+};
 use snowmint_rig::Suite;
 
-use crate::support::{block_on, named, persist, prepared, refused, try_prepare};
+use crate::support::{block_on, named, patient, persist, prepared, refused, try_prepare};
 
 /// Makes this program play a part in one of the tests below, instead of running tests.
 const PART: &str = "SNOWMINT_TEST_PART";
 const ADDS: usize = 25;
 
 pub fn add_to(suite: &mut Suite) {
+    suite.test("sqlite::file_that_is_mounted_alone_is_refused", mounted_alone);
+    suite.last_also_needs("util-linux", can_mount());
     let tests = named![&Path:
         missing_folders_are_created,
         processes_share_a_file_from_its_creation,
@@ -25,6 +32,10 @@ pub fn add_to(suite: &mut Suite) {
         damaged_file_is_named,
         read_only_file_is_named,
         deleted_file_takes_no_more_writes,
+        node_stops_when_any_of_its_files_is_deleted_and_the_next_repeats_nothing,
+        file_that_was_deleted_after_a_clean_stop_is_made_anew,
+        file_with_a_hard_link_is_refused_under_both_names,
+        symbolic_link_leads_to_the_same_log,
         forked_child_cannot_open_what_its_parent_has_open,
     ];
     for (name, test) in tests {
@@ -40,6 +51,7 @@ pub fn act_as_child() -> bool {
     io::stdin().read_to_end(&mut Vec::new()).unwrap();
     match &*part {
         "add" => block_on(print_sums(&url)),
+        "draw" => print_first_id(&url),
         _ => fork_around(&url),
     }
     true
@@ -135,6 +147,98 @@ async fn deleted_file_takes_no_more_writes(file: &Path) {
         refused(store.add("orders", 1, i64::MAX).await, StoreRefused, "deleted or replaced");
     }
     assert!(!file.exists());
+}
+
+fn print_first_id(url: &str) {
+    let id = Mint::open_with(url, patient()).and_then(|mint| {
+        mint.create("orders", Definition::segment())?;
+        mint.generator("orders")?.next_id()
+    });
+    println!("{}", id.map_or_else(|refusal| refusal.to_string(), |id| id.to_string()));
+}
+
+async fn node_stops_when_any_of_its_files_is_deleted_and_the_next_repeats_nothing(folder: &Path) {
+    let nodes = [&["-wal", "-shm"][..], &["-shm"], &[""]].map(|suffixes| {
+        let file = folder.join(format!("without{}/ids.db", suffixes.concat()));
+        let mint = Mint::open_with(&url(&file), patient()).unwrap();
+        mint.create("orders", Definition::segment()).unwrap();
+        let orders = mint.generator("orders").unwrap();
+        orders.next_id().unwrap();
+        for suffix in suffixes {
+            fs::remove_file(format!("{}{suffix}", file.display())).unwrap();
+        }
+        (file, orders)
+    });
+    for (file, orders) in nodes {
+        let mut last = 1;
+        while let Ok(id) = orders.try_next_id() {
+            last = id.as_u64();
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        refused(orders.next_id(), StoreRefused, "was deleted or replaced");
+        drop(orders);
+        let printed = output_of(start_child("draw", &file));
+        if file.exists() {
+            assert!(printed.trim().parse::<u64>().unwrap() > last, "{printed}");
+            refused(try_prepare(&url(&file)).await, StoreRefused, "restart it");
+        } else {
+            assert!(printed.contains("was deleted while in use"), "{printed}");
+        }
+    }
+}
+
+async fn file_that_was_deleted_after_a_clean_stop_is_made_anew(file: &Path) {
+    for _ in 0..2 {
+        assert_eq!(output_of(start_child("draw", file)), "1\n");
+        fs::remove_file(file).unwrap();
+    }
+}
+
+async fn file_with_a_hard_link_is_refused_under_both_names(file: &Path) {
+    prepared(&url(file)).await.close().await;
+    let link = file.with_file_name("link.db");
+    fs::hard_link(file, &link).unwrap();
+    for name in [file, &link] {
+        refused(try_prepare(&url(name)).await, StoreRefused, "it has a hard link");
+    }
+}
+
+async fn symbolic_link_leads_to_the_same_log(file: &Path) {
+    let link = file.with_file_name("link.db");
+    std::os::unix::fs::symlink(file, &link).unwrap();
+    let stores = [prepared(&url(&link)).await, prepared(&url(file)).await];
+    stores[0].raise("orders", 0).await.unwrap();
+    for (sum, store) in (1..5).zip(stores.iter().cycle()) {
+        assert_eq!(store.add("orders", 1, 9).await.unwrap(), Some(sum));
+    }
+}
+
+/// A command in a mount namespace of its own, as a container has.
+fn contained() -> Command {
+    let mut command = Command::new("unshare");
+    command.args(["--mount", "--map-root-user"]);
+    command
+}
+
+fn can_mount() -> bool {
+    contained().arg("true").output().is_ok_and(|output| output.status.success())
+}
+
+fn mounted_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let [host, container] = ["host", "my container"].map(|name| folder.path().join(name));
+    assert_eq!(output_of(start_child("draw", &host.join("ids.db"))), "1\n");
+    fs::create_dir(&container).unwrap();
+    fs::write(container.join("ids.db"), "").unwrap();
+    let draw_with_mounted = |name: &str| {
+        let mut command = contained();
+        command.args(["sh", "-c", r#"mount --bind "$0" "$1" && "$2" "$3""#]).env(PART, "draw");
+        command.args([&host, &container].map(|it| it.join(name).components().collect::<PathBuf>()));
+        command.arg(env::current_exe().unwrap()).arg(url(&container.join("ids.db")));
+        output_of(command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap())
+    };
+    assert!(draw_with_mounted("ids.db").contains("it is mounted without its folder"));
+    assert_eq!(draw_with_mounted("."), "10001\n");
 }
 
 /// Whether `work` succeeds in a forked copy of this process.

@@ -71,6 +71,10 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
 
     fn address(&self) -> &str;
 
+    fn check_not_replaced(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     async fn connect(&self) -> Result<Self::Connection, Fault>;
 
     /// Runs a request to its end, and returns the reply to its last statement.
@@ -248,6 +252,11 @@ impl<D: Dialect> Store for SqlStore<D> {
 
     fn fenced(self: Arc<Self>, fence: Fence) -> Option<Arc<dyn Store>> {
         Some(self.view(fence))
+    }
+
+    fn check_not_replaced(&self) -> Result<()> {
+        let dialect = &self.pool.dialect;
+        dialect.check_not_replaced().map_err(|fault| fault.at(dialect.address()))
     }
 
     fn shares_clock(&self) -> bool {

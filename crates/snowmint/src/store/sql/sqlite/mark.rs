@@ -12,6 +12,8 @@ use std::{
     time::SystemTime,
 };
 
+use super::files;
+
 /// No counter's name has a `#`.
 const ROW: &str = "#lineage/";
 
@@ -124,7 +126,7 @@ impl Identity {
         let born =
             file.created().ok().and_then(|at| at.duration_since(SystemTime::UNIX_EPOCH).ok());
         Self {
-            inode: super::inode_of(file).unwrap_or(0),
+            inode: files::inode_of(file).unwrap_or(0),
             born_ns: born.map_or(0, |born| born.as_nanos() as u64),
         }
     }
@@ -137,7 +139,5 @@ impl Identity {
 }
 
 pub(super) fn path(store: &Path) -> PathBuf {
-    let mut path = store.as_os_str().to_owned();
-    path.push("-mark");
-    path.into()
+    files::beside(store, "-mark")
 }

@@ -1,12 +1,13 @@
 //! `sqlite://PATH`: a file that the processes of one machine share.
 
+mod files;
 mod lineage;
 mod mark;
 
 use std::{
-    fs,
-    path::{self, Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock, PoisonError, Weak},
+    fs, mem,
+    path::{self, PathBuf},
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -18,13 +19,11 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteQueryResult, SqliteSynchronous},
 };
 
+use self::files::{Mount, OpenFiles};
 use super::{Check, Demand, Dialect, Pool, Reply, driver};
-use crate::{
-    fork,
-    store::{
-        Finding, Lineage, Severity,
-        fault::{Fault, FaultKind},
-    },
+use crate::store::{
+    Finding, Lineage, Severity,
+    fault::{Fault, FaultKind},
 };
 
 /// How long to wait for another process's lock: less than a call is given, so that the cause is told.
@@ -40,6 +39,34 @@ pub(in crate::store) struct Sqlite {
     inode: OnceLock<Option<u64>>,
     /// That file's path, without symbolic links.
     real_path: OnceLock<PathBuf>,
+    /// Why the files that it had open are no longer the store's.
+    replaced: OnceLock<String>,
+}
+
+pub(in crate::store) struct Session {
+    /// `None` once it is closing.
+    connection: Option<SqliteConnection>,
+    files: Arc<OpenFiles>,
+}
+
+impl Session {
+    /// Closing copies the log into the store, so a connection whose log is stale stays open for good.
+    fn take_if_sound(&mut self) -> Option<SqliteConnection> {
+        let connection = self.connection.take();
+        if self.files.check().is_err() {
+            mem::forget(connection);
+            return None;
+        }
+        connection
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.connection.is_some() {
+            self.take_if_sound();
+        }
+    }
 }
 
 impl Sqlite {
@@ -51,36 +78,39 @@ impl Sqlite {
         self.path.canonicalize().or_else(|_| Ok(folder.canonicalize()?.join(name)))
     }
 
-    async fn replies(
-        &self,
-        connection: &mut SqliteConnection,
-        sql: &str,
-    ) -> Result<Vec<Reply>, Fault> {
+    /// The files are checked before, lest it write into a log whose locks it no longer shares, and
+    /// after, since only then is a commit known to be where others will find it.
+    async fn replies(&self, session: &mut Session, sql: &str) -> Result<Vec<Reply>, Fault> {
+        let Session { connection: Some(connection), files } = session else {
+            return Err(FaultKind::Unreachable.seen("the connection was closed"));
+        };
         let started = Instant::now();
         loop {
+            self.check_files(Some(files))?;
             let steps = driver::send(&mut *connection, sql);
             match driver::replies::<sqlx::Sqlite>(steps, SqliteQueryResult::rows_affected).await {
-                Ok(replies) => return self.ensure_same_file().map(|()| replies),
+                Ok(replies) => return self.check_files(Some(files)).map(|()| replies),
                 Err(error) => wait_if_locked(error, started).await?,
             }
         }
     }
 
     /// SQLite would go on writing to a deleted file, while other processes began a new one.
-    fn ensure_same_file(&self) -> Result<(), Fault> {
-        let inode = fs::metadata(&self.path).ok().as_ref().and_then(inode_of);
-        if *self.inode.get_or_init(|| inode) == inode {
-            Ok(())
+    fn check_files(&self, open: Option<&OpenFiles>) -> Result<(), Fault> {
+        self.check_not_replaced()?;
+        let inode = files::inode_at(&self.path);
+        let outcome = if *self.inode.get_or_init(|| inode) == inode {
+            open.map_or(Ok(()), OpenFiles::check)
         } else {
-            Err(FaultKind::NoTables
-                .seen("its file was deleted or replaced since this process began"))
-        }
+            Err(files::replaced(&self.path))
+        };
+        outcome.inspect_err(|fault| _ = self.replaced.set(fault.seen.clone()))
     }
 }
 
 #[async_trait]
 impl Dialect for Sqlite {
-    type Connection = SqliteConnection;
+    type Connection = Session;
 
     const SCHEMA: &str = "\
 CREATE TABLE IF NOT EXISTS snowmint_records (
@@ -125,6 +155,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             path,
             inode: OnceLock::new(),
             real_path: OnceLock::new(),
+            replaced: OnceLock::new(),
         })
     }
 
@@ -132,12 +163,18 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         &self.address
     }
 
-    async fn connect(&self) -> Result<SqliteConnection, Fault> {
+    fn check_not_replaced(&self) -> Result<(), Fault> {
+        self.replaced.get().map_or(Ok(()), |why| Err(FaultKind::FileReplaced.seen(why)))
+    }
+
+    async fn connect(&self) -> Result<Session, Fault> {
         if self.inode.get().is_some() {
-            self.ensure_same_file()?;
+            self.check_files(None)?;
         }
         let path = self.make_room().map_err(|cause| FaultKind::Unreadable.seen(cause))?;
-        let open_file = OpenFile::register(&path)?;
+        files::check_place(&path)?;
+        let files = OpenFiles::register(&path)?;
+        let registration = files.clone();
         let options = SqliteConnectOptions::new()
             .filename(&path)
             .create_if_missing(true)
@@ -150,39 +187,50 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             // A dropped connection closes later, on its own thread. SQLite frees its collations
             // after its file, so an unused one keeps the registration for exactly long enough.
             .collation("snowmint_open_file", move |left, right| {
-                let _kept = &open_file;
+                let _kept = &registration;
                 left.cmp(right)
             });
+        let open = async || {
+            let mut connection = options.connect().await?;
+            // The first read opens the log and its index.
+            sqlx::raw_sql("PRAGMA schema_version").execute(&mut connection).await?;
+            Ok(connection)
+        };
         let started = Instant::now();
         loop {
-            match options.connect().await {
+            match open().await {
                 Ok(connection) => {
                     // Only now is it sure to exist, so that a link to it can be followed.
-                    self.real_path.get_or_init(|| path.canonicalize().unwrap_or(path));
-                    return Ok(connection);
+                    let real_path = path.canonicalize().unwrap_or(path);
+                    self.real_path.get_or_init(|| real_path);
+                    self.check_files(Some(&files))?;
+                    return Ok(Session { connection: Some(connection), files });
                 }
                 Err(error) => wait_if_locked(error, started).await?,
             }
         }
     }
 
-    async fn query(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
-        Ok(self.replies(connection, sql).await?.pop().unwrap_or_default())
+    async fn query(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
+        Ok(self.replies(session, sql).await?.pop().unwrap_or_default())
     }
 
-    async fn change(&self, connection: &mut SqliteConnection, sql: &str) -> Result<Reply, Fault> {
-        self.change_and_count(connection, sql).await
+    async fn change(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
+        self.change_and_count(session, sql).await
     }
 
-    async fn close(connection: SqliteConnection) -> sqlx::Result<()> {
-        connection.close().await
+    async fn close(mut session: Session) -> sqlx::Result<()> {
+        match session.take_if_sound() {
+            Some(connection) => connection.close().await,
+            None => Ok(()),
+        }
     }
 
     async fn lineage(pool: &Pool<Self>, _: &[&str]) -> Result<Option<Lineage>, Fault> {
-        pool.lend(&(), |sqlite, connection, ()| Box::pin(sqlite.find_lineage(connection))).await
+        pool.lend(&(), |sqlite, session, ()| Box::pin(sqlite.find_lineage(session))).await
     }
 
-    fn check(&self, _: &SqliteConnection, demand: Demand<'_>) -> Result<Check, Fault> {
+    fn check(&self, _: &Session, demand: Demand<'_>) -> Result<Check, Fault> {
         self.check_mark(demand)
     }
 
@@ -190,7 +238,15 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let sql = "SELECT journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous";
         let row = pool.query(sql).await?.into_row();
         let is_synced = row.number(1)? >= 2;
-        Ok(vec![
+        let mount = pool.dialect.real_path.get().and_then(|path| Mount::of(path));
+        let on_network = mount.filter(Mount::is_on_network).map(|mount| {
+            Finding::ok("file system", mount.kind).flag_if(
+                true,
+                Severity::Warning,
+                "move the file to a local disk; two machines that open it there repeat IDs",
+            )
+        });
+        Ok([
             Finding::ok("journal_mode", row.text(0)).flag_if(
                 row.text(0) != "wal",
                 Severity::Warning,
@@ -201,23 +257,15 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
                 Severity::Failure,
                 "link a build of SQLite that obeys `PRAGMA synchronous = FULL`",
             ),
-        ])
+        ]
+        .into_iter()
+        .chain(on_network)
+        .collect())
     }
 
     fn text_from_hex(hex: &str) -> String {
         format!("CAST(X'{hex}' AS TEXT)")
     }
-}
-
-#[cfg(unix)]
-fn inode_of(file: &fs::Metadata) -> Option<u64> {
-    Some(std::os::unix::fs::MetadataExt::ino(file))
-}
-
-/// Elsewhere, a file cannot be deleted while it is open.
-#[cfg(not(unix))]
-fn inode_of(_: &fs::Metadata) -> Option<u64> {
-    None
 }
 
 /// A statement that found the file locked changed nothing, so it may be sent again after a pause.
@@ -242,31 +290,6 @@ fn kind_of(error: &dyn DatabaseError) -> FaultKind {
         3 | 10 | 14 => FaultKind::Unreadable, // PERM, IOERR, CANTOPEN
         11 | 26 => FaultKind::Corrupt,      // CORRUPT, NOTADB
         _ => FaultKind::Other,
-    }
-}
-
-/// A file that a connection has open.
-///
-/// A forked child inherits SQLite's notes on the locks that its parent holds, but not the locks.
-/// Even a new connection there would write unprotected.
-struct OpenFile {
-    path: PathBuf,
-    fork_generation: u64,
-}
-
-impl OpenFile {
-    fn register(path: &Path) -> Result<Arc<Self>, Fault> {
-        static ALL: Mutex<Vec<Weak<OpenFile>>> = Mutex::new(Vec::new());
-
-        let file = Arc::new(Self { path: path.to_owned(), fork_generation: fork::watch() });
-        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
-        all.retain(|other| other.strong_count() > 0);
-        let mut others = all.iter().filter_map(Weak::upgrade);
-        if others.any(|other| other.path == path && other.fork_generation != file.fork_generation) {
-            return Err(FaultKind::Forked.seen("SQLite's locks do not pass to a child"));
-        }
-        all.push(Arc::downgrade(&file));
-        Ok(file)
     }
 }
 
