@@ -68,6 +68,8 @@ expose!(MintExt for Mint {
     fn store(self: &Self) -> Arc<dyn store::Store>;
     fn move_to(self: &Self, url: &str, is_confirmed: bool) -> Result<Vec<String>>;
     fn max_wait(self: &Self, name: &str) -> Duration;
+    fn follow(self: &Self, name: &str) -> Result<()>;
+    fn floor(self: &Self, name: &str) -> Result<u64>;
     fn reserve(self: &Self, name: &str, count: u64) -> Result<RangeInclusive<u64>>;
     fn reserve_async(
         self: &Self,

@@ -213,3 +213,19 @@ fn a_full_disk_under_the_output_is_a_failure() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("could not be written"));
     assert_eq!(user.holders(), [""; 0]);
 }
+
+#[test]
+fn a_running_next_obeys_advance_and_retire() {
+    for kind in ["segment", "counter"] {
+        let user = User::new();
+        user.run(&format!("create orders --kind {kind}")).ok();
+        let mut running = user.start("next orders -n 5000000");
+        assert_eq!(running.line().trim(), "1");
+        user.run("advance orders --past 9000000000").ok();
+        // The pipe and one batch were full before.
+        let is_above = |_: &u32| running.line().trim().parse::<u64>().unwrap() > 9_000_000_000;
+        assert!((0..40_000).find(is_above).is_some(), "{kind}");
+        user.run("retire orders").ok();
+        assert!((0..40_000).any(|_| running.line().is_empty()), "{kind}");
+    }
+}

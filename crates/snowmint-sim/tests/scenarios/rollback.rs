@@ -286,3 +286,23 @@ async fn claim_that_a_rollback_overtakes_is_given_up_for_another_slot() {
         assert!(world.database.slots(DEFAULT)[0].holder.is_none());
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn ids_go_on_rising_across_restarts_while_the_stores_own_clock_is_behind() {
+    for draws_after_the_step in [0, 20] {
+        let world = World::on_one_machine(0);
+        let mut node = world.start(Settings::new()).await;
+        let mut ids = trickle(&node, DEFAULT, 5, secs(1)).await;
+        node.machine.step_back(secs(120));
+        for _ in 0..3 {
+            ids.extend(trickle(&node, DEFAULT, draws_after_the_step, ms(100)).await);
+            node.stop().await;
+            node = world.start(Settings::new()).await;
+            ids.push(node.draw(DEFAULT).await.unwrap());
+        }
+        assert_eq!(steps_back(&ids), 0);
+        sleep(secs(121)).await;
+        node.stop().await;
+        assert!(world.database.record("slots/default/0")["masked_ms"].is_i64());
+    }
+}

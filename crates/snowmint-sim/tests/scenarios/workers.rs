@@ -263,3 +263,17 @@ async fn release_leaves_alone_a_slot_that_another_node_has_taken() {
     successor.stop().await;
     assert!(world.start(settings("worker=0")).await.draw(DEFAULT).await.unwrap() > last);
 }
+
+#[tokio::test(start_paused = true)]
+async fn pinned_successor_leads_by_at_most_its_reserve_however_many_have_crashed() {
+    for uptime in [ms(1), secs(7), secs(45), secs(100)] {
+        let world = World::new(0);
+        for _ in 0..30 {
+            let node = world.start(settings("worker=3")).await;
+            let lead_ms = time_ms(node.draw(DEFAULT).await.unwrap()) - world.now_ms();
+            assert!(lead_ms <= 60_000, "{lead_ms} after crashes at {uptime:?}");
+            trickle(&node, DEFAULT, 10, uptime / 10).await;
+            node.crash();
+        }
+    }
+}

@@ -72,6 +72,9 @@ struct Owned<T> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[serde(rename = "seat")]
     quota_entry: Option<u64>,
+    /// Where a slot ended when its holder claimed it. All below was granted to others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    claimed_at: Option<u64>,
 }
 
 /// The records that a caller may name.

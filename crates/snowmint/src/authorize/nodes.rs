@@ -28,7 +28,7 @@ impl Request<'_> {
         Ok(self
             .ledger
             .client
-            .write(key, expected, &Owned { record, owner, quota_entry: None })
+            .write(key, expected, &Owned { record, owner, quota_entry: None, claimed_at: None })
             .await?)
     }
 

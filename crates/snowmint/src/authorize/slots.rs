@@ -13,7 +13,7 @@ impl Request<'_> {
         name: &str,
         worker: u64,
         expected: Option<i64>,
-        slot: Slot,
+        mut slot: Slot,
     ) -> Authorized<Option<i64>> {
         self.caller.check_may_reserve()?;
         let entry = self.namespace(name).await?;
@@ -48,6 +48,11 @@ impl Request<'_> {
             self.check_within_reach(layout, slot.until).await?;
         }
 
+        let claimed_at = old.as_ref().map_or(0, |old| self.lowest_end(old, &slot));
+        slot.until = slot.until.max(claimed_at);
+        // It would make other nodes start with a lead, or wait.
+        slot.masked_ms = None;
+
         let mut quota_entry = None;
         if let Some((holder, limit)) = slot.holder.as_ref().zip(self.caller.max_slots) {
             let (node, claim) = (holder.node.clone(), holder.token.clone());
@@ -56,12 +61,19 @@ impl Request<'_> {
                 self.take_quota_entry(&wanted, old.and_then(|old| old.quota_entry), limit).await?,
             );
         }
-        let owner = slot.holder.is_some().then(|| self.caller.id.clone());
-        Ok(self
-            .ledger
-            .client
-            .write(&key, expected, &Owned { record: slot, owner, quota_entry })
-            .await?)
+        let (owner, claimed_at) =
+            slot.holder.as_ref().map(|_| (self.caller.id.clone(), claimed_at)).unzip();
+        let owned = Owned { record: slot, owner, quota_entry, claimed_at };
+        Ok(self.ledger.client.write(&key, expected, &owned).await?)
+    }
+
+    /// Only the claim that holds a slot may lower it, and only to where that claim found it.
+    fn lowest_end(&self, old: &Owned<Slot>, new: &Slot) -> u64 {
+        let claim = |slot: &Slot| slot.holder.as_ref().map(|holder| holder.token.clone());
+        let is_holder =
+            self.owns(old) && (new.holder.is_none() || claim(new) == claim(&old.record));
+        // A server of 0.1.0 does not record it.
+        old.claimed_at.filter(|_| is_holder).unwrap_or(old.record.until)
     }
 
     async fn may_replace(&self, old: &Owned<Slot>, new: &Slot, is_once: bool) -> Result<bool> {

@@ -172,7 +172,9 @@ impl IssuerGuard<'_> {
             Stall::Behind { by_us, wait_us } => error!(
                 ClockBehind,
                 "the clock is {} behind the IDs that `{name}` has issued, and max-lead is {}; \
-                 service resumes in {}, at {} by this clock, or when the clock is corrected",
+                 service resumes in {}, at {} by this clock, or when the clock is corrected. If \
+                 the clock is right, the worker's last holder had reserved that far: keep `reserve` \
+                 below max-lead",
                 show_micros(by_us),
                 show_micros(self.issuer.node.settings.max_lead_us(name)),
                 show_micros(wait_us),

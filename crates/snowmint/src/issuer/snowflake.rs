@@ -67,6 +67,8 @@ impl SnowflakeSupply {
 
     fn next_request(&mut self, now: Reading) -> Option<StoreRequest> {
         if self.is_closed {
+            // The clock may have stepped back since the last call.
+            self.ticks.observe(now);
             return self.ticks.leaving().next().cloned().map(StoreRequest::Release);
         }
         if let Some(Resumption { floor_ms, raise, .. }) = self.resumed {
@@ -157,15 +159,17 @@ impl Supply for SnowflakeSupply {
     }
 
     async fn refill(supply: &impl SupplyLock<Self>, ledger: &Ledger) -> Result<()> {
-        let (request, namespace) =
-            supply.with(|it, now| (it.next_request(now), it.namespace.clone()));
+        let (request, masked_us, namespace) = supply.with(|it, now| {
+            (it.next_request(now), it.ticks.masked_time_us(), it.namespace.clone())
+        });
+        let masked_ms = masked_us.map(|us| us / 1000);
         let Namespace { name, definition, .. } = &*namespace;
         match request {
             Some(StoreRequest::Claim(request)) => {
                 claim(supply, ledger, &namespace, &request).await?
             }
             Some(StoreRequest::Extend { grant, until }) => {
-                let outcome = ledger.slots.extend(name, &grant, until).await?;
+                let outcome = ledger.slots.extend(name, &grant, until, masked_ms).await?;
                 // A node that is closing may have released the slot meanwhile.
                 if matches!(outcome, SlotWrite::WentBack) && !supply.with(|it, _| it.is_closed) {
                     let seen = format!("worker {}'s slot ends before its last grant", grant.worker);
@@ -179,7 +183,7 @@ impl Supply for SnowflakeSupply {
                 });
             }
             Some(StoreRequest::Release(grant)) => {
-                ledger.slots.release(name, &grant).await?;
+                ledger.slots.release(name, &grant, masked_ms).await?;
                 supply.update(|it, _| it.ticks.released(grant.token));
             }
             Some(StoreRequest::Fetch(fetch)) => {

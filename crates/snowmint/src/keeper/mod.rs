@@ -95,7 +95,7 @@ impl Keeper {
     }
 
     /// In this order, an `advance` either is read here or waits for this node.
-    async fn read_definition(self: Arc<Self>, name: String) -> Result<()> {
+    pub async fn read_definition(self: Arc<Self>, name: String) -> Result<()> {
         self.heartbeats.join().await?;
         self.directory.learn(&self.ledger.namespaces.get(&name).await?);
         Ok(())

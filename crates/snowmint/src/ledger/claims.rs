@@ -106,8 +106,11 @@ impl Claim<'_> {
                 found.vacant.push(Vacancy::unused(worker));
                 continue;
             };
-            let Slot { until, holder, pinned: was_pinned } = stored.value;
-            let used_ms = stored.written_ms.min(self.layout.unix_ms_of(until.saturating_sub(1)));
+            let Slot { until, holder, pinned: was_pinned, masked_ms } = stored.value;
+            let used_ms = stored
+                .written_ms
+                .max(masked_ms.unwrap_or(0))
+                .min(self.layout.unix_ms_of(until.saturating_sub(1)));
             self.search.activity_ms = self.search.activity_ms.max(Some(used_ms));
             let vacancy = Vacancy { worker, version: Some(stored.version), until, was_pinned };
             match holder.and_then(|holder| live.get(&holder.node).zip(Some(holder))) {

@@ -203,6 +203,9 @@ pub(crate) struct Slot {
     pub until: u64,
     pub holder: Option<Holder>,
     pub pinned: bool,
+    /// The holder's ID time at this write, if its clock had stepped back behind that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub masked_ms: Option<i64>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -41,15 +41,22 @@ impl Slots {
     }
 
     /// Takes the grant's slot, or keeps it, up to tick `until`.
-    pub async fn extend(&self, name: &str, grant: &Grant, until: u64) -> Result<SlotWrite> {
+    pub async fn extend(
+        &self,
+        name: &str,
+        grant: &Grant,
+        until: u64,
+        masked_ms: Option<i64>,
+    ) -> Result<SlotWrite> {
         let (node, label) = (self.node.id.clone(), self.node.label.clone());
         let holder = Some(Holder { node, label, token: token_of(grant) });
-        self.rewrite(name, grant, &Slot { until, holder, pinned: grant.is_pinned }).await
+        self.rewrite(name, grant, &Slot { until, holder, pinned: grant.is_pinned, masked_ms }).await
     }
 
     /// Hands a slot back. The grant must be closed to draws already.
-    pub async fn release(&self, name: &str, grant: &Grant) -> Result<()> {
-        let slot = Slot { until: grant.release_point(), holder: None, pinned: grant.is_pinned };
+    pub async fn release(&self, name: &str, grant: &Grant, masked_ms: Option<i64>) -> Result<()> {
+        let slot =
+            Slot { until: grant.release_point(), holder: None, pinned: grant.is_pinned, masked_ms };
         self.rewrite(name, grant, &slot).await.map(drop)
     }
 

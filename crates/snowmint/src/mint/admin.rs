@@ -123,6 +123,18 @@ impl Mint {
         .await
     }
 
+    /// Makes `advance` and `retire` wait for this node, and [`floor`](Self::floor) follow them.
+    pub(crate) fn follow(&self, name: &str) -> Result<()> {
+        let name = checked(name)?;
+        block_on(self.run(|keeper| keeper.read_definition(name)))
+    }
+
+    /// The lowest ID that may be issued, as last heard. It fails if none may be.
+    pub(crate) fn floor(&self, name: &str) -> Result<u64> {
+        let entry = block_on(self.keeper()?.directory.look_up(name))?;
+        entry.check_active().map(|()| entry.namespace.floor.map_or(0, |past| past.as_u64() + 1))
+    }
+
     /// Exactly `count` IDs of a segment or counter, with nothing reserved ahead.
     pub(crate) fn reserve(&self, name: &str, count: u64) -> Result<RangeInclusive<u64>> {
         block_on(self.reserve_async(name, count))

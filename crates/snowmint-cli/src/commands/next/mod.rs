@@ -8,10 +8,12 @@ use snowmint::{
 
 use crate::{config::Config, failure::Outcome, signals};
 
-/// The most Snowflake IDs drawn at a time. Few enough to stay in the processor's cache.
+/// The most IDs drawn at a time. Few enough to stay in the processor's cache.
 const MAX_BATCH: u64 = 8192;
 /// The most numbers reserved at a time, so that `| head` cannot use up a whole namespace.
 const MAX_RESERVED: u64 = 10_000_000;
+/// So few are printed in one write, before any `advance` could be heard of.
+const ONE_WRITE: u64 = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,14 +79,20 @@ impl Args {
     fn reserve(&self, mint: &Mint, shards: Option<Shards>, printer: &mut Printer) -> Outcome {
         let shards = shards.map_or_else(|| Shards::from_numbers(1, [0]), Ok)?;
         Routed::check_count(&shards)?;
+        if self.count > ONE_WRITE {
+            mint.follow(&self.name)?;
+        }
         let mut left = self.count;
         let mut size = left.min(MAX_RESERVED);
         while left > 0 {
             let (first, last) = mint.reserve(&self.name, size)?.into_inner();
-            let (start, end) = (shards.rank(first), shards.rank(last + 1));
-            let count = left.min(end - start);
-            printer.print((start..start + count).map(|rank| shards.select(rank)))?;
-            left -= count;
+            let (mut start, end) = (shards.rank(first), shards.rank(last + 1));
+            while left > 0 && start < end {
+                start = start.max(shards.rank(mint.floor(&self.name)?)).min(end);
+                let count = left.min(end - start).min(MAX_BATCH);
+                printer.print((start..start + count).map(|rank| shards.select(rank)))?;
+                (start, left) = (start + count, left - count);
+            }
             // Exactly enough for the rest, unless another node reserves in between.
             size = (shards.select(end + left.saturating_sub(1)) - last).min(MAX_RESERVED);
         }

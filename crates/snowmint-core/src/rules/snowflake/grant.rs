@@ -23,6 +23,8 @@ pub struct Grant {
     pub(super) role: Role,
     /// The store may have lost the last write, so the slot is due to be written again now.
     pub(super) needs_rewrite: bool,
+    /// It starts ahead of the node's ID time, where the slot's last holder had reserved to.
+    pub(super) has_inherited_lead: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +58,7 @@ impl Grant {
             drawn_until: start,
             role: if request.is_for_rebind { Role::Spare } else { Role::Held },
             needs_rewrite: false,
+            has_inherited_lead: vacancy.until > request.tick,
         }
     }
 

@@ -62,6 +62,10 @@ pub struct Ticks {
     rebound_at_offset_us: Option<i64>,
     /// Whether [`Self::start_after`] has been called.
     has_checked_start: bool,
+    /// What the clock last showed, to this node or to one before it.
+    latest_wall_us: i64,
+    /// The ID time while the clock is behind it for having stepped back.
+    masked_time_us: Option<i64>,
     /// Whether another node won the last slot that this one tried to claim.
     has_lost_a_race: bool,
     has_warned_of_end: bool,
@@ -96,6 +100,8 @@ impl Ticks {
             reuses_workers,
             rebound_at_offset_us: None,
             has_checked_start: false,
+            latest_wall_us: now.wall_us,
+            masked_time_us: None,
             has_lost_a_race: false,
             has_warned_of_end: false,
             notices: Vec::new(),

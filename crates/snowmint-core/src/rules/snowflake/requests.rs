@@ -12,6 +12,8 @@ use crate::{
 };
 
 const YEAR_US: i64 = 366 * 86_400 * SECOND_US;
+/// Less than a successor waits for a dead node's slot, so that a crash adds nothing to the lead.
+const REACH_PAST_RESERVE_US: i64 = 5 * SECOND_US;
 
 /// What a Snowflake namespace needs the store to do next.
 #[derive(Clone, Debug)]
@@ -72,10 +74,9 @@ impl Ticks {
         now: Reading,
         latest_us: i64,
     ) -> Option<StoreRequest> {
-        let (layout, policy) = (&self.layout, &self.policy);
-        let window =
-            (policy.window_us(now.elapsed_us - self.started_at_us) / layout.tick_us()) as u64;
+        let layout = &self.layout;
         let (from, cap) = (tick.max(grant.start), self.cap(latest_us.min(now.wall_us)));
+        let window = (self.window_us(grant, from, now) / layout.tick_us()) as u64;
         // At least two ticks, so that a long tick does not end with the next one still ungranted.
         let mut until = (from + window.max(2)).min(cap).min(layout.ticks());
         if let Some(horizon) = self.horizon {
@@ -95,6 +96,18 @@ impl Ticks {
         let until = until.max(grant.until);
         debug_assert!(!is_due || until <= layout.ticks(), "{until} for {grant:?}");
         is_due.then(|| StoreRequest::Extend { grant: grant.clone(), until })
+    }
+
+    /// How far past tick `from` a grant reaches. An inherited lead counts against the reserve until
+    /// it has had time to drain, or each crash would hand on a longer one.
+    fn window_us(&self, grant: &Grant, from: u64, now: Reading) -> i64 {
+        let (uptime_us, reserve_us) = (now.elapsed_us - self.started_at_us, self.policy.reserve_us);
+        let window_us = self.policy.window_us(uptime_us);
+        if !grant.has_inherited_lead || uptime_us >= reserve_us {
+            return window_us;
+        }
+        let left_us = now.wall_us + reserve_us - self.layout.unix_us_of(from);
+        window_us.min(left_us.max(REACH_PAST_RESERVE_US))
     }
 
     /// The highest `until` that may be asked for at `unix_us`: enough for a full reserve on top of

@@ -51,7 +51,7 @@ impl Ticks {
     }
 
     /// Moves to the mode that the clock calls for, and returns how far it is behind.
-    pub(super) fn observe(&mut self, now: Reading) -> i64 {
+    pub fn observe(&mut self, now: Reading) -> i64 {
         self.release_if_clock_returned(now);
         let behind_us = self.pacer.observe(&self.layout, &self.policy, now);
         let is_within = behind_us <= self.policy.max_lead_us;
@@ -66,7 +66,16 @@ impl Ticks {
             self.apply_rollback_policy(behind_us, now);
         }
         debug_assert!(is_within || !matches!(self.mode, Mode::Normal | Mode::Masked), "{self:?}");
+        let has_fallen = self.masked_time_us.is_some() || now.wall_us < self.latest_wall_us;
+        self.masked_time_us = (has_fallen && behind_us > 0).then_some(now.wall_us + behind_us);
+        self.latest_wall_us = now.wall_us;
         behind_us
+    }
+
+    /// The ID time, if the clock is behind it for having stepped back. A slot records it, since a
+    /// store on the same clock dates the slot's last use too early.
+    pub fn masked_time_us(&self) -> Option<i64> {
+        self.masked_time_us
     }
 
     /// When the clock returns from a rollback, gives up the slot that the node had moved to, before
@@ -134,7 +143,7 @@ impl Ticks {
         self.ring.clear();
         self.pacer.restart(now);
         self.pacer.skip_to(&self.layout, self.floor);
-        self.mode = Mode::Normal;
+        (self.mode, self.masked_time_us) = (Mode::Normal, None);
         self.rebound_at_offset_us = self.reuses_workers.then_some(now.offset_us());
         if let Some(spare) = self.grants.by_token(token) {
             spare.role = Role::Held;
@@ -154,6 +163,7 @@ impl Ticks {
             self.report(EventKind::Rebound, behind_us, "starting below them, on an unused range");
         } else {
             self.pacer.skip_to(&self.layout, self.layout.tick_at(activity_us) + 1);
+            self.latest_wall_us = activity_us;
         }
     }
 

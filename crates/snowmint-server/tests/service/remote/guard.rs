@@ -105,6 +105,40 @@ fn another_tokens_slot_is_taken_only_from_the_dead_and_never_lowered() {
     assert_eq!(rival.set_slot(0, None, 149).unwrap(), None, "a released slot is nobody's");
 }
 
+/// Two tokens, each with two nodes, send whatever they like, and any node may fall silent.
+#[test]
+fn no_sequence_of_calls_lowers_what_another_token_was_granted() {
+    let site = Site::start();
+    let raws = [site.raw("shop"), site.raw("rival")];
+    let (mut rng, mut lowered) = (fastrand::Rng::with_seed(1), 0);
+    for worker in 0..20 {
+        let key = format!("slots/shop.events/{worker}");
+        let until = || raws[0].read(&key).unwrap().map_or(0, |it| it.1["until"].as_u64().unwrap());
+        // For each token, the end of what it was granted and has not handed back.
+        let mut granted = [0; 2];
+        for _ in 0..25 {
+            let (token, before) = (rng.usize(..2), until());
+            let (raw, node) = (&raws[token], 2 * token as u8 + rng.u8(..2));
+            let wanted = rng.u64(..before + 20);
+            let is_confirmed = match rng.u8(..4) {
+                0 => {
+                    site.store_clock.pass(11);
+                    false
+                }
+                1 => raw.set_slot(worker, None, wanted / 2).unwrap().is_some(),
+                _ => raw.hold(worker, node, wanted).unwrap(),
+            };
+            let after = until();
+            assert!(after >= granted[1 - token], "{key} fell to {after}, below {granted:?}");
+            if is_confirmed {
+                granted[token] = after;
+                lowered += u32::from(after < before);
+            }
+        }
+    }
+    assert!(lowered > 10, "releases must still hand ticks back");
+}
+
 #[test]
 fn a_slot_must_exist_in_the_layout_and_end_within_a_day() {
     let site = Site::start();

@@ -134,7 +134,7 @@ fn a_node_may_raise_the_horizon_and_change_nothing_else_of_how_a_namespace_recov
     let site = Site::start();
     _ = site.mint.recover().unwrap();
     site.mint.generator("shop.events").unwrap();
-let (raw, key) = (site.raw("shop"), "failover/shop.events");
+    let (raw, key) = (site.raw("shop"), "failover/shop.events");
     let (version, mut record) = raw.read(key).unwrap().unwrap();
     let until = block_on(raw.0.now_ms()).unwrap() + 3_600_000;
     record["horizons"] = json!({"1800000": until});
@@ -168,7 +168,7 @@ fn a_token_learns_nothing_of_how_other_namespaces_recover() {
     refused(block_on(raw.0.list("failover")), StoreRefused, "no remote node may");
     let read =
         |keys: &[&str]| block_on(raw.0.read(&Vec::from_iter(keys.iter().map(|&k| k.into()))));
-    
+
     let records = read(&["failover/payroll", "namespaces/payroll", "namespaces/shop.orders"]);
     assert!(matches!(records.unwrap()[..], [None, None, Some(_)]));
 }
