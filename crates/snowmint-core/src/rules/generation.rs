@@ -1,7 +1,7 @@
 //! When a store counts as having lost writes, and what follows a generation.
 //!
 //! Invariant: a node reserves only in a generation that is on the server's own lineage, and that is
-//! its last one or descends from it. Anything else starts a new generation, in which all that the
+//! its last one or makes up for it. Anything else starts a new generation, in which all that the
 //! earlier ones could have granted counts as granted.
 
 use std::{fmt, str::FromStr};
@@ -126,7 +126,7 @@ impl Sighting<'_> {
             return Verdict::Refuse;
         }
         match (self.own, self.loss) {
-            (Some(own), _) if !is_own && !stored.ancestors.contains(&own.token) => {
+            (Some(own), _) if !is_own && !stored.makes_up_for(own) => {
                 Verdict::Recover(format!("the store lost generation {}", own.number))
             }
             _ if is_suspect && stored.policy == FailoverPolicy::Skip => {
@@ -177,6 +177,14 @@ impl Sighting<'_> {
 }
 
 impl Generation {
+    /// One that counted a promotion since `other` has skipped for it, even if its record was lost.
+    fn makes_up_for(&self, other: &Self) -> bool {
+        self.ancestors.contains(&other.token)
+            || (self.timeline > other.timeline
+                && self.gaps > other.gaps
+                && self.started_ms >= other.started_ms)
+    }
+
     /// How many of the gaps a namespace that is created at `now_ms` need not skip.
     pub fn gaps_of_namespace_created_at(&self, now_ms: i64) -> u64 {
         let is_recent = now_ms.saturating_sub(self.started_ms) < RECENT_MS;

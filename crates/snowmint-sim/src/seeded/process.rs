@@ -21,6 +21,8 @@ pub struct Stage {
     pub outcome: Mutex<Outcome>,
     /// The highest ID that any call has returned.
     pub highest: Mutex<Option<Id>>,
+    /// The latest time in any of them. Its node remembers it, even if the store has lost it.
+    pub latest_ms: Mutex<i64>,
     /// The highest ID that an `advance` was asked to pass, and the highest that one has passed.
     pub floors: Mutex<(Option<Id>, Option<Id>)>,
     pub is_told: bool,
@@ -172,6 +174,8 @@ impl Process {
         if stage.definition.is_fallback_id(last) {
             stage.reach("fallback-id");
         } else {
+            let mut latest_ms = stage.latest_ms.lock();
+            *latest_ms = stage.definition.decode(last).map_or(0, |it| it.unix_ms()).max(*latest_ms);
             self.check_lead(last);
         }
     }

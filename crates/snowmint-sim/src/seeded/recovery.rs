@@ -166,12 +166,12 @@ fn has_run_out(stage: &Stage) -> bool {
         || history_ms(stage, layout).max(stage.world.now_ms()) >= layout.end_ms()
 }
 
-/// The latest time that any slot or floor has reached.
+/// The latest time that any slot, floor or ID has reached.
 fn history_ms(stage: &Stage, layout: &Layout) -> i64 {
     let floor = stage.floors.lock().0.map(|floor| layout.decode(floor).tick() + 1);
     let slots = stage.world.database.slots(NAME);
     let until = slots.iter().map(|slot| slot.until).chain(floor).max().unwrap_or(0);
     let recovery_floor_ms =
         failover::floor_ms(&stage.world.database) + 2 * layout.tick().as_millis() as i64;
-    layout.unix_ms_of(until).max(recovery_floor_ms)
+    layout.unix_ms_of(until).max(recovery_floor_ms).max(*stage.latest_ms.lock())
 }

@@ -195,8 +195,8 @@ pub async fn tell(seed: u64, is_told: bool) -> Outcome {
         world.database.keep_log();
     }
     world.create(NAME, definition.clone()).await;
-    let (outcome, highest, floors) = Default::default();
-    let stage = Arc::new(Stage { world, definition, outcome, highest, floors, is_told });
+    let (outcome, highest, latest_ms, floors) = Default::default();
+    let stage = Arc::new(Stage { world, definition, outcome, highest, latest_ms, floors, is_told });
     stage.tell(format_args!("{}; on one machine: {is_one_machine}", stage.definition));
     let fleet = (0..rng.usize(1..=4)).map(|index| Member::new(&stage, index, &mut rng)).collect();
 

@@ -262,10 +262,7 @@ impl Namespaces {
             self.write_gap(name, definition.stated_gap()).await?;
         }
         if let (Some(past), None) = (floor, definition.layout()) {
-            // What was drawn after a lost `advance` lies above it, where no other skip may reach.
-            let (counter, gap) = (Counter::of_ids(name, definition), definition.failover_gap());
-            let value = (past.as_u64() + 1).saturating_add(gap.unwrap_or(0));
-            self.counters.raise(&counter, value.min(counter.last + 1)).await?;
+            self.counters.raise(&Counter::of_ids(name, definition), past.as_u64() + 1).await?;
         }
         let merge = |record: &mut NamespaceRecord| {
             if record.edits < known.edits {

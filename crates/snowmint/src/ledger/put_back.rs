@@ -2,7 +2,7 @@
 
 use snowmint_core::{__private::DefinitionExt, ErrorKind, Result};
 
-use super::{Ledger, recovery::unless_forbidden};
+use super::{Ledger, Recovery, recovery::unless_forbidden};
 use crate::entry::Entry;
 
 /// Writes again each `create`, `alter`, `advance` and `retire` of `known` that the store has lost.
@@ -26,6 +26,9 @@ pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
         };
         if is_lost {
             unless_forbidden(ledger.namespaces.put_back(known).await)?;
+            if let Some(recovery) = Recovery::of(ledger, &known.namespace) {
+                unless_forbidden(recovery.skip_past_floor().await)?;
+            }
             has_changed = true;
         }
     }

@@ -101,6 +101,20 @@ impl<'a> Recovery<'a> {
         Ok(resumption)
     }
 
+    /// After an `advance` was put back. What was drawn since lies above it, and another node may have
+    /// counted the gap from below.
+    pub async fn skip_past_floor(&self) -> Result<()> {
+        let Namespace { definition, floor, .. } = self.namespace;
+        if let (Some(past), None, [Some((counter, gap)), _]) =
+            (floor, definition.layout(), self.counters())
+        {
+            self.resume(None).await?;
+            let value = (past.as_u64() + 1).saturating_add(gap);
+            self.raise_to(&counter, value.min(counter.last + 1)).await?;
+        }
+        Ok(())
+    }
+
     /// The namespace's record, once it is in this generation.
     async fn catch_up(&self) -> Result<FailoverRecord> {
         let (client, key) = (&self.ledger.client, failover_key(&self.namespace.name));

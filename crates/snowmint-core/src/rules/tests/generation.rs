@@ -77,6 +77,20 @@ fn each_promotion_counts_as_a_gap() {
 }
 
 #[test]
+fn generation_that_counted_a_later_promotion_makes_up_for_one_that_was_lost() {
+    let own = Generation { token: "lost".into(), timeline: 1, ..after(&first(Skip), 5) };
+    let stored = Generation { timeline: 2, gaps: 2, ..after(&first(Skip), 5) };
+    assert_eq!(seen(Some(&stored), Some(&own), Some("b")).verdict(), Verdict::Adopt);
+    for short in [
+        Generation { timeline: 1, ..stored.clone() },
+        Generation { gaps: 1, ..stored.clone() },
+        Generation { started_ms: 4, ..stored.clone() },
+    ] {
+        assert!(recovers(seen(Some(&short), Some(&own), Some("b"))));
+    }
+}
+
+#[test]
 fn new_namespace_skips_the_gaps_of_recoveries_that_each_followed_within_an_hour() {
     let one = after(&first(Skip), 0);
     let three = after(&after(&one, HOUR_MS), 2 * HOUR_MS - 1);
