@@ -8,6 +8,7 @@ mod counter;
 mod footprint;
 mod hot_path;
 mod keys;
+mod many_counters;
 mod measure;
 mod peers;
 mod segment;
@@ -30,6 +31,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("cache", cache::run),
     ("segment", segment::run),
     ("counter", counter::run),
+    ("many-counters", many_counters::run),
     ("keys", keys::run),
     ("generators", peers::generators::run),
     ("services", peers::services::run),

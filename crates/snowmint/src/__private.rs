@@ -32,8 +32,8 @@ pub mod interop {
 /// The stores, for tests that open one directly or wrap one in faults.
 pub mod store {
     pub use crate::store::{
-        Fault, FaultKind, Fence, Lineage, MAX_READ, MemoryStore, Record, ServerUrl, Store, open,
-        schema,
+        Addition, Fault, FaultKind, Fence, Lineage, MAX_READ, MemoryStore, Outcomes, Record,
+        Rewrite, ServerUrl, Store, open, schema,
     };
 
     /// The wire format of the remote store.

@@ -274,6 +274,11 @@ impl Store for Link {
         self.change(Change::Add { key: counter.to_owned(), count, ceiling }, true).await
     }
 
+    /// Each change of a batch is a call with a fate of its own.
+    fn max_batch(&self) -> usize {
+        1024
+    }
+
     async fn raise(&self, counter: &str, value: i64) -> Result<()> {
         if std::mem::take(&mut self.state.lock().misroutes_raise) {
             return Ok(());

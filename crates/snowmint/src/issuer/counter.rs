@@ -25,7 +25,7 @@ pub(super) struct CounterSupply {
 impl CounterSupply {
     pub fn new(Namespace { name, definition, .. }: &Namespace) -> Self {
         Self {
-            counter: Counter::of_ids(name, definition),
+            counter: Counter::of_ids(name, definition).with_rounds(),
             rounds: Rounds::default(),
             seen_until: 0,
         }

@@ -139,7 +139,7 @@ impl Keeper {
 
     async fn release(&self, issuers: &[Arc<Issuer>]) -> Result<()> {
         let release = |issuer: Arc<Issuer>| async move { refill::release(&issuer).await };
-        stream::iter(issuers.to_vec()).map(Ok).try_for_each_concurrent(2, release).await
+        stream::iter(issuers.to_vec()).map(Ok).try_for_each_concurrent(1024, release).await
     }
 
     pub fn snapshot(&self) -> Snapshot {

@@ -17,15 +17,17 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-use super::records::STORE;
+use super::{batches::Batches, records::STORE};
 use crate::{
     StoreHealth,
     node::Node,
-    store::{Fence, MAX_READ, Record, Store},
+    store::{Addition, Fence, MAX_READ, Outcomes, Record, Rewrite, Store},
 };
 
 /// As many as a store has connections, so that time in the queue is not taken for an outage.
 const CALLS_AT_ONCE: usize = 2;
+/// So that a batch of records stays a small request.
+const MAX_REWRITES: usize = 256;
 const LATENCY_BOUNDS_US: [u64; 10] =
     [500, 1_000, 2_500, 5_000, 10_000, 25_000, 100_000, 250_000, 1_000_000, 2_500_000];
 
@@ -44,9 +46,31 @@ pub(crate) struct StoreClient {
     address: Arc<str>,
     limit: Duration,
     queue: Arc<Semaphore>,
+    /// Apart, and with room for one call, so that counters always leave a connection to the rest.
+    counters_queue: Arc<Semaphore>,
+    batches: Arc<AllBatches>,
     traffic: Arc<Mutex<StoreHealth>>,
     has_fences: Arc<OnceLock<bool>>,
     membership: Option<Arc<Membership>>,
+}
+
+/// Calls share a batch only if they have the same fence and queue.
+struct AllBatches {
+    reads: Batches<String, Option<Record>>,
+    rewrites: Batches<Rewrite, Option<i64>>,
+    ranges: Batches<Addition, Option<i64>>,
+    rounds: Batches<Addition, Option<i64>>,
+}
+
+impl Default for AllBatches {
+    fn default() -> Self {
+        Self {
+            reads: Batches::by(|key| key),
+            rewrites: Batches::by(|it| &it.key),
+            ranges: Batches::by(|it| &it.counter),
+            rounds: Batches::by(|it| &it.counter),
+        }
+    }
 }
 
 /// A node's time in one generation.
@@ -59,6 +83,9 @@ struct Membership {
 impl StoreClient {
     pub fn new(node: Arc<Node>, store: Arc<dyn Store>, address: String) -> Self {
         let latency_buckets = LATENCY_BOUNDS_US.map(|bound| (bound, 0)).into();
+        // A server is not short of connections, and takes no batches.
+        let counters_queue =
+            Arc::new(Semaphore::new(if store.is_remote() { CALLS_AT_ONCE } else { 1 }));
         Self {
             limit: node.settings.store_call_limit(),
             node,
@@ -67,17 +94,23 @@ impl StoreClient {
             has_fences: Arc::default(),
             membership: None,
             queue: Arc::new(Semaphore::new(CALLS_AT_ONCE)),
+            counters_queue,
+            batches: Arc::default(),
             traffic: Arc::new(Mutex::new(StoreHealth { latency_buckets, ..Default::default() })),
         }
     }
 
     pub(super) fn with_own_queue(&self) -> Self {
-        Self { queue: Arc::new(Semaphore::new(CALLS_AT_ONCE)), ..self.clone() }
+        Self {
+            queue: Arc::new(Semaphore::new(CALLS_AT_ONCE)),
+            batches: Arc::default(),
+            ..self.clone()
+        }
     }
 
     #[cfg(feature = "__authorize")]
     pub(super) fn in_queue_of(&self, other: &Self) -> Self {
-        Self { queue: other.queue.clone(), ..self.clone() }
+        Self { queue: other.queue.clone(), batches: Arc::default(), ..self.clone() }
     }
 
     /// A client whose calls the store carries out only while `fence` holds. They share this queue.
@@ -86,6 +119,7 @@ impl StoreClient {
         Self {
             store: self.store.clone().fenced(fence).unwrap_or_else(|| self.store.clone()),
             membership: generation.map(member),
+            batches: Arc::default(),
             ..self.clone()
         }
     }
@@ -141,7 +175,15 @@ impl StoreClient {
 
     /// After an error, a change may have happened, or may happen yet.
     pub async fn call<T>(&self, operation: impl Future<Output = Result<T>>) -> Result<T> {
-        let _turn = self.queue.acquire().await;
+        self.call_in(&self.queue, operation).await
+    }
+
+    async fn call_in<T>(
+        &self,
+        queue: &Semaphore,
+        operation: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let _turn = queue.acquire().await;
         let sent = Instant::now();
         let reply = timeout(self.limit, operation).await.unwrap_or_else(|_| {
             Err(error!(
@@ -161,6 +203,45 @@ impl StoreClient {
             bucket.1 += 1;
         }
         reply
+    }
+
+    /// [`Store::add`], in a batch with others. A counter's round waits apart from all grants.
+    pub async fn add(&self, addition: Addition, is_round: bool) -> Result<Option<i64>> {
+        let (batches, queue) = if is_round {
+            (&self.batches.rounds, &self.counters_queue)
+        } else {
+            (&self.batches.ranges, &self.queue)
+        };
+        let most = self.store.max_batch();
+        if most == 1 {
+            let Addition { counter, count, ceiling } = addition;
+            return self.call_in(queue, self.store.add(&counter, count, ceiling)).await;
+        }
+        let send = |batch: Vec<_>| {
+            self.call_in(queue, async move { unless_all_failed(self.store.add_many(&batch).await) })
+        };
+        batches.submit(addition, most, send).await
+    }
+
+    /// [`write`](Self::write), in a batch with others if the record exists.
+    pub async fn write_in_batch(
+        &self,
+        key: &str,
+        expected: Option<i64>,
+        value: &(impl Serialize + Sync),
+    ) -> Result<Option<i64>> {
+        let most = self.store.max_batch().min(MAX_REWRITES);
+        let Some(expected) = expected.filter(|_| most > 1) else {
+            return self.write(key, expected, value).await;
+        };
+        let body = serde_json::to_string(value).map_err(|cause| self.corrupt(key, cause))?;
+        let send = |batch: Vec<_>| {
+            self.call(async move { unless_all_failed(self.store.write_many(&batch).await) })
+        };
+        self.batches
+            .rewrites
+            .submit(Rewrite { key: key.to_owned(), expected, body }, most, send)
+            .await
     }
 
     /// The store's clock, which the node also takes in.
@@ -184,6 +265,15 @@ impl StoreClient {
 
     /// One record or `None` for each key, not yet parsed.
     pub async fn read_text(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
+        // A server may refuse one key, which must not fail the others.
+        if let ([key], false) = (keys, self.store.is_remote()) {
+            let send = |keys: Vec<_>| {
+                self.call(
+                    async move { Ok(self.store.read(&keys).await?.into_iter().map(Ok).collect()) },
+                )
+            };
+            return Ok(vec![self.batches.reads.submit(key.clone(), MAX_READ, send).await?]);
+        }
         let mut all = Vec::with_capacity(keys.len());
         for keys in keys.chunks(MAX_READ) {
             let mut records = self.call(self.store.read(keys)).await?;
@@ -274,5 +364,14 @@ impl StoreClient {
 
     pub async fn delete(&self, key: &str) -> Result<()> {
         self.call(self.store.delete(key)).await
+    }
+}
+
+/// One locked row is its own caller's trouble. A batch of which nothing went through is the store's.
+fn unless_all_failed(outcomes: Outcomes) -> Outcomes {
+    let outcomes = outcomes?;
+    match outcomes.first() {
+        Some(Err(first)) if outcomes.iter().all(Result::is_err) => Err(first.clone()),
+        _ => Ok(outcomes),
     }
 }

@@ -13,7 +13,7 @@ use super::{
     records::{IDS, WORKERS},
     shared_counters::SharedCounters,
 };
-use crate::node::Node;
+use crate::{node::Node, store::Addition};
 
 /// How many of the largest ranges other nodes are taken to hold, when the store has lost count.
 const RANGES_PRESUMED_OUT: u64 = 10;
@@ -29,6 +29,8 @@ pub(crate) struct Counter {
     pub max_step: u64,
     /// It is in the range source, and not in the store.
     pub is_shared: bool,
+    /// Every call of its namespace adds to it, rather than a grant now and then.
+    has_rounds: bool,
 }
 
 impl Counter {
@@ -45,6 +47,7 @@ impl Counter {
             last,
             max_step: definition.max_step(),
             is_shared: matches!(definition.origin(), Origin::SharedCounter { .. }),
+            has_rounds: false,
         }
     }
 
@@ -57,7 +60,12 @@ impl Counter {
             last: layout.workers() - 1 - u64::from(definition.has_fallback()),
             max_step: 1,
             is_shared: false,
+            has_rounds: false,
         }
+    }
+
+    pub fn with_rounds(self) -> Self {
+        Self { has_rounds: true, ..self }
     }
 
     /// What other nodes may hold above the last value that is known of.
@@ -134,7 +142,11 @@ impl Counters {
                     .add(client, &counter.namespace, counter.margin(), signed_count, last)
                     .await?,
             ),
-            None => client.call(client.store().add(&counter.key, signed_count, last)).await?,
+            None => {
+                let addition =
+                    Addition { counter: counter.key.clone(), count: signed_count, ceiling: last };
+                client.add(addition, counter.has_rounds).await?
+            }
         };
         let Some(highest) = highest else { return Ok(None) };
         match u64::try_from(highest).ok().and_then(|highest| (highest + 1).checked_sub(count)) {

@@ -2,6 +2,7 @@
 //!
 //! Each sort of record has a type and a file. All reach the store through a [`StoreClient`].
 
+mod batches;
 mod claims;
 mod client;
 mod counters;

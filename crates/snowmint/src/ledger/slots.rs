@@ -64,7 +64,7 @@ impl Slots {
         let key = slot_key(name, grant.worker);
         let mut expected = grant.version;
         for _ in 0..MAX_TRIES {
-            if let Some(version) = self.client.write(&key, expected, slot).await? {
+            if let Some(version) = self.client.write_in_batch(&key, expected, slot).await? {
                 return Ok(SlotWrite::Confirmed { version });
             }
             let stored = self.client.read_one::<Slot>(&key).await?;

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use snowmint_core::Result;
 
-use super::{Fault, FaultKind, Finding, Record, Store};
+use super::{Addition, Fault, FaultKind, Finding, Outcomes, Record, Rewrite, Store};
 
 /// What a server says of itself that changes when it may have lost confirmed writes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +73,24 @@ pub(super) trait Fenceable: Store + Sized + 'static {
 
     async fn counter_within(&self, fence: &Fence, counter: &str) -> Result<Option<i64>>;
 
+    /// Unless it has a better way, a store gets a batch's calls at once, and pipelines them.
+    fn max_batch_within(&self) -> usize {
+        256
+    }
+
+    async fn add_many_within(&self, fence: &Fence, additions: &[Addition]) -> Outcomes {
+        let adds =
+            additions.iter().map(|it| self.add_within(fence, &it.counter, it.count, it.ceiling));
+        Ok(join_all(adds).await)
+    }
+
+    async fn write_many_within(&self, fence: &Fence, rewrites: &[Rewrite]) -> Outcomes {
+        let writes = rewrites
+            .iter()
+            .map(|it| self.write_within(fence, &it.key, Some(it.expected), &it.body));
+        Ok(join_all(writes).await)
+    }
+
     fn view(self: Arc<Self>, fence: Fence) -> Arc<dyn Store> {
         Arc::new(View { store: self, fence })
     }
@@ -106,6 +125,18 @@ impl<S: Fenceable> Store for View<S> {
 
     async fn add(&self, counter: &str, count: i64, ceiling: i64) -> Result<Option<i64>> {
         self.store.add_within(&self.fence, counter, count, ceiling).await
+    }
+
+    fn max_batch(&self) -> usize {
+        self.store.max_batch_within()
+    }
+
+    async fn add_many(&self, additions: &[Addition]) -> Outcomes {
+        self.store.add_many_within(&self.fence, additions).await
+    }
+
+    async fn write_many(&self, rewrites: &[Rewrite]) -> Outcomes {
+        self.store.write_many_within(&self.fence, rewrites).await
     }
 
     async fn raise(&self, counter: &str, value: i64) -> Result<()> {

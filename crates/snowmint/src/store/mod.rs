@@ -24,6 +24,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 pub use fault::{Fault, FaultKind};
 pub use fence::{Fence, Lineage};
+use futures_util::future::join_all;
 pub use memory::MemoryStore;
 pub use scheme::{open, schema};
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,31 @@ pub struct Record {
     /// UTF-8, up to 60,000 bytes.
     pub body: String,
 }
+
+/// The arguments of one [`Store::add`].
+#[derive(Clone, Debug)]
+pub struct Addition {
+    /// The counter's name.
+    pub counter: String,
+    /// At least 1.
+    pub count: i64,
+    /// What the sum must not pass.
+    pub ceiling: i64,
+}
+
+/// The arguments of one [`Store::write`] of a record that exists.
+#[derive(Clone, Debug)]
+pub struct Rewrite {
+    /// The record's key.
+    pub key: String,
+    /// The version that it must have.
+    pub expected: i64,
+    /// Its new text.
+    pub body: String,
+}
+
+/// What each change of a batch gave, in order. They are independent: any may fail alone.
+pub type Outcomes = Result<Vec<Result<Option<i64>>>>;
 
 /// A database that Snowmint can keep its records in.
 ///
@@ -77,6 +103,22 @@ pub trait Store: Send + Sync {
     /// nothing, if there is no such counter or the sum would pass `ceiling`.
     async fn add(&self, counter: &str, count: i64, ceiling: i64) -> Result<Option<i64>>;
 
+    /// How many changes a batch may have, and still take about as long as one.
+    fn max_batch(&self) -> usize {
+        1
+    }
+
+    /// [`add`](Self::add) for several different counters.
+    async fn add_many(&self, additions: &[Addition]) -> Outcomes {
+        Ok(join_all(additions.iter().map(|it| self.add(&it.counter, it.count, it.ceiling))).await)
+    }
+
+    /// [`write`](Self::write) for several different records.
+    async fn write_many(&self, rewrites: &[Rewrite]) -> Outcomes {
+        Ok(join_all(rewrites.iter().map(|it| self.write(&it.key, Some(it.expected), &it.body)))
+            .await)
+    }
+
     /// Creates a counter at `value` (at least −1), or raises it to that. It is never lowered.
     async fn raise(&self, counter: &str, value: i64) -> Result<()>;
 
@@ -92,7 +134,7 @@ pub trait Store: Send + Sync {
         Ok(None)
     }
 
-    /// A view over the same connections, in which `read`, `counter`, `write` and `add` check `fence`
+    /// A view over the same connections, in which `read`, `counter`, `write`, `add` and batches check `fence`
     /// on the server that runs them. `None` if this store cannot. On a view, it replaces the fence.
     ///
     /// If the fence does not hold, `read` and `counter` fail with `StoreUnavailable`. `write` and

@@ -3,6 +3,7 @@
 //! Set `SNOWMINT_TEST_STORE` to a URL to run the conformance suite on that store too, as `given::`.
 
 mod accounts;
+mod batches;
 mod columns;
 mod conformance;
 mod durability;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
     }
     let mut suite = Suite::default();
     conformance::add_to(&mut suite);
+    batches::add_to(&mut suite);
     fences::add_to(&mut suite);
     lineage::add_to(&mut suite);
     urls::add_to(&mut suite);

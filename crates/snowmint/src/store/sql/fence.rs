@@ -9,7 +9,10 @@ use super::{
     Dialect, Reply, SqlStore, TABLES, busy::Proof, next_version, quoted, records_of,
     select_records, update_record,
 };
-use crate::store::{Fault, Fence, Record, fence::Fenceable};
+use crate::store::{Addition, Fault, Fence, Outcomes, Record, Rewrite, fence::Fenceable};
+
+/// So many rows take a server some milliseconds.
+const MAX_BATCH: usize = 1024;
 
 /// What the server that runs a request must be.
 #[derive(Clone, Copy)]
@@ -34,16 +37,16 @@ impl Check {
     }
 }
 
-struct Request<'a> {
-    demand: Option<Demand<'a>>,
-    is_change: bool,
+pub(super) struct Request<'a> {
+    pub demand: Option<Demand<'a>>,
+    pub is_change: bool,
     /// Makes the statement, given the demand's condition.
-    sql: &'a (dyn Fn(&str) -> String + Sync),
+    pub sql: &'a (dyn Fn(&str) -> String + Sync),
 }
 
 impl<D: Dialect> SqlStore<D> {
     /// The connection decides how a demand is worded, since hosts may differ in kind.
-    async fn send(&self, request: Request<'_>) -> Result<Reply, Fault> {
+    pub(super) async fn send(&self, request: Request<'_>) -> Result<Reply, Fault> {
         let reply = self.pool.lend(&request, |dialect, connection, request| {
             Box::pin(async move {
                 let Check { before, condition } = match request.demand {
@@ -61,6 +64,24 @@ impl<D: Dialect> SqlStore<D> {
         reply.await
     }
 
+    pub(super) async fn select_within(
+        &self,
+        fence: &Fence,
+        keys: &[String],
+    ) -> Result<Vec<Option<Record>>, Fault> {
+        let keys = [keys, std::slice::from_ref(&fence.key)].concat();
+        let select = select_records(&keys)?;
+        let sql = &|condition: &str| format!("{select} AND {condition}");
+        let reply = self.send(Request { demand: demand(fence)?, is_change: false, sql }).await?;
+        let mut records = records_of(&reply, &keys)?;
+        let fence_record = records.pop().flatten();
+        if fence.admits(fence_record.as_ref().map(|record| &*record.body)) {
+            Ok(records)
+        } else {
+            Err(self.broken(fence))
+        }
+    }
+
     /// The store's address may lead elsewhere by now, so the next call connects afresh.
     fn broken(&self, fence: &Fence) -> Fault {
         self.pool.drop_idle();
@@ -71,21 +92,19 @@ impl<D: Dialect> SqlStore<D> {
 #[async_trait]
 impl<D: Dialect> Fenceable for SqlStore<D> {
     async fn read_within(&self, fence: &Fence, keys: &[String]) -> Result<Vec<Option<Record>>> {
-        self.naming_faults(async {
-            let keys = [keys, std::slice::from_ref(&fence.key)].concat();
-            let select = select_records(&keys)?;
-            let sql = &|condition: &str| format!("{select} AND {condition}");
-            let reply =
-                self.send(Request { demand: demand(fence)?, is_change: false, sql }).await?;
-            let mut records = records_of(&reply, &keys)?;
-            let fence_record = records.pop().flatten();
-            if fence.admits(fence_record.as_ref().map(|record| &*record.body)) {
-                Ok(records)
-            } else {
-                Err(self.broken(fence))
-            }
-        })
-        .await
+        self.naming_faults(self.select_within(fence, keys)).await
+    }
+
+    fn max_batch_within(&self) -> usize {
+        if self.locked.allow_batches() { MAX_BATCH } else { 1 }
+    }
+
+    async fn add_many_within(&self, fence: &Fence, additions: &[Addition]) -> Outcomes {
+        self.add_batch(fence, additions).await
+    }
+
+    async fn write_many_within(&self, fence: &Fence, rewrites: &[Rewrite]) -> Outcomes {
+        self.write_batch(fence, rewrites).await
     }
 
     async fn write_within(
@@ -182,7 +201,7 @@ impl<D: Dialect> Fenceable for SqlStore<D> {
     }
 }
 
-fn demand(fence: &Fence) -> Result<Option<Demand<'_>>, Fault> {
+pub(super) fn demand(fence: &Fence) -> Result<Option<Demand<'_>>, Fault> {
     fence
         .lineage
         .as_deref()
@@ -191,7 +210,7 @@ fn demand(fence: &Fence) -> Result<Option<Demand<'_>>, Fault> {
 }
 
 /// The `FROM` and `WHERE` that give one row while the fence's record is as it should be.
-fn from_fence<D: Dialect>(Fence { key, prefix, .. }: &Fence) -> Result<String, Fault> {
+pub(super) fn from_fence<D: Dialect>(Fence { key, prefix, .. }: &Fence) -> Result<String, Fault> {
     // Decoding hexadecimal is a cost that a busy counter would notice.
     let is_plain =
         prefix.chars().all(|c| c.is_ascii_alphanumeric() || r#"{}[]":,._-/"#.contains(c));

@@ -5,6 +5,7 @@
 //! So values are written into the text, and only in ways that need no escaping: numbers, keys from
 //! a checked alphabet, and bodies in hexadecimal.
 
+mod batch;
 mod busy;
 mod driver;
 mod fence;
@@ -12,6 +13,7 @@ mod fence;
 mod foreign;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod hosts;
+mod locked_rows;
 #[cfg(feature = "mysql")]
 mod mysql;
 mod pool;
@@ -34,9 +36,11 @@ pub(super) use self::postgres::Postgres;
 #[cfg(feature = "sqlite")]
 pub(super) use self::sqlite::Sqlite;
 use self::{
+    batch::Update,
     busy::BusyCounters,
     driver::Reply,
     fence::{Check, Demand},
+    locked_rows::LockedRows,
     pool::Pool,
 };
 use super::{
@@ -61,6 +65,8 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
     const UNLESS_TAKEN: &str = "ON CONFLICT (name) DO NOTHING";
     /// The function that gives the place of its second text in its first, counted from 1.
     const FIND_TEXT: &str = "instr";
+    /// Whether another session can lock a row, and leave the others free.
+    const LOCKS_ROWS: bool = true;
     /// A cheap expression for a number that tells the server from its replicas. See [`busy`].
     const SERVER_ID: Option<&str> = None;
     const MAX_CONNECTIONS: usize = 2;
@@ -105,6 +111,27 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
         )
     }
 
+    /// Carries out `update` if `fence` holds, and replies with what [`Self::changed_rows`] reads.
+    fn update_many(
+        Update { table, names, column, step, also, filter }: &Update,
+        fence: &str,
+    ) -> String {
+        // Two nodes that locked rows in different orders would deadlock.
+        let lock = format!(
+            "SELECT count(*) FROM (SELECT 1 FROM {table} WHERE {names} ORDER BY name FOR UPDATE) AS locked; "
+        );
+        format!(
+            "{}UPDATE {table} SET {also}{column} = {column} + {step} \
+             WHERE {names} AND {filter} AND {fence} RETURNING name, {column}",
+            if Self::LOCKS_ROWS { &lock } else { "" }
+        )
+    }
+
+    /// The name and the new number of each row that was changed.
+    fn changed_rows(reply: &Reply) -> Result<HashMap<String, i64>, Fault> {
+        reply.rows.iter().map(|row| Ok((row.text(0).to_owned(), row.number(1)?))).collect()
+    }
+
     /// Ends an `INSERT` so that it raises a counter that exists already.
     fn or_raise(value: i64) -> String {
         format!(
@@ -131,11 +158,16 @@ pub(super) fn schema<D: Dialect>() -> String {
 struct SqlStore<D: Dialect> {
     pool: Pool<D>,
     busy: BusyCounters,
+    locked: LockedRows,
 }
 
 impl<D: Dialect> SqlStore<D> {
     fn new(dialect: D) -> Self {
-        Self { pool: Pool::new(dialect), busy: BusyCounters::default() }
+        Self {
+            pool: Pool::new(dialect),
+            busy: BusyCounters::default(),
+            locked: LockedRows::default(),
+        }
     }
 
     async fn naming_faults<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T> {

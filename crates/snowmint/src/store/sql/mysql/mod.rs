@@ -1,10 +1,13 @@
 //! `mysql://`: MySQL and MariaDB. It opens no transaction, so none can be left open.
 
+mod batch;
 mod guard;
 mod inspect;
 mod lineage;
 mod replication;
 mod server;
+
+use std::collections::HashMap;
 
 use async_trait::async_trait;
 use snowmint_core::{Result, refuse};
@@ -19,7 +22,7 @@ use self::{
     server::{DESCRIBE, Server, Variables},
 };
 use super::{Check, Demand, Dialect, Pool, Reply, driver, hosts::Hosts};
-use crate::store::{Fault, FaultKind, Finding, Lineage, ServerUrl, foreign::Flavor};
+use crate::store::{Fault, FaultKind, Finding, Lineage, ServerUrl, foreign::Flavor, sql::Update};
 
 const PARAMETERS: &[&str] = &[
     "ssl-mode",
@@ -180,6 +183,14 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let sum = Flavor::Mysql.noted(&format!("value + {count}"));
         let returning = Flavor::Mysql.returning_with("value", also);
         format!("UPDATE snowmint_counters SET value = {sum} WHERE {filter}{returning}")
+    }
+
+    fn update_many(update: &Update, fence: &str) -> String {
+        batch::statement(update, fence)
+    }
+
+    fn changed_rows(reply: &Reply) -> Result<HashMap<String, i64>, Fault> {
+        batch::changed_rows(reply)
     }
 
     fn or_raise(value: i64) -> String {

@@ -128,6 +128,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     // SQLite has one writer at a time, and a queue here is fairer than its lock.
     const MAX_CONNECTIONS: usize = 1;
     const SHARES_CLOCK: bool = true;
+    const LOCKS_ROWS: bool = false;
 
     /// The path is taken as it is, with no percent-decoding.
     fn parse(rest: &str) -> Result<Self> {
