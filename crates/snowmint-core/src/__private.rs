@@ -2,6 +2,8 @@
 //!
 //! Each is documented where it is defined, as a method that is private to this crate.
 
+use std::ops::RangeInclusive;
+
 use crate::{Definition, Format, Id, KindOption, Layout, Origin, Result, Shards, rules::EventKind};
 
 /// Declares a trait through which other crates reach a type's crate-private methods.
@@ -27,6 +29,7 @@ macro_rules! expose {
 
 expose!(DefinitionExt for Definition {
     fn checked(self: Self) -> Result<Self>;
+    fn claimable_workers(self: &Self, layout: &Layout) -> RangeInclusive<u64>;
     fn is_fallback_id(self: &Self, id: impl Into<u64>) -> bool;
     fn layout_of(self: &Self, name: &str) -> Result<&Layout>;
     fn may_be_altered_to(self: &Self, new: &Self) -> bool;

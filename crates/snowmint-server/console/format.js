@@ -30,7 +30,8 @@ export function time(unixMs) {
 }
 
 /** @param {Definition} definition */
-export function describe({ kind, preset, layout, step, fallback, once }) {
+export function describe({ kind, preset, layout, step, worker_range, fallback, once }) {
   const parts = [kind, preset ?? layout, step && `step ${count(step)}`];
-  return [...parts, fallback && "fallback", once && "once"].filter(Boolean).join(" · ");
+  const workers = worker_range && `workers ${worker_range}`;
+  return [...parts, workers, fallback && "fallback", once && "once"].filter(Boolean).join(" · ");
 }

@@ -8,6 +8,7 @@ export interface Definition {
   epoch_ms?: number;
   fallback?: boolean;
   once?: boolean;
+  worker_range?: string | null;
   step?: number;
   failover_gap?: string | null;
 }

@@ -46,6 +46,7 @@ pub mod store {
 expose!(FindingExt for Finding {
     fn ok(subject: impl Into<String>, seen: impl Into<String>) -> Self;
     fn flag_if(self: Self, is_wrong: bool, severity: Severity, repair: impl Into<String>) -> Self;
+    fn log(self: &Self);
 });
 
 expose!(GeneratorExt for Generator {
@@ -65,6 +66,8 @@ expose!(MintExt for Mint {
         settings: Settings
     ) -> impl Future<Output = Result<Self>> + Send;
     fn tick(self: &Self);
+    fn check_store(self: &Self) -> impl Future<Output = Result<Vec<Finding>>> + Send;
+    fn check_namespaces(self: &Self) -> impl Future<Output = Result<Vec<Finding>>> + Send;
     fn store(self: &Self) -> Arc<dyn store::Store>;
     fn move_to(self: &Self, url: &str, is_confirmed: bool) -> Result<Vec<String>>;
     fn max_wait(self: &Self, name: &str) -> Duration;

@@ -40,6 +40,15 @@ impl Finding {
         Self { severity, repair: Some(repair.into()), ..self }
     }
 
+    /// Logs a failure as an error, and a warning as one.
+    pub(crate) fn log(&self) {
+        let Self { severity, subject, seen, repair: Some(repair) } = self else { return };
+        match severity {
+            Severity::Failure => tracing::error!("{subject}: {seen}; {repair}"),
+            _ => tracing::warn!("{subject}: {seen}; {repair}"),
+        }
+    }
+
     /// [`flag`](Self::flag), if `is_wrong`.
     #[must_use]
     pub(crate) fn flag_if(

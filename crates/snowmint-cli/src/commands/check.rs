@@ -30,6 +30,7 @@ impl Args {
 
 fn findings(mint: &Mint, config: &Config) -> Outcome<Vec<Finding>> {
     let mut findings = mint.check()?;
+    findings.extend_from_slice(&config.overridden);
     if config.leaf.is_some() {
         findings.extend(leaf::tags::findings(mint)?);
     }

@@ -1,6 +1,19 @@
-use snowmint::{__private::creation::Creation, Definition, Kind};
+use std::ops::RangeInclusive;
 
-use crate::{config::Config, failure::Outcome, layout_args::LayoutArgs, output};
+use snowmint::{
+    __private::{
+        DefinitionExt,
+        creation::{Creation, parse_workers},
+    },
+    Definition, Kind, Layout,
+};
+
+use crate::{
+    config::{Config, keys},
+    failure::Outcome,
+    layout_args::LayoutArgs,
+    output,
+};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -18,6 +31,9 @@ pub struct Args {
     /// Never use a worker number twice
     #[arg(long)]
     once: bool,
+    /// Keep every node to these workers, and leave the rest to another generator
+    #[arg(long, value_name = "FIRST-LAST", value_parser = parse_workers)]
+    worker_range: Option<RangeInclusive<u64>>,
     /// The first ID of a segment or counter [default: 1]
     #[arg(long, value_name = "N", value_parser = parse_number)]
     start: Option<u64>,
@@ -51,18 +67,48 @@ impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let name = self.name.clone();
         let definition = self.definition()?;
+        for key in [keys::WORKER, keys::DATACENTER].into_iter().filter(|key| config.is_flag(key)) {
+            tracing::warn!(
+                "--{key} is not stored with the namespace, so a node that lacks it may take any \
+                 worker; --worker-range binds every node"
+            );
+        }
         let (is_new, definition) = config
             .with_mint(|mint| Ok((mint.create(&name, definition)?, mint.definition(&name)?)))?;
         let verdict = if is_new { "was created" } else { "exists already" };
         output::note(format_args!("`{name}` {verdict}: {definition}"));
+        if is_new && may_meet_another_generator(&definition) {
+            tracing::info!(
+                "its nodes may take any worker; if another generator issues the same kind of IDs, use a \
+         namespace with --worker-range or --worker-source instead"
+            );
+        }
         Ok(())
     }
 
     fn definition(self) -> Outcome<Definition> {
-        let Self { kind, fallback, once, start, js_safe, .. } = self;
+        let Self { kind, fallback, once, worker_range, start, js_safe, .. } = self;
         let Changeable { step, max_step, failover_gap } = self.changeable;
         let layout = self.layout.options();
-        Ok(Creation { kind, layout, fallback, once, start, step, max_step, js_safe, failover_gap }
-            .definition()?)
+        Ok(Creation {
+            kind,
+            layout,
+            fallback,
+            once,
+            worker_range,
+            start,
+            step,
+            max_step,
+            js_safe,
+            failover_gap,
+        }
+        .definition()?)
     }
+}
+
+/// An epoch other than Snowmint's own is mostly there to continue another generator's IDs.
+fn may_meet_another_generator(definition: &Definition) -> bool {
+    let is_foreign = |layout: &Layout| layout.epoch_ms() != Layout::standard().epoch_ms();
+    let is_unbound = definition.origin().is_own() && definition.worker_range().is_none();
+    is_unbound && definition.layout().is_some_and(is_foreign)
 }

@@ -1,5 +1,10 @@
+use std::ops::RangeInclusive;
+
 use snowmint::{
-    __private::interop::{Import, Progress, Step},
+    __private::{
+        creation::parse_workers,
+        interop::{Import, Progress, Step},
+    },
     Id,
 };
 
@@ -33,9 +38,9 @@ pub struct Args {
     #[arg(value_parser = clap::value_parser!(u64).range(1..=1024))]
     new_workers: u64,
     /// Use these old workers instead, whose nodes you declare gone for good
-    #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range)]
+    #[arg(long, value_name = "FIRST-LAST", value_parser = parse_workers)]
     #[arg(conflicts_with = "new_workers")]
-    gone: Option<(u64, u64)>,
+    gone: Option<RangeInclusive<u64>>,
     /// The highest Snowflake ID in use
     #[arg(long, value_name = "ID")]
     past: Option<Id>,
@@ -45,21 +50,17 @@ pub struct Args {
     style: Style,
 }
 
-fn parse_range(text: &str) -> Result<(u64, u64), &'static str> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let range = first.trim().parse().ok().zip(last.trim().parse().ok());
-    range
-        .filter(|(first, last)| first <= last)
-        .ok_or("write the first and last worker, as in 1-500")
-}
-
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let Some(store) = config.given_store() else {
             return Err(Failure::Misuse("give --store, which every node is to use".to_owned()));
         };
+        if store.trim().to_ascii_lowercase().starts_with("memory:") {
+            let reason = "`memory:` would forget the import at once; give a store that lasts";
+            return Err(Failure::Misuse(reason.to_owned()));
+        }
         let Self { names, gap, new_workers: workers, gone, past, back: is_back, .. } = self;
-        let layout = self.layout.given()?;
+        let (layout, gone) = (self.layout.given()?, gone.map(RangeInclusive::into_inner));
         if config.is_set(keys::WORKER_SOURCE) && names.len() != 1 {
             return Err(Failure::Misuse("name the one namespace that worker-source is for".into()));
         }

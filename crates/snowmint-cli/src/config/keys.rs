@@ -6,11 +6,13 @@ use snowmint::{__private::SettingsExt, Settings};
 use super::{Value, Values};
 
 pub const CONFIG: &str = "config";
+pub const DATACENTER: &str = "datacenter";
 pub const LEAF: &str = "leaf";
 pub const LOG_FORMAT: &str = "log-format";
 pub const LOG_LEVEL: &str = "log-level";
 pub const SEGMENT_TABLE: &str = "segment-table";
 pub const STORE: &str = "store";
+pub const WORKER: &str = "worker";
 pub const WORKER_SOURCE: &str = "worker-source";
 
 /// A setting: the flag `--NAME`, the variable `SNOWMINT_NAME` and the TOML key `NAME`.

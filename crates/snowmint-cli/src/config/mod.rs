@@ -2,12 +2,16 @@
 
 mod file;
 pub mod keys;
+mod overridden;
 mod variables;
 
 use std::{collections::BTreeMap, env, fmt::Display, path::PathBuf};
 
 use clap::ArgMatches;
-use snowmint::{__private::SettingsExt, Mint, Settings};
+use snowmint::{
+    __private::{FindingExt, SettingsExt},
+    Finding, Mint, Settings,
+};
 use tracing::level_filters::LevelFilter;
 
 use crate::{
@@ -34,6 +38,8 @@ pub struct Config {
     values: Values,
     settings: Settings,
     pub leaf: Option<Leaf>,
+    /// Warnings of what is set for a namespace, and has no effect since something outranks it.
+    pub overridden: Vec<Finding>,
 }
 
 impl Config {
@@ -43,16 +49,18 @@ impl Config {
         let file = overrides.get(keys::CONFIG).map(|path| file::read(&path.text));
         let file::File { mut values, namespaces } = file.transpose()?.unwrap_or_default();
 
-        let mut settings = Settings::default();
+        let leaf = overrides.get(keys::LEAF).or(values.get(keys::LEAF));
+        let leaf = leaf.map(|path| Leaf::read(&path.text).map_err(Failure::Misuse)).transpose()?;
+
+        let (mut settings, mut overridden) = (Settings::default(), Vec::new());
         for (name, mut own) in namespaces {
+            overridden.extend(overridden::findings(&name, &own, &overrides, leaf.as_ref()));
             // A flag or variable outranks the whole file, its namespace tables too.
             own.retain(|key, _| !overrides.contains_key(key));
             settings = settings.for_namespace(&name, apply(&own, Settings::default())?);
         }
         values.extend(overrides);
-        let leaf =
-            values.get(keys::LEAF).map(|path| Leaf::read(&path.text).map_err(Failure::Misuse));
-        Ok(Self { leaf: leaf.transpose()?, settings: apply(&values, settings)?, values })
+        Ok(Self { leaf, overridden, settings: apply(&values, settings)?, values })
     }
 
     /// The value of one of the command's own keys, read by `parse`, if the user gave one.
@@ -78,6 +86,11 @@ impl Config {
         self.values.contains_key(key)
     }
 
+    /// Whether it was typed for this one command.
+    pub fn is_flag(&self, key: &str) -> bool {
+        self.values.get(key).is_some_and(|value| value.origin == format!("--{key}"))
+    }
+
     /// The library's settings, for a node that listens on `port`, or on none if that is 0.
     pub fn settings(&self, port: u16) -> Settings {
         let table = self.values.get(keys::SEGMENT_TABLE).map(|table| table.text.as_str());
@@ -88,6 +101,7 @@ impl Config {
     }
 
     fn open(&self, port: u16) -> Outcome<Mint> {
+        self.overridden.iter().for_each(Finding::log);
         let settings = self.settings(port);
         let (url, settings) = match (self.given_store(), &self.leaf) {
             (Some(url), _) => (url.to_owned(), settings),

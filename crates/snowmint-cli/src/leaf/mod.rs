@@ -99,6 +99,10 @@ impl Leaf {
         })
     }
 
+    pub fn has_tree(&self) -> bool {
+        self.zookeeper.is_some()
+    }
+
     /// Where grants are kept if no store is given: beside Leaf's tree. Segments need none.
     pub fn own_store(&self) -> Result<String, String> {
         let missing = [

@@ -5,13 +5,11 @@ use snowmint::{
         DefinitionExt, FindingExt, MintExt,
         interop::{Row, namespace_of},
     },
-    Finding, Kind, Mint,
+    Finding, Kind, Mint, Result,
     Severity::Warning,
 };
 
-use crate::failure::Outcome;
-
-pub fn findings(mint: &Mint) -> Outcome<Vec<Finding>> {
+pub fn findings(mint: &Mint) -> Result<Vec<Finding>> {
     let rows = pollster::block_on(mint.table_rows())?.unwrap_or_default();
     let mut findings = Vec::new();
     for row in &rows {

@@ -128,7 +128,7 @@ fn block_of_the_tree_is_set_aside_once(server: &Server) {
     let check =
         |source: &Tree| user.run(&format!("check {STORE} --worker-source {}", source.url()));
     check(&tree).ok().prints("whose next worker is 65");
-    check(&Tree::new(server)).ok().prints("give worker-source to check that too");
+    check(&Tree::new(server)).says("1 check failed").prints("hands out the same numbers");
     let other = user.run("import --leaf leaf.properties --store sqlite://other.db --gone 9 --yes");
     other.prints("worker 9 belongs to another Snowmint store");
     assert_eq!(tree.leaf_starts("10.0.0.6:8080"), 65);

@@ -1,14 +1,18 @@
 //! Snowmint beside Leaf and UidGenerator, on real servers. `peers` plays the old systems' part.
 
+mod boundary;
 mod import;
 mod peers;
 mod routes;
+mod settings;
 #[allow(dead_code, reason = "shared with the command's other tests")]
 #[path = "../command/support.rs"]
 mod support;
 mod table;
 mod tree;
+mod worker_range;
 mod worker_table;
+mod wrong_source;
 
 use std::process::ExitCode;
 
@@ -33,8 +37,15 @@ fn main() -> ExitCode {
     };
     for backend in [Backend::Mariadb, Backend::Postgres] {
         add(backend, &[table::TESTS, worker_table::TESTS, import::OF_TABLES, routes::OF_SEGMENTS]);
+        add(backend, &[boundary::TESTS, wrong_source::OF_TABLES, settings::OF_TABLES]);
     }
-    add(Backend::Zookeeper, &[tree::TESTS, import::OF_TREE, routes::OF_SNOWFLAKES]);
+    add(
+        Backend::Zookeeper,
+        &[tree::TESTS, import::OF_TREE, routes::OF_SNOWFLAKES, wrong_source::OF_TREES],
+    );
+    for backend in [Backend::Mariadb, Backend::Postgres, Backend::Zookeeper] {
+        add(backend, &[worker_range::TESTS, settings::TESTS]);
+    }
     suite.test("decode_prints_parse_uid_in_the_hosts_zone", worker_table::decodes_as_parse_uid);
     suite.run()
 }

@@ -173,6 +173,12 @@ impl<'a> Tree<'a> {
         own.map_or_else(|| self.register(address, 1), |child| child.1)
     }
 
+    /// Creates it empty, as an operator does who means it to be new.
+    pub fn create(&self) {
+        let plain = CreateMode::Persistent.with_acls(Acls::anyone_all());
+        self.with(async |zk| zk.mkdir(&self.path(), &plain).await.unwrap());
+    }
+
     /// Creates `count` children, and returns the last one's worker.
     pub fn register(&self, address: &str, count: usize) -> u64 {
         self.with(async |zk| {

@@ -178,6 +178,7 @@ fn check_says_what_each_tag_gets(server: &Server) {
 fn snowflake_routes_answer_as_leaf_does(server: &Server) {
     let (tree, user) = (Tree::new(server), User::without_time_outs());
     user.save("leaf.properties", tree.properties());
+    tree.create();
     user.run("check --leaf leaf.properties").ok().prints("this is not its tree");
     tree.leaf_starts("10.0.0.5:8080");
     user.run("check --leaf leaf.properties").ok().prints("gets worker 1 ");

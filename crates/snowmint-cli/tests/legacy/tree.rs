@@ -54,7 +54,9 @@ fn node_keeps_its_own_child_and_beats_as_leaf_does(server: &Server) {
 }
 
 fn worker_0_is_left_to_a_leaf_node_that_found_no_tree(server: &Server) {
-    assert_eq!(worker(&start("memory:", &Tree::new(server).url())).unwrap(), 1);
+    let tree = Tree::new(server);
+    tree.create();
+    assert_eq!(worker(&start("memory:", &tree.url())).unwrap(), 1);
 }
 
 fn child_whose_reply_was_lost_is_found_and_not_made_again(server: &Server) {
@@ -68,6 +70,7 @@ fn child_whose_reply_was_lost_is_found_and_not_made_again(server: &Server) {
 
 fn node_whose_child_is_removed_claims_another(server: &Server) {
     let tree = Tree::new(server);
+    tree.create();
     let node = start("memory:", &tree.url());
     tree.remove(worker(&node).unwrap());
     eventually(|| worker(&node).unwrap() == 2);

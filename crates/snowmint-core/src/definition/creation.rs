@@ -1,8 +1,8 @@
 //! From the options that a user gives, as flags or in a request, to a definition.
 
-use std::time::Duration;
+use std::{ops::RangeInclusive, time::Duration};
 
-use crate::{Definition, Kind, Layout, Result};
+use crate::{Definition, Kind, Layout, Result, error};
 
 /// A layout, and what replaces its own tick and epoch.
 pub struct LayoutOptions {
@@ -16,6 +16,7 @@ pub struct Creation {
     pub layout: LayoutOptions,
     pub fallback: bool,
     pub once: bool,
+    pub worker_range: Option<RangeInclusive<u64>>,
     pub start: Option<u64>,
     pub step: Option<u64>,
     pub max_step: Option<u64>,
@@ -49,8 +50,21 @@ impl Creation {
             .with_js_safe(self.js_safe)
             .with_stated_gap(self.failover_gap);
         definition = self.layout.given()?.into_iter().fold(definition, Definition::with_layout);
+        definition = self.worker_range.into_iter().fold(definition, Definition::with_worker_range);
         definition = self.start.into_iter().fold(definition, Definition::with_start);
         definition = self.step.into_iter().fold(definition, Definition::with_step);
         self.max_step.into_iter().fold(definition, Definition::with_max_step).checked()
     }
+}
+
+/// Reads `512-1023`, or one worker alone. `..` is refused, since it may or may not include its end.
+pub fn parse_workers(text: &str) -> Result<RangeInclusive<u64>> {
+    let (first, last) = text.split_once(['-', '–']).unwrap_or((text, text));
+    let ends = first.trim().parse::<u64>().ok().zip(last.trim().parse().ok());
+    ends.map(|(first, last)| first..=last).filter(|range| !range.is_empty()).ok_or_else(|| {
+        error!(
+            InvalidInput,
+            "{text:?} is not a range of workers; write the first and the last, as in 512-1023"
+        )
+    })
 }

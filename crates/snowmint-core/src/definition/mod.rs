@@ -66,6 +66,7 @@ pub enum KindOption {
     Layout,
     Fallback,
     Once,
+    WorkerRange,
     Start,
     Step,
     MaxStep,
@@ -105,6 +106,7 @@ pub struct Definition {
     layout: Option<Layout>,
     fallback: bool,
     once: bool,
+    worker_range: Option<(u64, u64)>,
     start: Option<u64>,
     step: Option<u64>,
     max_step: Option<u64>,
@@ -122,6 +124,7 @@ impl Definition {
             layout: kind.spec().options.contains(&KindOption::Layout).then(Layout::standard),
             fallback: false,
             once: false,
+            worker_range: None,
             start: None,
             step: None,
             max_step: None,
@@ -202,6 +205,7 @@ impl Definition {
             (KindOption::Layout, "layout", self.layout.is_some()),
             (KindOption::Fallback, "fallback", self.fallback),
             (KindOption::Once, "once", self.once),
+            (KindOption::WorkerRange, "worker-range", self.worker_range.is_some()),
             (KindOption::Start, "start", self.start.is_some()),
             (KindOption::Step, "step", self.step.is_some()),
             (KindOption::MaxStep, "max-step", self.max_step.is_some()),
@@ -268,6 +272,7 @@ mod tests {
             (snowflake(), snowflake().with_layout("js".parse().unwrap())),
             (snowflake(), snowflake().with_fallback(true)),
             (snowflake(), snowflake().with_once(true)),
+            (snowflake().with_worker_range(4..=7), snowflake()),
         ] {
             assert!(!old.may_be_altered_to(&new) && !old.may_become(&new), "{old} to {new}");
         }

@@ -28,6 +28,9 @@ pub(crate) struct Report {
     fallback: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     once: Option<bool>,
+    /// The first and last worker that its IDs may carry, such as `512-1023`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    worker_range: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     start: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -56,6 +59,7 @@ impl Report {
             epoch_ms: layout.map(Layout::epoch_ms),
             fallback: takes(KindOption::Fallback).then_some(definition.fallback),
             once: takes(KindOption::Once).then_some(definition.once),
+            worker_range: definition.worker_range.map(|(first, last)| format!("{first}-{last}")),
             start: takes(KindOption::Start).then(|| definition.start().to_string()),
             step: takes(KindOption::Step).then(|| definition.step()),
             max_step: takes(KindOption::MaxStep).then(|| definition.max_step()),
@@ -74,10 +78,11 @@ impl Serialize for Definition {
 
 impl fmt::Display for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Report { kind, start, step, max_step, origin, .. } = Report::of(self);
+        let Report { kind, worker_range, start, step, max_step, origin, .. } = Report::of(self);
         let flag = |name: &str, is_set: bool| is_set.then(|| name.to_owned());
         let options = [
             self.layout().map(|layout| format!("layout {layout}")),
+            worker_range.map(|workers| format!("worker-range {workers}")),
             start.map(|start| format!("start {start}")),
             step.map(|step| format!("step {step}")),
             max_step.map(|max_step| format!("max-step {max_step}")),

@@ -1,11 +1,13 @@
 //! The Snowflake kind: time, worker and sequence, packed by a layout. None of its options may change.
 
+use std::ops::RangeInclusive;
+
 use super::{Definition, Kind, KindOption, Spec};
 use crate::{Decoded, Layout, Result, error, refuse};
 
 pub(super) const SPEC: Spec = Spec {
     name: "snowflake",
-    options: &[KindOption::Layout, KindOption::Fallback, KindOption::Once],
+    options: &[KindOption::Layout, KindOption::Fallback, KindOption::Once, KindOption::WorkerRange],
     unset_changeable: |_| {},
     complete,
     default_gap,
@@ -33,6 +35,27 @@ impl Definition {
     #[must_use]
     pub fn with_once(self, once: bool) -> Self {
         Self { once, ..self }
+    }
+
+    /// Snowflake: keeps every node to these workers, and so leaves the rest to another generator.
+    /// It can never be changed afterwards.
+    ///
+    /// Where a layout has several worker fields, they are read as one number. In `twitter`,
+    /// `512..=1023` is datacenters 16 to 31.
+    #[must_use]
+    pub fn with_worker_range(self, workers: RangeInclusive<u64>) -> Self {
+        Self { worker_range: Some(workers.into_inner()), ..self }
+    }
+
+    /// The only workers that its IDs may carry, if it was created with such a range.
+    pub fn worker_range(&self) -> Option<RangeInclusive<u64>> {
+        self.worker_range.map(|(first, last)| first..=last)
+    }
+
+    /// The workers that nodes may claim: those of the range or the layout, but for the fallback's.
+    pub(crate) fn claimable_workers(&self, layout: &Layout) -> RangeInclusive<u64> {
+        let (first, last) = self.worker_range.unwrap_or((0, layout.workers() - 1));
+        first..=last.saturating_sub(u64::from(self.fallback))
     }
 
     /// The layout of a Snowflake namespace.
@@ -80,7 +103,8 @@ impl Definition {
 fn default_gap(definition: &Definition) -> Option<u64> {
     let layout = definition.layout.as_ref()?;
     if definition.once {
-        return Some(layout.workers().div_ceil(1000));
+        let (first, last) = definition.worker_range.unwrap_or((0, layout.workers() - 1));
+        return Some(last.saturating_sub(first) / 1000 + 1);
     }
     definition.fallback.then(|| layout.default_fallback_gap())
 }
@@ -109,6 +133,7 @@ fn complete(definition: Definition) -> Result<Definition> {
              with worker bits"
         );
     }
+    check_worker_range(&definition, &layout)?;
     if js_safe && !definition.is_js_safe() {
         refuse!(
             InvalidInput,
@@ -118,4 +143,32 @@ fn complete(definition: Definition) -> Result<Definition> {
     }
     // The layout alone decides it, so asking for it must not make two equal definitions differ.
     Ok(Definition { js_safe: false, ..definition })
+}
+
+fn check_worker_range(definition: &Definition, layout: &Layout) -> Result<()> {
+    let Some((first, last)) = definition.worker_range else { return Ok(()) };
+    let highest = layout.workers() - 1;
+    if first > last || last > highest {
+        refuse!(
+            InvalidInput,
+            "worker-range {first}-{last} does not fit layout `{layout}`; choose a first and a last \
+             worker from 0 to {highest}, in that order"
+        );
+    }
+    if let Some(place) = definition.origin.place() {
+        refuse!(
+            InvalidInput,
+            "{place} chooses this namespace's workers, so it could not keep to worker-range; leave \
+             out worker-range or worker-source"
+        );
+    }
+    if definition.fallback && (last < highest || first == last) {
+        refuse!(
+            InvalidInput,
+            "the fallback's IDs carry worker {highest}, and nodes need another, so worker-range \
+             {first}-{last} cannot be used; choose several workers that end at {highest}, or leave \
+             out fallback"
+        );
+    }
+    Ok(())
 }

@@ -46,7 +46,8 @@ impl Definition {
 }
 
 fn snowflake(definition: &Definition, layout: &Layout, now_ms: i64) -> Contract {
-    let nodes = layout.workers() - u64::from(definition.has_fallback());
+    let (first, last) = definition.claimable_workers(layout).into_inner();
+    let nodes = last.saturating_sub(first).saturating_add(1);
     let years_left = (layout.end_ms().saturating_sub(now_ms) / YEAR_MS).max(0) as u64;
     let (reuse, when) = if definition.is_once() {
         ("No number is ever used twice.", "in all")

@@ -74,6 +74,8 @@ pub(super) struct Creation {
     /// Snowflake: never uses a worker number twice.
     #[serde(default)]
     once: bool,
+    /// Snowflake: the first and last worker that nodes may use, such as `512-1023`.
+    worker_range: Option<String>,
     /// Segment and counter: the first ID.
     #[schema(value_type = Option<schemas::IdOrNumber>)]
     start: Option<Id>,
@@ -105,6 +107,7 @@ impl Creation {
             layout,
             fallback,
             once,
+            worker_range: self.worker_range.as_deref().map(creation::parse_workers).transpose()?,
             start,
             step,
             max_step,

@@ -18,6 +18,15 @@ fn creating_twice_is_harmless_unless_the_definitions_differ() {
 }
 
 #[test]
+fn a_worker_range_is_shown_and_binds_the_server() {
+    let node = Node::start();
+    let status =
+        node.call("PUT /v1/namespaces/high", &[], r#"{"worker_range":"512 - 1023"}"#).json(201);
+    assert_eq!(status["namespace"]["definition"]["worker_range"], "512-1023");
+    assert_eq!(node.get("/v1/ids/high").ids()[0] >> 12 & 1023, 512);
+}
+
+#[test]
 fn js_safe_alone_chooses_the_js_layout() {
     let status = Node::start().call("PUT /v1/namespaces/web", &[], r#"{"js_safe":true}"#).json(201);
     assert_eq!(status["namespace"]["definition"]["preset"], "js");

@@ -1,6 +1,7 @@
 //! Who gets which slot, and what becomes of it.
 
 use futures_util::future::join_all;
+use snowmint::__private::store::Store;
 
 use crate::support::*;
 
@@ -276,4 +277,31 @@ async fn pinned_successor_leads_by_at_most_its_reserve_however_many_have_crashed
             node.crash();
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn worker_range_is_stored_only_when_set_and_keeps_its_meaning() {
+    let world = World::new(0);
+    world.create("high", Definition::snowflake().with_worker_range(512..=1023)).await;
+    assert_eq!(world.database.record("namespaces/high")["worker_range"].to_string(), "[512,1023]");
+    assert!(world.database.record("namespaces/default").get("worker_range").is_none());
+
+    let record = r#"{"kind":"snowflake","layout":{"fields":"time:41,worker:10,sequence:12","tick_ms":1,"epoch_ms":1767225600000},"fallback":false,"once":false,"worker_range":[600,601],"js_safe":false,"start":null,"step":null,"max_step":null,"pending":false,"retired":false,"floor":null,"edits":0}"#;
+    world.link().write("namespaces/kept", None, record).await.unwrap().unwrap();
+    let nodes = fleet(&world, "kept", 2).await;
+    let mut workers: Vec<_> = nodes.iter().flat_map(|node| node.health("kept").workers).collect();
+    workers.sort_unstable();
+    assert_eq!(workers, [600, 601]);
+    let third = world.start(Settings::new()).await;
+    assert_refused(third.draw("kept").await, ErrorKind::WorkerUnavailable, &["of the 2"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn ordinals_are_counted_within_the_worker_range() {
+    let world = World::new(0);
+    world.create("high", Definition::snowflake().with_worker_range(512..=515)).await;
+    let node = world.start_on(&world.machine("ids-3"), settings("worker=ordinal")).await;
+    assert_eq!(worker(node.draw("high").await.unwrap()), 515);
+    let node = world.start_on(&world.machine("ids-4"), settings("worker=ordinal")).await;
+    assert_refused(node.draw("high").await, ErrorKind::InvalidInput, &["the 4 workers"]);
 }

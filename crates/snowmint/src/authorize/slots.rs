@@ -19,10 +19,12 @@ impl Request<'_> {
         let entry = self.namespace(name).await?;
         let definition = &entry.namespace.definition;
         let layout = definition.layout_of(name)?;
-        let workers = layout.workers() - u64::from(definition.has_fallback());
-        if worker >= workers {
-            let last = workers - 1;
-            Err(error!(InvalidInput, "`{name}` has no worker {worker}; choose from 0 to {last}"))?;
+        let (first, last) = definition.claimable_workers(layout).into_inner();
+        if !(first..=last).contains(&worker) {
+            Err(error!(
+                InvalidInput,
+                "`{name}` has no worker {worker}; choose from {first} to {last}"
+            ))?;
         }
         if let Some(holder) = &slot.holder {
             entry.check_active()?;

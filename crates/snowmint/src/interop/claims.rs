@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 use snowmint_core::{__private::LayoutExt, Origin, Result, error, rules::Vacancy};
 
-use super::{Registry, tree::Tree};
-use crate::ledger::{Claim, Occupancy, WorkerSource};
+use super::{Registry, identity, tree::Tree};
+use crate::ledger::{Claim, Ledger, Occupancy, WorkerSource};
 
 /// A worker that has been idle for this long is not just waiting for its node to restart.
 const ABANDONED_AFTER_MS: i64 = 600_000;
@@ -22,6 +22,7 @@ impl WorkerSource for Registry {
     }
 
     async fn find_vacancy(&self, claim: &mut Claim<'_>) -> Result<Vacancy> {
+        identity::check_shared(self, claim.ledger, claim.name).await?;
         let owner = Self::owner(claim.ledger.store_id(), claim.name);
         let workers = claim.layout.workers();
         let vacancy = match self {
@@ -37,6 +38,16 @@ impl WorkerSource for Registry {
         let what = format!("workers of {}", self.address());
         claim.warn_near_last_worker(vacancy.worker, workers, &what);
         Ok(vacancy)
+    }
+
+    async fn check_set_aside(
+        &self,
+        ledger: &Ledger,
+        name: &str,
+        first: u64,
+        last: u64,
+    ) -> Result<()> {
+        identity::check_imported(self, ledger, name, first, last).await
     }
 
     async fn renew(&self, worker: u64, id_time_ms: i64) -> Result<bool> {
@@ -84,10 +95,7 @@ async fn child_of_tree(tree: &Tree, owner: &str, claim: &mut Claim<'_>) -> Resul
             return Ok(best);
         }
         if next == 0 {
-            tracing::warn!(
-                "starting {}; if Leaf has ever run, that is not its tree, and IDs can repeat",
-                tree.address()
-            );
+            tree.announce_start().await?;
         }
         tree.register(&identity, 1, now_ms).await?;
     }

@@ -1,10 +1,8 @@
 //! What `check` says of other systems' tables and trees, and of what was imported from them.
 
-use std::sync::Arc;
+use snowmint_core::{__private::DefinitionExt, Definition, Error, Kind, Layout, Origin, Result};
 
-use snowmint_core::{__private::DefinitionExt, Definition, Kind, Layout, Origin, Result};
-
-use super::{Interop, Registry, Row, SegmentTable, namespace_of};
+use super::{Interop, Registry, Row, SegmentTable, identity, namespace_of, registry::SET_ASIDE};
 use crate::{
     Finding, Namespace,
     Severity::{Failure, Warning},
@@ -21,9 +19,7 @@ pub(crate) async fn findings(
     let mut findings = Vec::new();
     let mut add = |subject: &str, found: Result<Vec<Finding>>| match found {
         Ok(found) => findings.extend(found),
-        Err(cause) => {
-            findings.push(Finding::ok(subject, cause.to_string()).flag(Failure, "do as it says"))
-        }
+        Err(cause) => findings.push(failure(subject, &cause)),
     };
     if let Some(table) = &interop.table {
         add("segment-table", of_table(ledger, table, namespaces).await);
@@ -37,6 +33,10 @@ pub(crate) async fn findings(
         }
     }
     findings
+}
+
+fn failure(subject: &str, cause: &Error) -> Finding {
+    Finding::ok(subject, cause.to_string()).flag(Failure, "do as it says")
 }
 
 async fn of_table(
@@ -59,6 +59,12 @@ async fn of_table(
             ),
             (Some(definition), _) if definition.origin().is_imported() => {
                 findings.push(gap_left(ledger, &name, definition, row).await?);
+                if let Some((shared, place)) =
+                    ledger.shared.as_ref().zip(definition.origin().place())
+                    && let Err(refusal) = shared.check_place(&name, place)
+                {
+                    findings.push(failure(&format!("{name}: origin"), &refusal));
+                }
             }
             (_, Some(problem)) => findings.push(
                 Finding::ok("segment-table", problem)
@@ -77,14 +83,20 @@ async fn gap_left(
     definition: &Definition,
     row: &Row,
 ) -> Result<Finding> {
-    let boundary = ledger.imports.boundary(name, definition).await?;
+    let (counter, subject) = (Counter::of_ids(name, definition), format!("{name}: gap"));
+    let boundary = ledger.imports.boundary(&counter).await?;
+    if boundary.is_back && row.max_id.max(0).unsigned_abs() < boundary.at {
+        let seen =
+            format!("it was handed back at {}, and the table is at {}", boundary.at, row.max_id);
+        let repair = "the table would repeat the store's IDs; run `snowmint import --back` again";
+        return Ok(Finding::ok(subject, seen).flag(Failure, repair));
+    }
     let (lower, next, repair) = if boundary.is_back {
-        let next = ledger.counters.next_unreserved(&Counter::of_ids(name, definition)).await?;
+        let next = ledger.counters.next_unreserved(&counter).await?;
         ("the store's counter", next, "stop the nodes that use the store's counter")
     } else {
         ("the old table", row.max_id.max(0).unsigned_abs(), "stop the nodes that use the table")
     };
-    let subject = format!("{name}: gap");
     Ok(match boundary.at.checked_sub(next) {
         Some(left) => {
             let seen = format!("{lower} is at {next}, {left} below the other's first ID");
@@ -118,30 +130,17 @@ async fn of_namespace(
         let is_unwatched = origin.is_imported() && interop.table.is_none();
         return if is_unwatched { unwatched("segment-table") } else { Ok(Vec::new()) };
     };
-    // A setting for all namespaces may name another source than this one was imported from.
-    let is_related =
-        |it: &Arc<Registry>| !origin.is_imported() || origin.place() == Some(&it.place());
-    let Some(registry) = interop.registry(name)?.filter(is_related) else {
+    let Some(registry) = interop.registry(name)? else {
         return if origin.is_own() { Ok(Vec::new()) } else { unwatched("worker-source") };
     };
-    let owner = Registry::owner(ledger.store_id(), name);
+    interop.required(name, origin)?;
     let &Origin::Imported { workers: Some((first, last)), .. } = origin else {
-        interop.required(name, origin)?;
-        return of_registry(&registry, name, &owner, Some(layout), now_ms).await;
+        identity::check_shared(&registry, ledger, name).await?;
+        return of_registry(ledger, &registry, name, Some(layout), now_ms).await;
     };
-    let beats = registry.strangers(&owner, first..=last).await?;
-    let intruder = beats.iter().find(|beat| beat.is_recent(now_ms));
-    let next = registry.next().await?;
-    let seen = match intruder {
-        Some(beat) => format!("{origin}, and {} is running on one", beat.child.name),
-        None => format!("{origin}, whose next worker is {next}"),
-    };
-    let repair = "IDs may repeat; stop the old system's nodes, and start no more";
-    Ok(vec![Finding::ok(subject, seen).flag_if(
-        intruder.is_some() || next <= last,
-        Failure,
-        repair,
-    )])
+    identity::check_imported(&registry, ledger, name, first, last).await?;
+    let seen = format!("{origin}, whose next worker is {}", registry.next().await?);
+    Ok(vec![Finding::ok(subject, seen)])
 }
 
 async fn of_future_namespace(
@@ -152,14 +151,13 @@ async fn of_future_namespace(
 ) -> Result<Vec<Finding>> {
     let Some(registry) = interop.registry(name)? else { return Ok(Vec::new()) };
     let layout = matches!(*registry, Registry::Tree(_)).then(|| "leaf".parse()).transpose()?;
-    let owner = Registry::owner(ledger.store_id(), name);
-    of_registry(&registry, name, &owner, layout.as_ref(), now_ms).await
+    of_registry(ledger, &registry, name, layout.as_ref(), now_ms).await
 }
 
 async fn of_registry(
+    ledger: &Ledger,
     registry: &Registry,
     name: &str,
-    owner: &str,
     layout: Option<&Layout>,
     now_ms: i64,
 ) -> Result<Vec<Finding>> {
@@ -177,8 +175,19 @@ async fn of_registry(
     let mut findings = vec![room];
     match registry {
         Registry::Table(table) => findings.extend(prefixed(&subject, table.inspect().await?)),
-        Registry::Tree(_) => {
-            let others = registry.strangers(owner, 0..=u64::MAX).await?;
+        Registry::Tree(tree) => {
+            let owner = Registry::owner(ledger.store_id(), name);
+            let others = registry.strangers(&owner, 0..=u64::MAX).await?;
+            if others.is_empty() {
+                tree.check_name().await?;
+            }
+            let is_imported = others.iter().any(|beat| beat.child.name.contains(SET_ASIDE));
+            if is_imported && ledger.node.settings.is_storeless() {
+                let seen = format!("{address} was imported into a store, and this node has none");
+                let repair =
+                    "give it that store, or it uses up the gap of each imported tag unseen";
+                findings.push(Finding::ok(&subject, seen).flag(Warning, repair));
+            }
             let running = others.iter().filter(|beat| beat.is_recent(now_ms)).count();
             let seen =
                 format!("other systems' nodes: {} registered, {running} running", others.len());

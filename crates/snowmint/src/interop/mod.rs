@@ -4,9 +4,12 @@
 //! (`claims.rs`). They only say which numbers are this node's, and the ledger's rules apply to those
 //! as to any others.
 
+mod boundary;
 mod claims;
 mod findings;
+mod identity;
 mod import;
+mod named_table;
 mod registry;
 mod rows;
 mod segment_table;
@@ -19,6 +22,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub(crate) use findings::findings;
 pub use import::{Import, Progress, Step};
+pub(crate) use named_table::{open_store, open_table_beside};
 use parking_lot::Mutex;
 use registry::Registry;
 pub use segment_table::Row;
@@ -26,8 +30,8 @@ use segment_table::SegmentTable;
 use snowmint_core::{
     __private::DefinitionExt, Definition, Error, Kind, Result, error, refuse, time::show_duration,
 };
+use table::Table;
 pub use table::table_url;
-use table::{Table, named_table_url};
 pub use tags::{namespace_of, tag_of};
 
 use crate::{
@@ -95,23 +99,6 @@ impl WorkerSources for Interop {
     fn configured(&self, name: &str) -> Result<Option<Arc<dyn WorkerSource>>> {
         Ok(self.registry(name)?.map(|registry| registry as _))
     }
-}
-
-/// A `segment-table` that is only a name lies in the database at `url`, which is then no store.
-pub(crate) fn locate_table(url: &str, settings: Settings) -> (String, Settings) {
-    match settings.segment_table_url().and_then(|table| named_table_url(url, table)) {
-        Some(table) => ("memory:".to_owned(), settings.segment_table(&table).storeless()),
-        None => (url.to_owned(), settings),
-    }
-}
-
-/// The `segment-table` for an import. If it is only a name, it shares its database with the store.
-pub(crate) fn open_table_beside(url: &str, settings: &Settings) -> Result<Option<SegmentTable>> {
-    let open = |table| {
-        let table = named_table_url(url, table).unwrap_or_else(|| table.to_owned());
-        SegmentTable::open(&table, settings.store_call_limit())
-    };
-    settings.segment_table_url().map(open).transpose()
 }
 
 /// Names the setting that a refused URL came from.

@@ -61,6 +61,22 @@ impl Registry {
         }
     }
 
+    pub(super) async fn has_entry_of(&self, owner: &str) -> Result<bool> {
+        match self {
+            Self::Tree(tree) => {
+                Ok(tree.list().await?.0.iter().any(|it| it.name.starts_with(owner)))
+            }
+            Self::Table(table) => table.has_row_of(owner).await,
+        }
+    }
+
+    pub(super) async fn has_worker(&self, worker: u64) -> Result<bool> {
+        match self {
+            Self::Tree(tree) => Ok(tree.list().await?.0.iter().any(|it| it.worker == worker)),
+            Self::Table(table) => table.has_row(&format!("ID = {worker}")).await,
+        }
+    }
+
     /// The last heartbeats on `workers` of all but `owner`'s nodes. A table has none.
     pub(super) async fn strangers(
         &self,

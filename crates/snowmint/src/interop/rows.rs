@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use async_trait::async_trait;
-use snowmint_core::{__private::DefinitionExt, Definition, Origin, Result, error};
+use snowmint_core::{
+    __private::DefinitionExt, Definition, ErrorKind, Origin, Result, error, refuse,
+};
 
 use super::{Row, SegmentTable, namespace_of, tag_of};
 use crate::{entry::Entry, ledger::RangeSource, store::Lineage};
@@ -13,6 +15,10 @@ use crate::{entry::Entry, ledger::RangeSource, store::Lineage};
 impl RangeSource for SegmentTable {
     fn address(&self) -> &str {
         self.address()
+    }
+
+    fn place(&self) -> String {
+        self.place()
     }
 
     async fn names(&self) -> Result<Vec<String>> {
@@ -39,9 +45,18 @@ impl RangeSource for SegmentTable {
         last: i64,
         lineage: Option<&str>,
     ) -> Result<Option<i64>> {
-        let max_id =
-            self.add_to_max_id(&tag(name)?, count, last.saturating_add(1), lineage).await?;
-        Ok(max_id.map(|max_id| max_id - 1))
+        let tag = tag(name)?;
+        let boundary = self.boundary(name).await?.and_then(|at| i64::try_from(at).ok());
+        let ceiling = last.saturating_add(1).min(boundary.unwrap_or(i64::MAX));
+        match (self.add_to_max_id(&tag, count, ceiling, lineage).await, boundary) {
+            (Err(spent), Some(at)) if spent.kind() == ErrorKind::Exhausted => refuse!(
+                Exhausted,
+                "tag {tag:?} of {} was imported into the store in that database, which issues from \
+                 {at} on, and {count} more IDs would reach that; restart this node with that store",
+                self.address()
+            ),
+            (max_id, _) => Ok(max_id?.map(|max_id| max_id - 1)),
+        }
     }
 
     async fn lineage(&self) -> Result<Option<Lineage>> {

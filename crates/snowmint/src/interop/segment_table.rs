@@ -7,14 +7,14 @@ use std::time::Duration;
 use snowmint_core::{Definition, Error, Result, error};
 use tokio::sync::OnceCell;
 
-use super::{Table, in_setting, namespace_of};
+use super::{Table, boundary, in_setting, namespace_of};
 use crate::{
     Finding,
     store::{Lineage, MAX_READ, foreign::Flavor},
 };
 
 /// Leaf's own limit on a range.
-const MAX_STEP: u64 = 1_000_000;
+pub(super) const MAX_STEP: u64 = 1_000_000;
 
 /// One tag's row.
 #[derive(Clone, Debug)]
@@ -111,6 +111,11 @@ impl SegmentTable {
                 row.max_id
             )
         }))
+    }
+
+    /// The first ID of the store that namespace `name` was imported into, if that can be seen.
+    pub async fn boundary(&self, name: &str) -> Result<Option<u64>> {
+        boundary::of_row(&self.table, name).await
     }
 
     /// Raises `max_id` to `value`, unless it is there already.

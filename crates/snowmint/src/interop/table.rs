@@ -76,8 +76,3 @@ pub fn table_url(database_url: &str, name: &str) -> String {
     // Whatever would end the name early makes it invalid instead.
     format!("{}/{}{query}", path.trim_end_matches('/'), name.replace(['/', '?'], " "))
 }
-
-/// The URL that a `segment-table` stands for, if it is only a name in the database at `url`.
-pub(super) fn named_table_url(url: &str, table: &str) -> Option<String> {
-    (!table.contains("://")).then(|| table_url(url, table))
-}

@@ -11,13 +11,20 @@ use std::{
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use snowmint_core::{Result, error};
+use snowmint_core::{Result, error, refuse};
 
 use super::within;
 use crate::store::foreign::{self, Folder};
 
+/// A tree's path is these two around its `leaf.name`.
+const FOREST: &str = "/snowflake/";
+const TREE: &str = "/forever";
+const NAMES_SHOWN: usize = 8;
+
 pub(crate) struct Tree {
     folder: Box<dyn Folder>,
+    /// The folder that holds the tree of each `leaf.name`, if this is one of them.
+    forest: Option<Box<dyn Folder>>,
     limit: Duration,
     /// The port that this node listens on, or 0.
     pub port: u16,
@@ -56,7 +63,16 @@ impl Tree {
         let (url, port) = url.trim().rsplit_once("?port=").unwrap_or((url, "0"));
         let port = port.parse().map_err(|_| error!(InvalidInput, "`port` is not 0 to 65535"))?;
         let (has_claimed, claimed) = Default::default();
-        Ok(Self { folder: foreign::open_folder(url)?, limit, port, has_claimed, claimed })
+        let forest = url.rfind(FOREST).filter(|_| url.trim_end_matches('/').ends_with(TREE));
+        let forest = forest.map(|at| foreign::open_folder(&url[..at + FOREST.len()])).transpose();
+        Ok(Self {
+            folder: foreign::open_folder(url)?,
+            forest: forest?,
+            limit,
+            port,
+            has_claimed,
+            claimed,
+        })
     }
 
     pub fn address(&self) -> &str {
@@ -78,6 +94,42 @@ impl Tree {
         children.sort_by_key(|child| child.worker);
         let next = children.last().map_or(next, |last| next.max(last.worker.saturating_add(1)));
         Ok((children, next))
+    }
+
+    /// Refuses a tree that does not exist where others do, which is what a mistyped name looks like.
+    pub async fn check_name(&self) -> Result<()> {
+        let Some(forest) = &self.forest else { return Ok(()) };
+        let own = self.path().strip_prefix(forest.path()).unwrap_or_default().trim_matches('/');
+        let (names, _) = within(self.limit, self.address(), forest.list()).await?;
+        let paths = names.iter().map(|name| format!("{name}{TREE}"));
+        let paths: Vec<_> = paths.chain([own.to_owned()]).collect();
+        let mut trees = within(self.limit, self.address(), forest.read(&paths)).await?;
+        let exists = trees.pop().flatten().is_some();
+        let mut others: Vec<_> =
+            names.iter().zip(trees).filter_map(|(name, tree)| tree.map(|_| name)).collect();
+        if exists || others.is_empty() {
+            return Ok(());
+        }
+        others.sort_unstable();
+        others.truncate(NAMES_SHOWN);
+        refuse!(
+            Conflict,
+            "{} does not exist, and that ZooKeeper has trees named {others:?}, whose workers a new \
+             one would hand out again; correct leaf.name, or if it is meant to be new, create \
+             {} with zkCli",
+            self.address(),
+            self.path()
+        )
+    }
+
+    /// Before the first child is created.
+    pub async fn announce_start(&self) -> Result<()> {
+        self.check_name().await?;
+        tracing::warn!(
+            "starting {}; if Leaf has ever run, that is not its tree, and IDs can repeat",
+            self.address()
+        );
+        Ok(())
     }
 
     /// Creates `count` children, whose workers are neighbours unless another node comes between.
@@ -118,6 +170,9 @@ impl Tree {
 
     pub async fn close(&self) {
         self.folder.close().await;
+        if let Some(forest) = &self.forest {
+            forest.close().await;
+        }
     }
 }
 

@@ -73,6 +73,18 @@ impl WorkerTable {
         Ok(numbers(&self.table.query(&sql).await?).pop())
     }
 
+    /// `owner` is a mark, which needs no escaping.
+    pub async fn has_row_of(&self, owner: &str) -> Result<bool> {
+        self.has_row(&format!("PORT LIKE '{owner}%'")).await
+    }
+
+    /// The latest rows are tried first, since ours are among them and `PORT` has no index.
+    pub async fn has_row(&self, filter: &str) -> Result<bool> {
+        let name = self.table.name();
+        let sql = format!("SELECT ID FROM {name} WHERE {filter} ORDER BY ID DESC LIMIT 1");
+        Ok(!self.table.query(&sql).await?.is_empty())
+    }
+
     /// The worker after the highest in the table.
     pub async fn next(&self) -> Result<u64> {
         let rows = self.table.query(&format!("SELECT MAX(ID) FROM {}", self.table.name())).await?;

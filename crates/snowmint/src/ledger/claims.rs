@@ -5,8 +5,8 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use snowmint_core::{
-    __private::LayoutExt,
-    Definition, Error, Layout, Result, error, refuse,
+    __private::{DefinitionExt, LayoutExt},
+    Definition, Error, ErrorKind, Layout, Origin, Result, error, refuse,
     rules::{EventKind, Notice, SlotRequest, Vacancy},
 };
 
@@ -57,6 +57,7 @@ impl Claim<'_> {
         if definition.is_once() {
             return self.unused_worker(definition).await;
         }
+        self.check_import(definition).await?;
         let (request, mut seen) = (self.request, Occupancy::default());
         for page in self.pages_to_read() {
             let indices = page * PAGE..request.pool.size().min((page + 1) * PAGE);
@@ -74,6 +75,20 @@ impl Claim<'_> {
         }
         let best = seen.vacant.into_iter().min_by_key(|vacancy| request.shortfall(vacancy));
         best.ok_or_else(|| self.all_taken(&seen.occupied))
+    }
+
+    /// A node that is still given the old system asks it, before its first worker. That system may
+    /// be gone for good by now, so only what it does answer can refuse.
+    async fn check_import(&self, definition: &Definition) -> Result<()> {
+        if let &Origin::Imported { workers: Some((first, last)), .. } = definition.origin()
+            && self.request.held.is_empty()
+            && let Some(source) = self.ledger.worker_sources.configured(self.name)?
+            && let Err(refusal) = source.check_set_aside(self.ledger, self.name, first, last).await
+            && refusal.kind() == ErrorKind::Conflict
+        {
+            return Err(refusal);
+        }
+        Ok(())
     }
 
     /// The first page, then ever further ones, which keeps the slots in use close together.
@@ -128,7 +143,7 @@ impl Claim<'_> {
     async fn unused_worker(&self, definition: &Definition) -> Result<Vacancy> {
         let (name, counters) = (self.name, &self.ledger.counters);
         let counter = Counter::of_workers(name, definition, self.layout);
-        let workers = counter.last + 1;
+        let workers = counter.last + 1 - counter.start;
         let Some(worker) = counters.add(&counter, 1).await?.map(|run| run.first) else {
             // A counter that is missing also adds nothing, and has an error of its own.
             counters.next_unreserved(&counter).await?;
@@ -138,7 +153,11 @@ impl Claim<'_> {
                  new namespace with more worker bits"
             );
         };
-        self.warn_near_last_worker(worker, workers, "single-use workers");
+        let Some(index) = worker.checked_sub(counter.start) else {
+            let seen = format_args!("it gave worker {worker}, below worker-range");
+            return Err(self.ledger.client.corrupt(&counter.key, seen));
+        };
+        self.warn_near_last_worker(index, workers, "single-use workers");
         Ok(Vacancy::unused(worker))
     }
 

@@ -9,7 +9,7 @@ use snowmint_core::{
 };
 
 use super::{
-    StoreClient,
+    Imports, StoreClient,
     records::{IDS, WORKERS},
     shared_counters::SharedCounters,
 };
@@ -22,7 +22,7 @@ const RANGES_PRESUMED_OUT: u64 = 10;
 #[derive(Clone)]
 pub(crate) struct Counter {
     pub key: String,
-    namespace: String,
+    pub(super) namespace: String,
     pub start: u64,
     pub last: u64,
     /// The most that a node reserves ahead.
@@ -31,6 +31,8 @@ pub(crate) struct Counter {
     pub is_shared: bool,
     /// Every call of its namespace adds to it, rather than a grant now and then.
     has_rounds: bool,
+    /// The table that it was imported from, which may be in use beside it.
+    imported_from: Option<String>,
 }
 
 impl Counter {
@@ -48,19 +50,25 @@ impl Counter {
             max_step: definition.max_step(),
             is_shared: matches!(definition.origin(), Origin::SharedCounter { .. }),
             has_rounds: false,
+            imported_from: match definition.origin() {
+                Origin::Imported { place, .. } => Some(place.clone()),
+                _ => None,
+            },
         }
     }
 
     /// The counter that single-use workers come from.
     pub fn of_workers(name: &str, definition: &Definition, layout: &Layout) -> Self {
+        let (start, last) = definition.claimable_workers(layout).into_inner();
         Self {
             key: format!("{WORKERS}/{name}"),
             namespace: name.to_owned(),
-            start: 0,
-            last: layout.workers() - 1 - u64::from(definition.has_fallback()),
+            start,
+            last,
             max_step: 1,
             is_shared: false,
             has_rounds: false,
+            imported_from: None,
         }
     }
 
@@ -69,7 +77,7 @@ impl Counter {
     }
 
     /// What other nodes may hold above the last value that is known of.
-    fn margin(&self) -> u64 {
+    pub(super) fn margin(&self) -> u64 {
         self.max_step.saturating_mul(RANGES_PRESUMED_OUT)
     }
 
@@ -136,13 +144,19 @@ impl Counters {
     pub async fn add(&self, counter: &Counter, count: u64) -> Result<Option<Run>> {
         let Ok(signed_count @ 1..) = i64::try_from(count) else { return Ok(None) };
         let (client, last) = (&self.client, counter.last as i64);
-        let highest = match self.source_of(counter) {
-            Some(shared) => Some(
+        // A remote node's server keeps to the boundary for it.
+        let imported_from = counter.imported_from.as_ref().filter(|_| !client.store().is_remote());
+        let highest = match (self.source_of(counter), imported_from) {
+            (Some(shared), _) => Some(
                 shared
                     .add(client, &counter.namespace, counter.margin(), signed_count, last)
                     .await?,
             ),
-            None => {
+            (None, Some(place)) => {
+                let imports = Imports::new(client.clone());
+                imports.add(counter, signed_count, place, self.shared.as_deref()).await?
+            }
+            (None, None) => {
                 let addition =
                     Addition { counter: counter.key.clone(), count: signed_count, ceiling: last };
                 client.add(addition, counter.has_rounds).await?

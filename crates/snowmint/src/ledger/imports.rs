@@ -1,12 +1,12 @@
-//! Where an import parted two counters of one namespace.
+//! Where an import parted two counters of one namespace, and how the store's keeps to its side.
 
 use serde::{Deserialize, Serialize};
-use snowmint_core::{Definition, Result, refuse};
+use snowmint_core::{Result, refuse};
 
-use super::{StoreClient, records::IMPORTS};
+use super::{Counter, SharedCounters, StoreClient, records::IMPORTS};
 
 /// Under `imports/NAME`: the first ID of the counter that took over, which the other must not reach.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct Boundary {
     pub at: u64,
     /// How far below it the other counter was then.
@@ -24,10 +24,10 @@ impl Imports {
         Self { client }
     }
 
-    pub async fn boundary(&self, name: &str, definition: &Definition) -> Result<Boundary> {
-        let stored = self.client.read_one(&boundary_key(name)).await?;
+    pub async fn boundary(&self, counter: &Counter) -> Result<Boundary> {
+        let stored = self.client.read_one(&boundary_key(&counter.namespace)).await?;
         // An import that ended just after it created the namespace has left none.
-        let first = || Boundary { at: definition.start(), gap: 0, is_back: false };
+        let first = || Boundary { at: counter.start, gap: 0, is_back: false };
         Ok(stored.map_or_else(first, |stored| stored.value))
     }
 
@@ -38,6 +38,43 @@ impl Imports {
             refuse!(Conflict, "another import of `{name}` is under way; let it end, and repeat");
         }
         Ok(())
+    }
+
+    /// [`Store::add`](crate::store::Store::add) for a counter that was imported from `place`. It
+    /// gives no value that the old table may give too.
+    pub(super) async fn add(
+        &self,
+        counter: &Counter,
+        count: i64,
+        place: &str,
+        table: Option<&SharedCounters>,
+    ) -> Result<Option<i64>> {
+        let (client, name) = (&self.client, &counter.namespace);
+        loop {
+            let boundary = self.boundary(counter).await?;
+            let verdict = match table {
+                Some(table) => table.check_parted(name, place, &boundary).await,
+                None => Ok(()),
+            };
+            let end = if boundary.is_back { boundary.at } else { u64::MAX };
+            let last = end.min(counter.last + 1).wrapping_sub(1) as i64;
+            let added = match verdict {
+                Ok(()) => Ok(client.call(client.store().add(&counter.key, count, last)).await?),
+                Err(refusal) => Err(refusal),
+            };
+            // An import that has moved the boundary meanwhile may not have seen this addition.
+            if self.boundary(counter).await? != boundary {
+                continue;
+            }
+            if boundary.is_back && matches!(added, Ok(None)) {
+                refuse!(
+                    Exhausted,
+                    "`{name}` was handed back to {place}, which issues from {end} on, and {count} \
+                     more IDs would reach that; draw from the table, or run `snowmint import` again"
+                );
+            }
+            return added;
+        }
     }
 }
 

@@ -34,7 +34,7 @@ pub(crate) use range_source::RangeSource;
 use records::{FORMAT, FORMAT_OF_A_MOVE, Identity, Move, STORE};
 pub(crate) use recovery::{Granted, Raise, Recovery, Resumption};
 pub(crate) use relocation::{Relocation, Stage};
-use shared_counters::SharedCounters;
+pub(crate) use shared_counters::SharedCounters;
 pub(crate) use slots::{SlotWrite, Slots};
 use snowmint_core::{DEFAULT_NAMESPACE, Definition, Result, error, refuse, rules::Generation};
 pub(crate) use worker_source::{WorkerSource, WorkerSources};

@@ -10,12 +10,14 @@ use std::{
 };
 
 use snowmint_core::{
-    __private::DefinitionExt, Definition, Id, Kind, Origin, Result, error, refuse,
+    __private::DefinitionExt, DEFAULT_NAMESPACE, Definition, Id, Kind, Origin, Result, error,
+    refuse,
 };
 
 use super::{
     Counter, Counters, RangeSource, StoreClient, Stored,
     records::{FailoverRecord, NAMESPACES, NamespaceRecord, Refusal, failover_key, namespace_key},
+    worker_source::other_source,
 };
 use crate::{
     Namespace,
@@ -175,6 +177,11 @@ impl Namespaces {
         entry.check_active()?;
         // Nodes go on creating a namespace at their start, as they did before it was imported.
         let origin = entry.namespace.definition.origin();
+        if let Some((stored, given)) = origin.place().zip(definition.origin().place())
+            && stored != given
+        {
+            return Err(other_source(name, stored, given));
+        }
         let is_taken_over = origin.is_imported() && !definition.origin().is_imported();
         let definition =
             if is_taken_over { definition.with_origin(origin.clone()) } else { definition };
@@ -340,10 +347,41 @@ impl Namespaces {
         expected: Option<i64>,
         record: &NamespaceRecord,
     ) -> Result<Option<i64>> {
-        if !outranks_source(&record.to_namespace(name)?.definition) {
+        let definition = record.to_namespace(name)?.definition;
+        if !outranks_source(&definition) {
             self.check_not_shared(name).await?;
         }
+        if expected.is_none() {
+            self.check_hides_no_row(name, &definition).await?;
+        }
         self.client.write(&namespace_key(name), expected, record).await
+    }
+
+    /// A new namespace would hide a row of its name for good, or count beside it. A node without the
+    /// source knows of the row if other nodes have recorded its lineage.
+    async fn check_hides_no_row(&self, name: &str, definition: &Definition) -> Result<()> {
+        let is_row_itself = definition.origin().is_imported() && definition.layout().is_none();
+        // A node cannot start without these. `check` names a row that they hide.
+        let is_built_in =
+            name == DEFAULT_NAMESPACE || self.node.settings.has_own_worker_source(name);
+        if is_row_itself || is_built_in || self.client.store().is_remote() {
+            return Ok(());
+        }
+        let keys = [namespace_key(name), failover_key(name)];
+        let mut records = self.client.read_text(&keys).await?.into_iter();
+        if records.next().flatten().is_some() {
+            return Ok(());
+        }
+        self.check_not_shared(name).await?;
+        let record = self.client.parse::<FailoverRecord>(&keys[1], records.next().flatten())?;
+        if record.is_some_and(|record| record.value.source.is_some()) {
+            refuse!(
+                Conflict,
+                "nodes of this store have drawn `{name}` from a row of a segment-table; move it \
+                 into the store with `snowmint import`, or choose another name"
+            );
+        }
+        Ok(())
     }
 
     async fn check_not_shared(&self, name: &str) -> Result<()> {

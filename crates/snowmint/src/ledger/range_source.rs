@@ -15,6 +15,9 @@ pub(crate) trait RangeSource: Send + Sync {
     /// Where it is, for people, without any password.
     fn address(&self) -> &str;
 
+    /// What an [`Origin`](snowmint_core::Origin) calls it.
+    fn place(&self) -> String;
+
     /// The names that it can serve.
     async fn names(&self) -> Result<Vec<String>>;
 

@@ -1,7 +1,7 @@
 //! The stored format: each record's key and JSON. What is written here must open in every later
 //! release, so a field may be added with a default, and any other change needs a new [`FORMAT`].
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use snowmint_core::{
@@ -87,6 +87,9 @@ pub(crate) struct NamespaceRecord {
     pub layout: Option<LayoutRecord>,
     pub fallback: bool,
     pub once: bool,
+    /// The first and the last. Nodes of 0.1.0 would ignore it, and so must refuse just this record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker_range: Option<(u64, u64)>,
     pub js_safe: bool,
     pub start: Option<u64>,
     pub step: Option<u64>,
@@ -129,6 +132,7 @@ impl NamespaceRecord {
             }),
             fallback: definition.has_fallback(),
             once: definition.is_once(),
+            worker_range: definition.worker_range().map(RangeInclusive::into_inner),
             js_safe: definition.is_js_safe(),
             start: definition.takes(KindOption::Start).then(|| definition.start()),
             step: definition.takes(KindOption::Step).then(|| definition.step()),
@@ -150,6 +154,9 @@ impl NamespaceRecord {
         if let Some(LayoutRecord { fields, tick_ms, epoch_ms }) = &self.layout {
             let layout = fields.parse::<Layout>()?.with_tick(Duration::from_millis(*tick_ms))?;
             definition = definition.with_layout(layout.with_epoch_ms(*epoch_ms)?);
+        }
+        if let Some((first, last)) = self.worker_range {
+            definition = definition.with_worker_range(first..=last);
         }
         definition = self.start.into_iter().fold(definition, Definition::with_start);
         definition = self.step.into_iter().fold(definition, Definition::with_step);

@@ -3,24 +3,30 @@
 //! It has no generations. The store records, for each counter, the source's lineage and what was
 //! skipped when that last changed. It is asked only then, so a store that is away stops no refill.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use snowmint_core::{
-    Result, error, refuse,
+    ErrorKind, Result, error, refuse,
     rules::{EventKind, FailoverPolicy, Generation, Notice},
 };
+use tokio::time::Instant;
 
 use super::{
-    RangeSource, StoreClient,
+    Boundary, Counter, RangeSource, StoreClient,
     records::{FailoverRecord, GENERATION, Skip, SourceLineage, failover_key},
 };
 use crate::node::Node;
+
+/// A table that was imported may be gone for good, and must not hold up every refill.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(60);
 
 pub(crate) struct SharedCounters {
     pub source: Arc<dyn RangeSource>,
     node: Arc<Node>,
     checked: Mutex<HashMap<String, Checked>>,
+    /// When the source last could not be read for the sake of an imported counter.
+    unread_at: Mutex<Option<Instant>>,
 }
 
 /// The lineage that a counter may be reserved from, and the lowest value that it may give there.
@@ -31,8 +37,8 @@ struct Checked {
 }
 
 impl SharedCounters {
-    pub(super) fn new(source: Arc<dyn RangeSource>, node: Arc<Node>) -> Self {
-        Self { source, node, checked: Mutex::default() }
+    pub fn new(source: Arc<dyn RangeSource>, node: Arc<Node>) -> Self {
+        Self { source, node, checked: Mutex::default(), unread_at: Mutex::default() }
     }
 
     /// Reserves `count` values, none above `last`, and returns the highest.
@@ -61,6 +67,63 @@ impl SharedCounters {
                 Err(error!(StoreUnavailable, "{address} was failed over or restored; try again"))
             }
         }
+    }
+
+    /// Refuses if the row `name` may give IDs that the store's counter, imported from `place`, gives.
+    pub(super) async fn check_parted(
+        &self,
+        name: &str,
+        place: &str,
+        boundary: &Boundary,
+    ) -> Result<()> {
+        if self.unread_at.lock().is_some_and(|at| at.elapsed() < PAUSE_AFTER_FAILURE) {
+            return Ok(());
+        }
+        let max_id = match self.source.highest(name).await {
+            Ok(highest) => highest.saturating_add(1).unsigned_abs(),
+            Err(gone) if gone.kind() == ErrorKind::UnknownNamespace => return Ok(()),
+            Err(cause) => {
+                if self.unread_at.lock().replace(Instant::now()).is_none() {
+                    tracing::warn!("going on without watching the gap of `{name}`: {cause}");
+                }
+                return Ok(());
+            }
+        };
+        self.check_place(name, place)?;
+        if !boundary.is_back && max_id > boundary.at {
+            refuse!(
+                Conflict,
+                "tag `{name}` of {} is at {max_id}, past {}, where the store's IDs began, so IDs \
+                 may repeat; stop the nodes that use the table, and run `snowmint import` again",
+                self.source.address(),
+                boundary.at
+            );
+        }
+        Ok(())
+    }
+
+    /// Refuses a source that has a row `name`, and is not where that was imported from.
+    pub fn check_place(&self, name: &str, place: &str) -> Result<()> {
+        if self.source.place() != place {
+            refuse!(
+                Conflict,
+                "`{name}` was imported from {place}, and {} has a counter of its own for it, so IDs \
+                 could repeat; give each table its own store, or if it is the same table under a \
+                 new name, run without it",
+                self.source.address()
+            );
+        }
+        Ok(())
+    }
+
+    /// Makes the row skip what it still has to, if nodes of this store have drawn from it.
+    pub async fn catch_up(&self, client: &StoreClient, counter: &Counter) -> Result<()> {
+        let name = &counter.namespace;
+        let (_, record) = client.read_or_default::<FailoverRecord>(&failover_key(name)).await?;
+        if record.source.is_some() {
+            self.check(client, name, counter.margin()).await?;
+        }
+        Ok(())
     }
 
     /// Skips a gap if the source's lineage is not the one on record.

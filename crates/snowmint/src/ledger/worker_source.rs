@@ -5,9 +5,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use snowmint_core::{Origin, Result, refuse, rules::Vacancy};
+use snowmint_core::{Error, Origin, Result, error, refuse, rules::Vacancy};
 
-use super::Claim;
+use super::{Claim, Ledger};
 
 /// Where one namespace gets its workers.
 #[async_trait]
@@ -21,6 +21,15 @@ pub(crate) trait WorkerSource: Send + Sync {
     /// The slot of a worker that the other system will not use.
     async fn find_vacancy(&self, claim: &mut Claim<'_>) -> Result<Vacancy>;
 
+    /// Refuses with a `Conflict` if the other system may use a worker that `name` has imported.
+    async fn check_set_aside(
+        &self,
+        ledger: &Ledger,
+        name: &str,
+        first: u64,
+        last: u64,
+    ) -> Result<()>;
+
     /// Shows the other system that `worker` is in use. Returns whether it is still set aside for us.
     async fn renew(&self, worker: u64, id_time_ms: i64) -> Result<bool>;
 }
@@ -33,8 +42,13 @@ pub(crate) trait WorkerSources: Send + Sync {
     /// The source that must choose the workers of a namespace that was stored with `origin`.
     /// A node whose settings name another, or none, is refused.
     fn required(&self, name: &str, origin: &Origin) -> Result<Option<Arc<dyn WorkerSource>>> {
-        if origin.is_imported() {
-            return Ok(None);
+        if let Origin::Imported { place, .. } = origin {
+            // Its workers were set aside in that one system, and in no other.
+            let given = self.configured(name)?.map(|source| source.origin());
+            return match given.as_ref().and_then(Origin::place) {
+                Some(given) if given != place => Err(other_source(name, place, given)),
+                _ => Ok(None),
+            };
         }
         match (origin.place(), self.configured(name)?) {
             (None, None) => Ok(None),
@@ -53,4 +67,13 @@ pub(crate) trait WorkerSources: Send + Sync {
             ),
         }
     }
+}
+
+pub(super) fn other_source(name: &str, stored: &str, given: &str) -> Error {
+    error!(
+        Conflict,
+        "`{name}` has its workers from {stored}, and this node is given {given}, which hands out \
+         the same numbers, so IDs could repeat; correct leaf.name or worker-source, or give each \
+         of the two its own store"
+    )
 }

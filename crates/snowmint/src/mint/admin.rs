@@ -154,6 +154,7 @@ impl Mint {
             if definition.layout().is_some() || count == 0 {
                 refuse!(InvalidInput, "{count} IDs of `{name}` cannot be reserved as one range");
             }
+            keeper.node.settings.warn_of_idle(&name, definition);
             if let Some(recovery) = Recovery::of(&ledger, &entry.namespace) {
                 recovery.resume(None).await?;
             }

@@ -1,13 +1,13 @@
 //! What the command and the server do with Leaf's and UidGenerator's data, other than draw from it.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use snowmint_core::Result;
 
-use super::Mint;
+use super::{Mint, admin::await_nodes};
 use crate::{
     Settings,
-    interop::{self, Import, Row, Step},
+    interop::{self, Import, Progress, Row, Step},
 };
 
 impl Mint {
@@ -30,9 +30,26 @@ impl Import {
         let (table, import) = (interop::open_table_beside(url, &settings)?, self.clone());
         let mint = Mint::open_with(url, settings.segment_table("none"))?;
         let interop = mint.0.interop.clone();
-        let steps =
-            mint.run(|keeper| async move { import.steps(&keeper.ledger, &interop, table).await });
+        let steps = mint.run(|keeper| async move {
+            let mut steps =
+                import.steps(&keeper.generations, &interop, table.map(Arc::new)).await?;
+            // Even with nothing left to do: an earlier run may have ended before it came to this.
+            if import.is_confirmed {
+                let revision = keeper.ledger.announce_change().await?;
+                let lagging = await_nodes(&keeper, revision).await?.lagging_nodes;
+                steps.extend(lagging.into_iter().map(unconfirmed));
+            }
+            Ok(steps)
+        });
         let steps = pollster::block_on(steps)?;
         mint.close().map(|()| steps)
     }
+}
+
+fn unconfirmed(node: String) -> Step {
+    let action = format!(
+        "{node} has not confirmed, and may still issue what it held; stop it, or import again to \
+         wait for it"
+    );
+    Step { subject: "nodes".to_owned(), progress: Progress::Refused, action }
 }

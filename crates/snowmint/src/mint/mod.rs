@@ -23,12 +23,12 @@ use crate::{
     entry::Entry,
     fork,
     host::{Host, SystemHost},
-    interop::{Interop, locate_table},
+    interop::{Interop, open_store},
     issuer::{Issuer, draw},
     keeper::Keeper,
     ledger::{Generations, Ledger},
     node::Node,
-    store::{self, Store},
+    store::Store,
 };
 
 /// One node's access to a store, from which it gets [`Generator`]s. Open one, and clone it.
@@ -74,9 +74,8 @@ impl Mint {
 
     /// [`open_with`](Self::open_with), without blocking.
     pub async fn open_with_async(url: &str, settings: Settings) -> Result<Self> {
-        let (url, settings) = locate_table(url, settings);
-        Self::open_threaded(async move { store::open(&url).await }, Arc::new(SystemHost), settings)
-            .await
+        let url = url.to_owned();
+        Self::start(async move { open_store(&url, settings).await }, Arc::new(SystemHost)).await
     }
 
     /// [`open_with_async`](Self::open_with_async) for tests, on their own store and wall clock.
@@ -85,8 +84,18 @@ impl Mint {
         host: Arc<dyn Host>,
         settings: Settings,
     ) -> Result<Self> {
+        Self::start(async move { Ok((store.await?, settings)) }, host).await
+    }
+
+    async fn start(
+        parts: impl Future<Output = Result<(Arc<dyn Store>, Settings)>> + Send + 'static,
+        host: Arc<dyn Host>,
+    ) -> Result<Self> {
         let mut threads = Threads::start()?;
-        let opening = async move { Owner::open(store.await?, host, settings).await };
+        let opening = async move {
+            let (store, settings) = parts.await?;
+            Owner::open(store, host, settings).await
+        };
         let mut owner = run_on(&threads.runtime, opening).await?;
         threads
             .start_ticker(owner.keeper.background.ticker.clone(), owner.keeper.node.host.clone())?;
@@ -131,6 +140,7 @@ impl Mint {
                     entry => entry?,
                 };
                 entry.check_active()?;
+                node.settings.warn_of_idle(name, &entry.namespace.definition);
                 directory.add(Issuer::new(&entry, node.clone(), background.clone())?)?
             }
         };

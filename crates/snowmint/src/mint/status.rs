@@ -117,7 +117,7 @@ pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Statu
             let (found, mut used) = ledger.slots.status(name, definition, layout).await?;
             if definition.is_once() {
                 let spent = Counter::of_workers(name, definition, layout);
-                used = ledger.counters.next_unreserved(&spent).await?;
+                used = ledger.counters.next_unreserved(&spent).await?.saturating_sub(spent.start);
             }
             (slots, workers_used) = (found, Some(used));
         }

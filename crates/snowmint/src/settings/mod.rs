@@ -1,5 +1,6 @@
 //! A node's settings. One table gives each its builder method, its text form and its default.
 
+mod idle;
 mod resolve;
 mod sources;
 mod worker;

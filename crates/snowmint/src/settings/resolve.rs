@@ -152,7 +152,11 @@ impl Settings {
             }
             return if *is_kept { pool.pinned(layout, 0, pool.size()) } else { Ok(pool) };
         }
-        match worker.first(host, pool.size(), count)? {
+        let first = match worker {
+            Worker::Number(number) => Some(pool.index_of(definition, number, count)?),
+            _ => worker.first(host, pool.size(), count)?,
+        };
+        match first {
             Some(first) => pool.pinned(layout, first, count),
             None => Ok(pool),
         }

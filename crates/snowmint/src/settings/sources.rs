@@ -15,7 +15,7 @@ impl Location {
         Self(text.trim().into())
     }
 
-    fn text(&self) -> Option<&str> {
+    pub fn text(&self) -> Option<&str> {
         Some(&*self.0).filter(|text| !matches!(*text, "" | "none"))
     }
 }
@@ -76,7 +76,7 @@ impl Settings {
         self.namespaces.keys().filter(|name| self.has_own_worker_source(name)).cloned().collect()
     }
 
-    fn has_own_worker_source(&self, name: &str) -> bool {
+    pub(crate) fn has_own_worker_source(&self, name: &str) -> bool {
         self.namespaces.get(name).and_then(|own| own.worker_source.as_ref()?.text()).is_some()
     }
 }

@@ -1,3 +1,4 @@
+mod findings;
 mod log;
 mod settings;
 mod signals;
@@ -34,6 +35,7 @@ impl Args {
             config.leaf.iter().try_for_each(|leaf| leaf.create_snowflake(mint))?;
             let server = Server::start(mint.clone(), &options)?;
             announce(mint, &server, &options)?;
+            findings::log_in_background(mint, config);
             runtime.block_on(async {
                 let action = until_stopped(&mut signals, &server).await;
                 server.drain();

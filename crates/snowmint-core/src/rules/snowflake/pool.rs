@@ -1,8 +1,8 @@
 //! Which workers a node may claim, and which free slot is best.
 //!
-//! Invariant: every worker of a pool fits the layout, and carries the node's datacenter if it has
-//! one. The choice among them only keeps nodes out of each other's way: it is the store's
-//! compare-and-set that stops two of them from sharing a tick.
+//! Invariant: every worker of a pool fits the layout and the namespace's `worker-range`, and carries
+//! the node's datacenter if it has one. The choice among them only keeps nodes out of each other's
+//! way: it is the store's compare-and-set that stops two of them from sharing a tick.
 
 use crate::{Definition, Layout, Origin, Result, refuse};
 
@@ -40,11 +40,54 @@ impl Pool {
         };
         let size = layout.workers() >> datacenter.1;
         let pool = Self { first: 0, size, datacenter, is_pinned: false };
-        let highest = pool.worker(size - 1);
-        debug_assert!(highest < layout.workers(), "{pool:?} in {layout}");
-        // The layout's highest worker is kept for the fallback's IDs.
-        let has_fallback = definition.has_fallback() && highest == layout.workers() - 1;
-        Ok(Self { size: size - u64::from(has_fallback), ..pool })
+        debug_assert!(pool.worker(size - 1) < layout.workers(), "{pool:?} in {layout}");
+        let (lowest, highest) = definition.claimable_workers(layout).into_inner();
+        let first = pool.count_below(lowest);
+        let size = pool.count_below(highest.saturating_add(1)).saturating_sub(first);
+        if size == 0 && definition.worker_range().is_some() {
+            refuse!(
+                InvalidInput,
+                "datacenter {} has none of the workers {lowest} to {highest}, which worker-range \
+                 leaves to nodes; choose another, or leave datacenter unset",
+                datacenter.0
+            );
+        }
+        Ok(Self { first, size, ..pool })
+    }
+
+    /// Whether `datacenter` narrows the pools of this namespace.
+    pub fn heeds_datacenter(definition: &Definition) -> bool {
+        let has_field = |layout: &Layout| layout.worker_fields().any(|it| it.name() == DATACENTER);
+        definition.layout().is_some_and(has_field) && !definition.origin().is_imported()
+    }
+
+    /// How many of the pool's workers lie below `identity`. Identities rise with the index.
+    fn count_below(&self, identity: u64) -> u64 {
+        let (mut low, mut high) = (0, self.size);
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.worker(middle) < identity { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+
+    /// The index of `count` workers that a node names by the first one's `number`.
+    ///
+    /// A `worker-range` renumbers nothing, so that `worker = 600` is the 600 that an ID shows.
+    pub fn index_of(&self, definition: &Definition, number: u64, count: u64) -> Result<u64> {
+        let Some(range) = definition.worker_range() else { return Ok(number) };
+        let last = self.first + self.size.saturating_sub(count);
+        if !(self.first..=last).contains(&number) {
+            refuse!(
+                InvalidInput,
+                "worker {number} does not fit worker-range {}-{}, outside which another generator \
+                 may issue; choose from {} to {last}, or leave worker at auto",
+                range.start(),
+                range.end(),
+                self.first
+            );
+        }
+        Ok(number - self.first)
     }
 
     /// Refuses to hold `count` workers where that cannot be done with IDs still rising.
@@ -73,8 +116,8 @@ impl Pool {
         if last >= self.size {
             refuse!(
                 InvalidInput,
-                "worker {last} does not fit the {} workers that the node's datacenter, an import or a \
-                 fallback leaves it, which are counted from 0; choose from 0 to {}",
+                "worker {last} does not fit the {} workers that the node's datacenter, worker-range, \
+                 an import or a fallback leaves it, which are counted from 0; choose from 0 to {}",
                 self.size,
                 self.size.saturating_sub(1)
             );

@@ -152,6 +152,22 @@ fn a_slot_must_exist_in_the_layout_and_end_within_a_day() {
 }
 
 #[test]
+fn no_caller_leaves_or_widens_a_worker_range() {
+    let site = Site::start();
+    let (node, raw) = (site.open("all"), site.raw("all"));
+    node.create("high", Definition::snowflake().with_worker_range(512..=600)).unwrap();
+    let id = node.generator("high").unwrap().next_id().unwrap();
+    assert_eq!(Layout::standard().decode(id).worker(), 512);
+    let slot = json!({"until": 9, "holder": null, "pinned": false});
+    for key in ["slots/high/511", "slots/high/601"] {
+        refused(raw.write(key, None, &slot), InvalidInput, "from 512 to 600");
+    }
+    let (version, mut record) = raw.read("namespaces/high").unwrap().unwrap();
+    (record["worker_range"], record["edits"]) = (json!(null), json!(1));
+    refused(raw.write("namespaces/high", Some(version), &record), InvalidInput, "could repeat");
+}
+
+#[test]
 fn a_retired_namespace_takes_only_releases() {
     let site = Site::start();
     let raw = site.raw("shop");

@@ -1,22 +1,25 @@
 //! From a table's rows to the store's counters, and back.
 //!
 //! Nodes on the old table have no heartbeat and cannot be stopped from here. So the counter that
-//! takes over starts a gap above the other, and `check` watches the gap.
+//! takes over starts a gap above the other, and `check` watches the gap. The store's own nodes
+//! keep to their side of it.
+
+use std::sync::Arc;
 
 use snowmint_core::{__private::DefinitionExt, Id, Origin, Result, error, refuse};
 
 use super::{Import, Outcome, Progress::Settled, Step, find};
 use crate::{
-    Namespace,
-    interop::{Row, SegmentTable, namespace_of},
-    ledger::{Boundary, Counter, Ledger},
+    entry::Entry,
+    interop::{Row, SegmentTable, namespace_of, segment_table::MAX_STEP},
+    ledger::{Boundary, Counter, Generations, Ledger, Recovery, SharedCounters},
 };
 
 impl Import {
     pub(super) async fn import_counters(
         &self,
-        ledger: &Ledger,
-        table: &SegmentTable,
+        generations: &Generations,
+        table: &Arc<SegmentTable>,
         tags: &[String],
     ) -> Vec<Step> {
         let tags = match tags {
@@ -28,71 +31,102 @@ impl Import {
         };
         let mut steps = Vec::new();
         for tag in tags {
-            let outcome = self.import_counter(ledger, table, &tag).await;
+            let outcome = self.import_counter(generations, table, &tag).await;
             steps.push(Step::new(tag, outcome));
         }
         steps
     }
 
-    async fn import_counter(&self, ledger: &Ledger, table: &SegmentTable, tag: &str) -> Outcome {
-        let row = table.row(tag).await?;
+    async fn import_counter(
+        &self,
+        generations: &Generations,
+        table: &Arc<SegmentTable>,
+        tag: &str,
+    ) -> Outcome {
+        let (ledger, row) = (generations.unfenced(), table.row(tag).await?);
         let name = namespace_of(tag).unwrap_or_default();
         let known = if name.is_empty() { None } else { find(ledger, &name).await? };
         let origin = Origin::Imported { place: table.place(), workers: None };
-        match (known.map(|entry| entry.namespace), &row.problem) {
-            (Some(known), _) if *known.definition.origin() != origin => refuse!(
+        match (known, &row.problem) {
+            (Some(known), _) if *known.namespace.definition.origin() != origin => refuse!(
                 Conflict,
                 "the store has a namespace `{name}` of its own ({}); rename the tag, or import \
                  into another store",
-                known.definition
+                known.namespace.definition
             ),
-            (Some(known), _) if self.is_back => self.hand_back(ledger, table, &known, &row).await,
-            (Some(known), _) => self.overtake(ledger, &known, &row).await,
+            (Some(known), _) => {
+                // Until a pending recovery has skipped, the counter reads lower than what was issued.
+                let ledger = generations.afresh().await?;
+                if let Some(recovery) = Recovery::of(&ledger, &known.namespace) {
+                    recovery.resume(None).await?;
+                }
+                if self.is_back {
+                    self.hand_back(&ledger, table, &known, &row).await
+                } else {
+                    self.overtake(&ledger, &known, &row).await
+                }
+            }
             (None, _) if self.is_back => Ok((Settled, "it was never imported".to_owned())),
             (None, Some(problem)) => refuse!(Conflict, "{problem}"),
-            (None, None) => {
-                let start = self.above(row.max_id.unsigned_abs())?;
-                let definition =
-                    row.definition().with_start(start).with_origin(origin).checked()?;
-                let action = format!(
-                    "create segment `{name}` at {start}, which is {} above max_id {}",
-                    self.gap, row.max_id
-                );
-                self.perform(action, async {
-                    ledger.namespaces.create(&name, definition).await?;
-                    ledger
-                        .imports
-                        .set_boundary(&name, Boundary { at: start, gap: self.gap, is_back: false })
-                        .await
-                })
-                .await
-            }
+            (None, None) => self.take_over(ledger, table, &name, row, origin).await,
         }
     }
 
+    async fn take_over(
+        &self,
+        ledger: &Ledger,
+        table: &Arc<SegmentTable>,
+        name: &str,
+        mut row: Row,
+        origin: Origin,
+    ) -> Outcome {
+        if self.is_confirmed {
+            // The same holds for a row whose table was restored.
+            let shared = SharedCounters::new(table.clone(), ledger.node.clone());
+            shared.catch_up(&ledger.client, &Counter::of_ids(name, &row.definition())).await?;
+            row = table.row(&row.tag).await?;
+        }
+        let start = self.above(row.max_id.unsigned_abs(), &row)?;
+        let definition = row.definition().with_start(start).with_origin(origin).checked()?;
+        let action = format!(
+            "create segment `{name}` at {start}, which is {} above max_id {}{}",
+            self.gap,
+            row.max_id,
+            self.caution()
+        );
+        let boundary = Boundary { at: start, gap: self.gap, is_back: false };
+        self.perform(action, async {
+            ledger.namespaces.create(name, definition).await?;
+            ledger.imports.set_boundary(name, boundary).await
+        })
+        .await
+    }
+
     /// While the table is below the first ID issued from the store, raising anything gains nothing.
-    async fn overtake(&self, ledger: &Ledger, known: &Namespace, row: &Row) -> Outcome {
-        let Namespace { name, definition, .. } = known;
+    async fn overtake(&self, ledger: &Ledger, known: &Entry, row: &Row) -> Outcome {
+        let name = &known.namespace.name;
+        let counter = Counter::of_ids(name, &known.namespace.definition);
         let (boundary, max_id) =
-            (ledger.imports.boundary(name, definition).await?, row.max_id.max(0) as u64);
+            (ledger.imports.boundary(&counter).await?, row.max_id.max(0) as u64);
         if let Some(left) = boundary.at.checked_sub(max_id).filter(|_| !boundary.is_back) {
             let at = boundary.at;
             return Ok((Settled, format!("imported at {at}, which is still {left} above max_id")));
         }
-        let counter = Counter::of_ids(name, definition);
         let next = ledger.counters.next_unreserved(&counter).await?;
-        let start = self.above(max_id)?.max(next);
-        let mut action = format!("raise `{name}` from {next} to {start}, above max_id {max_id}");
+        let start = self.above(max_id, row)?.max(next);
+        let mut action = format!(
+            "raise `{name}` from {next} to {start}, above max_id {max_id}{}",
+            self.caution()
+        );
         if !boundary.is_back {
             action +=
                 &format!("; IDs from {} to {} may have been issued twice", boundary.at, max_id - 1);
         }
+        let boundary = Boundary { at: start, gap: self.gap, is_back: false };
         self.perform(action, async {
-            ledger.counters.raise(&counter, start).await?;
-            ledger
-                .imports
-                .set_boundary(name, Boundary { at: start, gap: self.gap, is_back: false })
-                .await
+            // The floor makes running nodes drop what they hold, which the table may now reach.
+            ledger.namespaces.advance(known, Id::try_from(start - 1)?).await?;
+            ledger.imports.set_boundary(name, boundary).await
         })
         .await
     }
@@ -101,39 +135,71 @@ impl Import {
         &self,
         ledger: &Ledger,
         table: &SegmentTable,
-        known: &Namespace,
+        known: &Entry,
         row: &Row,
     ) -> Outcome {
-        let Namespace { name, definition, .. } = known;
-        let boundary = ledger.imports.boundary(name, definition).await?;
-        let next = ledger.counters.next_unreserved(&Counter::of_ids(name, definition)).await?;
-        if boundary.is_back && next <= boundary.at && boundary.at as i64 <= row.max_id {
+        let name = &known.namespace.name;
+        let counter = Counter::of_ids(name, &known.namespace.definition);
+        let (boundary, max_id) =
+            (ledger.imports.boundary(&counter).await?, row.max_id.max(0) as u64);
+        let next = ledger.counters.next_unreserved(&counter).await?;
+        if boundary.is_back && (next..=max_id).contains(&boundary.at) {
             let (at, left) = (boundary.at, boundary.at - next);
             return Ok((
                 Settled,
                 format!("handed back at {at}, which is still {left} above `{name}`"),
             ));
         }
-        let at = self.above(next)?;
+        if max_id > boundary.at {
+            refuse!(
+                Conflict,
+                "both the table and the store are past {}, and a boundary above them would not \
+                 part what they hold; import without --back first, and then go back",
+                boundary.at
+            );
+        }
+        let mut at = self.above(next, row)?;
         let action = format!(
-            "raise max_id from {} to {}, at least {} above all that `{name}` has reserved",
-            row.max_id,
-            row.max_id.max(at as i64),
+            "raise max_id from {max_id} to {}, at least {} above all that `{name}` has reserved",
+            max_id.max(at),
             self.gap
         );
         self.perform(action, async {
-            table.raise_max_id(&row.tag, at as i64).await?;
-            ledger.imports.set_boundary(name, Boundary { at, gap: self.gap, is_back: true }).await
+            // Nodes keep to the boundary once it is written, and may have passed it just before.
+            loop {
+                let boundary = Boundary { at, gap: self.gap, is_back: true };
+                ledger.imports.set_boundary(name, boundary).await?;
+                match ledger.counters.next_unreserved(&counter).await? {
+                    next if next > at => at = self.above(next, row)?,
+                    _ => break table.raise_max_id(&row.tag, at as i64).await,
+                }
+            }
         })
         .await
     }
 
-    fn above(&self, value: u64) -> Result<u64> {
+    fn above(&self, value: u64, row: &Row) -> Result<u64> {
+        if self.gap < row.step.max(1).unsigned_abs() {
+            refuse!(
+                InvalidInput,
+                "a gap of {} is below the row's step, {}, so the very next range would cross it; \
+                 raise --gap to more than the old nodes can use during the move",
+                self.gap,
+                row.step
+            );
+        }
         value.checked_add(self.gap).filter(|&sum| sum < Id::MAX.as_u64()).ok_or_else(|| {
             error!(
                 Exhausted,
                 "{value} leaves no room for a gap of {}; choose a smaller one", self.gap
             )
         })
+    }
+
+    fn caution(&self) -> String {
+        if self.gap >= MAX_STEP {
+            return String::new();
+        }
+        format!("; a busy old node takes up to {MAX_STEP} at once, so stop those first")
     }
 }

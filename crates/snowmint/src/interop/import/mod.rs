@@ -6,11 +6,16 @@ mod counters;
 mod proposal;
 mod workers;
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use snowmint_core::{ErrorKind, Id, Layout, Result, refuse};
 
 use super::{Interop, SegmentTable};
-use crate::{entry::Entry, ledger::Ledger};
+use crate::{
+    entry::Entry,
+    ledger::{Generations, Ledger},
+};
 
 /// What to take over, from the `segment-table` and the `worker-source` of a node's settings.
 #[derive(Clone)]
@@ -63,10 +68,11 @@ type Outcome = Result<(Progress, String)>;
 impl Import {
     pub(crate) async fn steps(
         &self,
-        ledger: &Ledger,
+        generations: &Generations,
         interop: &Interop,
-        table: Option<SegmentTable>,
+        table: Option<Arc<SegmentTable>>,
     ) -> Result<Vec<Step>> {
+        let ledger = generations.unfenced();
         if ledger.store().is_remote() {
             refuse!(InvalidInput, "a server takes no import; give its database as the store");
         }
@@ -75,9 +81,17 @@ impl Import {
             [] => (settings.names_with_worker_source(), Vec::new()),
             names => names.iter().cloned().partition(|n| settings.worker_source_url(n).is_some()),
         };
+        let is_for_workers = self.past.is_some() || self.gone.is_some() || self.layout.is_some();
+        if is_for_workers && snowflakes.is_empty() {
+            refuse!(
+                InvalidInput,
+                "--past, --gone and a layout apply only to a namespace with a worker-source, and \
+                 this import has none; leave them out, and raise a tag with `snowmint advance`"
+            );
+        }
         let mut steps = Vec::new();
         if let Some(table) = table.filter(|_| self.names.is_empty() || !tags.is_empty()) {
-            steps = self.import_counters(ledger, &table, &tags).await;
+            steps = self.import_counters(generations, &table, &tags).await;
             table.close().await;
         } else {
             let unknown = "it has no worker-source, and there is no segment-table";
@@ -87,10 +101,6 @@ impl Import {
         for name in snowflakes {
             let outcome = self.import_workers(ledger, interop, &name).await;
             steps.push(Step::new(name, outcome));
-        }
-        // Even with nothing left to do: an earlier run may have ended before it came to this.
-        if self.is_confirmed {
-            ledger.announce_change().await?;
         }
         Ok(steps)
     }

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Namespace,
     interop::{
-        Interop, Registry,
+        Interop, Registry, identity,
         registry::{OURS, SET_ASIDE},
     },
     ledger::Ledger,
@@ -67,6 +67,9 @@ impl Import {
                     registry.address()
                 );
             }
+            if let Some((first, last)) = block {
+                identity::check_imported(&registry, ledger, name, first, last).await?;
+            }
             let all_clear = "old nodes get other workers, so they may start at any time";
             return Ok((Settled, all_clear.into()));
         }
@@ -76,6 +79,21 @@ impl Import {
                 None => last_possible(layout, registry.next().await?)?,
             };
             refuse!(Exhausted, "{}", propose(name, layout, past, self.past.is_some(), now_ms));
+        }
+        match block {
+            None => identity::check_shared(&registry, ledger, name).await?,
+            // Other workers are the way out when an old node has come back on one of these.
+            Some(_) if self.gone.is_some() => {}
+            Some((first, last)) => {
+                identity::check_imported(&registry, ledger, name, first, last).await?
+            }
+        }
+        let mut caution = "";
+        if let Registry::Tree(tree) = &*registry
+            && registry.next().await? == 0
+        {
+            tree.check_name().await?;
+            caution = "; that starts the tree, so if Leaf has ever run, correct its name and hosts";
         }
         let this = WorkerImport { ledger, registry: &registry, name, layout, owner, now_ms };
 
@@ -100,7 +118,7 @@ impl Import {
         };
         let (first, last) = workers;
         let action = format!(
-            "give `{name}` workers {first} to {last}, {whose} {}{above}{remark}",
+            "give `{name}` workers {first} to {last}, {whose} {}{above}{remark}{caution}",
             registry.address()
         );
         let origin = Origin::Imported { place: registry.place(), workers: Some(workers) };

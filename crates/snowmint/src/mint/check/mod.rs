@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::{Mint, status::usage};
 use crate::{
-    Finding,
+    Finding, Namespace,
     Severity::{Failure, Warning},
     Status, interop,
     keeper::Keeper,
@@ -30,21 +30,38 @@ impl Mint {
 
     /// [`check`](Self::check), without blocking.
     pub async fn check_async(&self) -> Result<Vec<Finding>> {
-        let interop = self.0.interop.clone();
+        Ok([self.check_store().await?, self.check_namespaces().await?].concat())
+    }
+
+    /// The part of a check whose work does not grow with the namespaces.
+    pub(crate) async fn check_store(&self) -> Result<Vec<Finding>> {
         self.run(|keeper| async move {
             let ledger = &keeper.ledger;
             let asked = Instant::now();
-            let now_ms = ledger.client.now_ms().await?;
+            ledger.client.now_ms().await?;
             let (id, address) = (ledger.store_id(), ledger.address());
             let reach = format!("store {id} at {address} answered in {:.1?}", asked.elapsed());
             let mut findings = vec![Finding::ok("reach", reach), write_rights(&keeper).await];
             findings.extend(ledger.inspect().await?);
             findings.push(skew(&keeper));
             findings.extend(failover::of_store(&keeper).await);
-            let entries: Vec<_> =
-                ledger.namespaces.all().await?.into_iter().map(|it| it.1).collect();
+            // What a close has cut short is no finding.
+            keeper.directory.check_open().map(|()| findings)
+        })
+        .await
+    }
+
+    /// The rest of a check.
+    pub(crate) async fn check_namespaces(&self) -> Result<Vec<Finding>> {
+        let interop = self.0.interop.clone();
+        self.run(|keeper| async move {
+            let ledger = &keeper.ledger;
+            let now_ms = ledger.client.now_ms().await?;
+            let (names, entries): (Vec<_>, Vec<_>) =
+                ledger.namespaces.all().await?.into_iter().unzip();
             let known: Vec<_> = entries.iter().flatten().map(|it| it.namespace.clone()).collect();
-            findings.extend(interop::findings(ledger, &interop, &known, now_ms).await);
+            let mut findings = interop::findings(ledger, &interop, &known, now_ms).await;
+            findings.extend(of_settings(&keeper, &names, &known));
             findings.extend(failover::of_namespaces(ledger, &known).await);
             for entry in entries {
                 let status = match entry {
@@ -57,7 +74,7 @@ impl Mint {
                     Err(cause) => findings.push(failure("namespace", cause, "do as it says")),
                 }
             }
-            Ok(findings)
+            keeper.directory.check_open().map(|()| findings)
         })
         .await
     }
@@ -65,6 +82,22 @@ impl Mint {
 
 fn failure(subject: &str, seen: impl ToString, repair: &str) -> Finding {
     Finding::ok(subject, seen.to_string()).flag_if(true, Failure, repair)
+}
+
+/// Settings that do nothing in a namespace, or with which this node could not issue from it.
+fn of_settings(keeper: &Keeper, names: &[String], known: &[Namespace]) -> Vec<Finding> {
+    let (settings, host) = (&keeper.node.settings, &*keeper.node.host);
+    let mut findings = settings.idle_among(names);
+    for Namespace { name, definition, .. } in known.iter().filter(|it| !it.is_retired) {
+        findings.extend(settings.idle_in(name, definition));
+        if let Some(layout) = definition.layout()
+            && let Err(refusal) = settings.for_snowflake(name, definition, layout, host)
+        {
+            let finding = Finding::ok(format!("{name}: settings"), refusal.to_string());
+            findings.push(finding.flag(Warning, "do as it says, if this node is to issue from it"));
+        }
+    }
+    findings
 }
 
 async fn write_rights(keeper: &Keeper) -> Finding {

@@ -93,3 +93,25 @@ fn slots_rank_by_max_lead_then_by_pinning_then_by_lead() {
     slots.sort_by_key(|slot| slot_request(pool()).shortfall(slot));
     assert_eq!(slots.map(|slot| slot.worker), [1, 2, 3, 4]);
 }
+
+#[test]
+fn worker_range_leaves_exactly_its_own_workers_in_each_datacenter() {
+    let layout: Layout = "time:41,a:1,datacenter:2,b:1,sequence:12".parse().unwrap();
+    for (first, last) in (0..16).flat_map(|first| (first..16).map(move |last| (first, last))) {
+        let definition = Definition::snowflake().with_worker_range(first..=last);
+        for datacenter in [None, Some(0), Some(1), Some(2), Some(3)] {
+            let is_in = |worker: &u64| datacenter.is_none_or(|it| worker >> 1 & 3 == it);
+            let expected: Vec<_> = (first..=last).filter(is_in).collect();
+            let found = Pool::of(&definition, &layout, datacenter).map(workers).ok();
+            assert_eq!(found, Some(expected).filter(|it| !it.is_empty()), "{definition}");
+        }
+    }
+}
+
+#[test]
+fn worker_range_renumbers_no_pinned_worker() {
+    let definition = Definition::snowflake().with_worker_range(3..=6);
+    let pool = Pool::of(&definition, &layout(), None).unwrap();
+    let indices = [2, 3, 5, 6].map(|number| pool.index_of(&definition, number, 2).ok());
+    assert_eq!(indices, [None, Some(0), Some(2), None]);
+}

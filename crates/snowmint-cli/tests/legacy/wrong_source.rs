@@ -1,0 +1,125 @@
+//! A node that is pointed at another table or tree than its namespace has its numbers from.
+
+use snowmint_rig::Server;
+
+use crate::{
+    Tests, named,
+    peers::{Database, Tree},
+    support::User,
+    tree::worker_of,
+    worker_table::LAYOUT,
+};
+
+pub const OF_TABLES: Tests = named![
+    imported_tag_is_not_served_beside_another_table,
+    imported_workers_are_not_used_beside_another_table,
+    emptied_table_hands_out_no_worker,
+];
+pub const OF_TREES: Tests = named![
+    imported_workers_are_not_used_beside_another_tree,
+    tree_of_the_same_name_elsewhere_is_refused,
+    mistyped_name_starts_no_tree,
+    first_tree_of_all_is_announced,
+];
+
+const STORE: &str = "--store sqlite://ids.db";
+
+fn imported_tag_is_not_served_beside_another_table(server: &Server) {
+    let [shop, pay] = [(); 2].map(|()| Database::of_leaf(server, "('orders', 1, 10)"));
+    let user = User::without_time_outs();
+    let run = |line, table: &Database| {
+        user.run(&format!("{line} {STORE} --segment-table {}", table.table_url()))
+    };
+    run("import --yes", &shop).ok();
+    run("next orders", &pay).refused(1, "has a counter of its own");
+    run("check", &pay).says("1 check failed").prints("has a counter of its own");
+    assert_eq!(run("next orders", &shop).ids(), [100_000_001]);
+}
+
+fn imported_workers_are_not_used_beside_another_table(server: &Server) {
+    let [shop, pay] = [(); 2].map(|()| Database::of_uidgenerator(server));
+    let user = User::without_time_outs();
+    let run = |line: &str, table: &Database| {
+        user.run(&format!("{line} {STORE} --worker-source {}", table.table_url()))
+    };
+    run(&format!("import uid {LAYOUT} --new-workers 2 --yes"), &shop).ok();
+    run("next uid", &pay).refused(1, "hands out the same numbers");
+    run(&format!("create uid {LAYOUT}"), &pay).refused(1, "hands out the same numbers");
+    run("check", &pay).says("1 check failed");
+    run("next uid", &shop).ok();
+    // The old system may be gone, and its setting left behind.
+    shop.sql("DROP TABLE WORKER_NODE");
+    run("next uid", &shop).ok();
+}
+
+/// To a node, this is also what a table of the same name on another host looks like.
+fn emptied_table_hands_out_no_worker(server: &Server) {
+    let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
+    let run = |line: &str| user.run(&format!("{line} {STORE} --worker-source {}", old.table_url()));
+    run(&format!("create uid {LAYOUT}")).ok();
+    run("next uid").ok();
+    run(&format!("import taken {LAYOUT} --new-workers 2 --yes")).ok();
+    for change in ["UPDATE WORKER_NODE SET PORT = '8080'", "DELETE FROM WORKER_NODE"] {
+        old.sql(change);
+        run("next uid").refused(1, "has not set worker 1 aside");
+        run("import uid --yes").prints("has not set worker 1 aside");
+        run("next taken").refused(1, "has not set worker 3 aside");
+        run("import taken --back --yes").prints("has not set worker 3 aside");
+        run("check").says("2 checks failed");
+    }
+}
+
+fn imported_workers_are_not_used_beside_another_tree(server: &Server) {
+    let ([shop, pay], user) = ([(); 2].map(|()| Tree::new(server)), User::without_time_outs());
+    for (file, tree) in [("shop", &shop), ("pay", &pay)] {
+        tree.leaf_starts("10.0.0.5:8080");
+        user.save(file, tree.properties());
+    }
+    user.run(&format!("import --yes --leaf shop {STORE}")).ok();
+    for line in ["serve --listen 127.0.0.1:0", "next leaf-snowflake"] {
+        user.run(&format!("{line} --leaf pay {STORE}")).refused(1, "hands out the same numbers");
+    }
+    assert_eq!(
+        worker_of(user.run(&format!("next leaf-snowflake --leaf shop {STORE}")).ids()[0]),
+        1
+    );
+    user.run("check --leaf shop").ok().prints("was imported into a store, and this node has none");
+}
+
+/// Under a root path, a ZooKeeper is as good as another ensemble.
+fn elsewhere(server: &Server, tree: &Tree) -> String {
+    let port = server.port();
+    tree.properties().replace(&format!(":{port}"), &format!(":{port}/{}", server.fresh_name()))
+}
+
+fn tree_of_the_same_name_elsewhere_is_refused(server: &Server) {
+    let (tree, user) = (Tree::new(server), User::without_time_outs());
+    tree.leaf_starts("10.0.0.5:8080");
+    user.save("right", tree.properties());
+    user.save("wrong", elsewhere(server, &tree));
+    user.run(&format!("import --yes --leaf right {STORE}")).ok();
+    user.run(&format!("next leaf-snowflake --leaf wrong {STORE}")).refused(1, "IDs could repeat");
+    tree.remove(64);
+    tree.plant("10.0.0.9:8080", 64);
+    user.run(&format!("next leaf-snowflake --leaf right {STORE}")).refused(1, "is running on one");
+}
+
+fn mistyped_name_starts_no_tree(server: &Server) {
+    let ([real, typo], user) = ([(); 2].map(|()| Tree::new(server)), User::without_time_outs());
+    real.leaf_starts("10.0.0.5:8080");
+    user.save("typo", typo.properties());
+    user.run("serve --listen 127.0.0.1:0 --leaf typo").refused(1, "correct leaf.name");
+    user.run("check --leaf typo").says("1 check failed").prints("correct leaf.name");
+    user.run(&format!("import --yes --leaf typo {STORE}")).prints("correct leaf.name");
+    assert_eq!(typo.children(), []);
+    typo.create();
+    user.run(&format!("import --yes --leaf typo {STORE}")).ok().prints("that starts the tree");
+}
+
+fn first_tree_of_all_is_announced(server: &Server) {
+    let user = User::without_time_outs();
+    user.save("new", elsewhere(server, &Tree::new(server)));
+    user.run("create leaf-snowflake --layout leaf --leaf new").ok();
+    user.run("next leaf-snowflake --leaf new").ok().says("that is not its tree");
+    user.run("check --leaf new").ok().prints("this is not its tree");
+}
