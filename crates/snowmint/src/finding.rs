@@ -43,9 +43,11 @@ impl Finding {
     /// Logs a failure as an error, and a warning as one.
     pub(crate) fn log(&self) {
         let Self { severity, subject, seen, repair: Some(repair) } = self else { return };
+        // A refusal ends in its own repair.
+        let repair = if repair == "do as it says" { String::new() } else { format!("; {repair}") };
         match severity {
-            Severity::Failure => tracing::error!("{subject}: {seen}; {repair}"),
-            _ => tracing::warn!("{subject}: {seen}; {repair}"),
+            Severity::Failure => tracing::error!("{subject}: {seen}{repair}"),
+            _ => tracing::warn!("{subject}: {seen}{repair}"),
         }
     }
 

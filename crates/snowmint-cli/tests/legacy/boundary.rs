@@ -162,6 +162,8 @@ fn node_from_before_an_import_beside_its_table_stops_at_the_boundary(server: &Se
         .ok()
     };
     import("");
+    let second = format!("import --yes --store sqlite://ids.db --segment-table {url}/leaf_alloc");
+    user.run(&second).says("1 step refused").prints("two stores would issue the same IDs");
     // An account that may not read the store goes on as Leaf's nodes do.
     assert_eq!(leaf.open().reserve("orders", 1).unwrap(), 1..=1);
     assert_eq!(old.reserve("orders", 99).unwrap(), 2..=100);
@@ -178,6 +180,10 @@ fn name_of_a_row_cannot_be_created(server: &Server) {
         site.without_table(&format!("create orders --kind {kind}")).refused(1, "from a row of");
     }
     assert_eq!(site.with_table("next orders").ids(), [2]);
+
+    assert!(!site.without_table("create new --kind segment").ok().err.contains("warning"));
+    site.with_table("import --yes").ok();
+    site.without_table("create late --kind segment").ok().says("`advance` past its max_id");
 
     // An application goes on creating its own namespace, whatever rows come later.
     let node =

@@ -46,6 +46,15 @@ fn main() -> ExitCode {
     for backend in [Backend::Mariadb, Backend::Postgres, Backend::Zookeeper] {
         add(backend, &[worker_range::TESTS, settings::TESTS]);
     }
+    let name = "cluster_is_imported_into_one_store_only";
+    suite.on_shared(
+        Backend::Zookeeper,
+        name,
+        wrong_source::cluster_is_imported_into_one_store_only,
+    );
+    if let Some(package) = Backend::Mariadb.missing_package() {
+        suite.last_also_needs(package, false);
+    }
     suite.test("decode_prints_parse_uid_in_the_hosts_zone", worker_table::decodes_as_parse_uid);
     suite.run()
 }

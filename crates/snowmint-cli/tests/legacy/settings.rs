@@ -43,6 +43,7 @@ fn other_settings_without_effect_are_named(server: &Server) {
     let (user, store) = (User::without_time_outs(), server.fresh_url());
     let run = |line: &str| user.run(&format!("{line} --store {store}")).ok();
     run("check --worker-source zk://127.0.0.1:1/a").prints("no effect on `default`");
+    run("next --worker-source zk://127.0.0.1:1/a").says("no effect on `default`");
     run("create events --fallback");
     run("create orders --kind segment");
     let tables =

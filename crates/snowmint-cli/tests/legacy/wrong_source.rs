@@ -1,6 +1,6 @@
 //! A node that is pointed at another table or tree than its namespace has its numbers from.
 
-use snowmint_rig::Server;
+use snowmint_rig::{Backend, Server};
 
 use crate::{
     Tests, named,
@@ -83,7 +83,7 @@ fn imported_workers_are_not_used_beside_another_tree(server: &Server) {
         worker_of(user.run(&format!("next leaf-snowflake --leaf shop {STORE}")).ids()[0]),
         1
     );
-    user.run("check --leaf shop").ok().prints("was imported into a store, and this node has none");
+    user.run("check --leaf shop").ok().prints("a store that this node does not use");
 }
 
 /// Under a root path, a ZooKeeper is as good as another ensemble.
@@ -122,4 +122,21 @@ fn first_tree_of_all_is_announced(server: &Server) {
     user.run("create leaf-snowflake --layout leaf --leaf new").ok();
     user.run("next leaf-snowflake --leaf new").ok().says("that is not its tree");
     user.run("check --leaf new").ok().prints("this is not its tree");
+}
+
+pub fn cluster_is_imported_into_one_store_only(server: &Server) {
+    let (database, user) = (Server::start(Backend::Mariadb), User::without_time_outs());
+    let (leaf, tree) = (Database::of_leaf(&database, "('orders', 1, 10)"), Tree::new(server));
+    tree.leaf_starts("10.0.0.5:8080");
+    let both = "leaf.segment.enable=true\nleaf.snowflake.enable=true\n";
+    user.save("shop", leaf.properties() + &tree.properties() + both);
+    let run = |line, store| user.run(&format!("{line} --leaf shop --store sqlite://{store}.db"));
+    run("import --yes --new-workers 2", "first").ok();
+    for line in ["import --yes", "import orders --yes"] {
+        run(line, "second").says("refused").prints("was imported into another store");
+    }
+    run("check", "second").prints("a store that this node does not use");
+    // The refused import has left no mark that would stop the first store's.
+    leaf.insert("('later', 1, 10)");
+    run("import --yes", "first").ok().prints("create segment `later`");
 }

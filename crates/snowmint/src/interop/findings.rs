@@ -2,7 +2,7 @@
 
 use snowmint_core::{__private::DefinitionExt, Definition, Error, Kind, Layout, Origin, Result};
 
-use super::{Interop, Registry, Row, SegmentTable, identity, namespace_of, registry::SET_ASIDE};
+use super::{Interop, Registry, Row, SegmentTable, identity, namespace_of};
 use crate::{
     Finding, Namespace,
     Severity::{Failure, Warning},
@@ -181,9 +181,11 @@ async fn of_registry(
             if others.is_empty() {
                 tree.check_name().await?;
             }
-            let is_imported = others.iter().any(|beat| beat.child.name.contains(SET_ASIDE));
-            if is_imported && ledger.node.settings.is_storeless() {
-                let seen = format!("{address} was imported into a store, and this node has none");
+            let settings = &ledger.node.settings;
+            let may_use_table = settings.is_storeless() || settings.segment_table_url().is_some();
+            if may_use_table && registry.is_imported_by_another(&owner).await? {
+                let seen =
+                    format!("{address} was imported into a store that this node does not use");
                 let repair =
                     "give it that store, or it uses up the gap of each imported tag unseen";
                 findings.push(Finding::ok(&subject, seen).flag(Warning, repair));

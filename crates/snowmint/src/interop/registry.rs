@@ -70,6 +70,13 @@ impl Registry {
         }
     }
 
+    /// Whether this is Leaf's tree, and an import has set workers of it aside for another than `owner`.
+    pub(super) async fn is_imported_by_another(&self, owner: &str) -> Result<bool> {
+        let Self::Tree(tree) = self else { return Ok(false) };
+        let is_block = |name: &str| name.starts_with(OURS) && name.contains(SET_ASIDE);
+        Ok(tree.list().await?.0.iter().any(|it| is_block(&it.name) && !it.name.starts_with(owner)))
+    }
+
     pub(super) async fn has_worker(&self, worker: u64) -> Result<bool> {
         match self {
             Self::Tree(tree) => Ok(tree.list().await?.0.iter().any(|it| it.worker == worker)),

@@ -116,7 +116,7 @@ impl Tree {
             Conflict,
             "{} does not exist, and that ZooKeeper has trees named {others:?}, whose workers a new \
              one would hand out again; correct leaf.name, or if it is meant to be new, create \
-             {} with zkCli",
+             {:?} with zkCli",
             self.address(),
             self.path()
         )

@@ -16,7 +16,9 @@ use snowmint_core::{
 
 use super::{
     Counter, Counters, RangeSource, StoreClient, Stored,
-    records::{FailoverRecord, NAMESPACES, NamespaceRecord, Refusal, failover_key, namespace_key},
+    records::{
+        FailoverRecord, IMPORTS, NAMESPACES, NamespaceRecord, Refusal, failover_key, namespace_key,
+    },
     worker_source::other_source,
 };
 use crate::{
@@ -379,6 +381,13 @@ impl Namespaces {
                 Conflict,
                 "nodes of this store have drawn `{name}` from a row of a segment-table; move it \
                  into the store with `snowmint import`, or choose another name"
+            );
+        }
+        let is_from_one = definition.layout().is_none() && definition.start() == 1;
+        if is_from_one && self.source.is_none() && !self.client.list(IMPORTS).await?.is_empty() {
+            tracing::warn!(
+                "`{name}` starts at 1, and this store has imported tags; if the old table has a row \
+                 `{name}`, `advance` past its max_id before any node draws"
             );
         }
         Ok(())

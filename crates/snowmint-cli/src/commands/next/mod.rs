@@ -6,7 +6,11 @@ use snowmint::{
     Format, Id, Kind, Mint, Routed, Shards,
 };
 
-use crate::{config::Config, failure::Outcome, signals};
+use crate::{
+    config::{Config, keys},
+    failure::Outcome,
+    signals,
+};
 
 /// The most IDs drawn at a time. Few enough to stay in the processor's cache.
 const MAX_BATCH: u64 = 8192;
@@ -44,6 +48,11 @@ impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let shards = self.shards.zip(self.into.as_deref());
         let shards = shards.map(|(count, into)| Shards::new(count, into)).transpose()?;
+        if self.name == "default" && config.is_set(keys::WORKER_SOURCE) {
+            tracing::warn!(
+                "worker-source has no effect on `default`; name the namespace it is for"
+            );
+        }
         let outcome = config.with_mint(|mint| {
             signals::close_on_signal(mint.clone())?;
             let mut printer = Printer::new(self.format);

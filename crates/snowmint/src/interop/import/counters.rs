@@ -21,6 +21,7 @@ impl Import {
         generations: &Generations,
         table: &Arc<SegmentTable>,
         tags: &[String],
+        rival: &Result<()>,
     ) -> Vec<Step> {
         let tags = match tags {
             [] => match table.all_rows().await {
@@ -31,7 +32,7 @@ impl Import {
         };
         let mut steps = Vec::new();
         for tag in tags {
-            let outcome = self.import_counter(generations, table, &tag).await;
+            let outcome = self.import_counter(generations, table, &tag, rival).await;
             steps.push(Step::new(tag, outcome));
         }
         steps
@@ -42,6 +43,7 @@ impl Import {
         generations: &Generations,
         table: &Arc<SegmentTable>,
         tag: &str,
+        rival: &Result<()>,
     ) -> Outcome {
         let (ledger, row) = (generations.unfenced(), table.row(tag).await?);
         let name = namespace_of(tag).unwrap_or_default();
@@ -68,7 +70,10 @@ impl Import {
             }
             (None, _) if self.is_back => Ok((Settled, "it was never imported".to_owned())),
             (None, Some(problem)) => refuse!(Conflict, "{problem}"),
-            (None, None) => self.take_over(ledger, table, &name, row, origin).await,
+            (None, None) => {
+                rival.clone()?;
+                self.take_over(ledger, table, &name, row, origin).await
+            }
         }
     }
 
@@ -80,6 +85,13 @@ impl Import {
         mut row: Row,
         origin: Origin,
     ) -> Outcome {
+        if table.boundary(name).await?.is_some() {
+            refuse!(
+                Conflict,
+                "it was imported into the store in the table's own database, and two stores would \
+                 issue the same IDs; use that one, or take it here with `snowmint move`"
+            );
+        }
         if self.is_confirmed {
             // The same holds for a row whose table was restored.
             let shared = SharedCounters::new(table.clone(), ledger.node.clone());

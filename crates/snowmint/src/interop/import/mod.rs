@@ -11,7 +11,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use snowmint_core::{ErrorKind, Id, Layout, Result, refuse};
 
-use super::{Interop, SegmentTable};
+use super::{Interop, Registry, SegmentTable, registry::SET_ASIDE};
 use crate::{
     entry::Entry,
     ledger::{Generations, Ledger},
@@ -89,9 +89,10 @@ impl Import {
                  this import has none; leave them out, and raise a tag with `snowmint advance`"
             );
         }
-        let mut steps = Vec::new();
+        let (mut steps, mut rival) = (Vec::new(), Ok(()));
         if let Some(table) = table.filter(|_| self.names.is_empty() || !tags.is_empty()) {
-            steps = self.import_counters(generations, &table, &tags).await;
+            rival = check_no_rival(ledger, interop).await;
+            steps = self.import_counters(generations, &table, &tags, &rival).await;
             table.close().await;
         } else {
             let unknown = "it has no worker-source, and there is no segment-table";
@@ -99,7 +100,11 @@ impl Import {
             steps.extend(tags.into_iter().map(refused));
         }
         for name in snowflakes {
-            let outcome = self.import_workers(ledger, interop, &name).await;
+            // A mark of this store's in the tree would make the other store's next import look wrong.
+            let outcome = match &rival {
+                Err(refusal) if !self.is_back => Err(refusal.clone()),
+                _ => self.import_workers(ledger, interop, &name).await,
+            };
             steps.push(Step::new(name, outcome));
         }
         Ok(steps)
@@ -119,6 +124,26 @@ impl Step {
         let (progress, action) = outcome.unwrap_or_else(|why| (Progress::Refused, why.to_string()));
         Self { subject, progress, action }
     }
+}
+
+/// An import leaves no trace in the table. But one that took a tree too has left its mark there.
+async fn check_no_rival(ledger: &Ledger, interop: &Interop) -> Result<()> {
+    for name in interop.settings.names_with_worker_source() {
+        let owner = Registry::owner(ledger.store_id(), &name);
+        // A tree that cannot be read is refused in its own step, and stops no tag.
+        if let Ok(Some(registry)) = interop.registry(&name)
+            && registry.is_imported_by_another(&owner).await.unwrap_or(false)
+        {
+            refuse!(
+                Conflict,
+                "{} was imported into another store, and two stores would issue the same IDs of \
+                 each tag; use that one, or if it is never used again, remove the tree's children \
+                 that have `{SET_ASIDE}` in their names",
+                registry.address()
+            );
+        }
+    }
+    Ok(())
 }
 
 async fn find(ledger: &Ledger, name: &str) -> Result<Option<Entry>> {
