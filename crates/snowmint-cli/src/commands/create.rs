@@ -79,8 +79,8 @@ impl Args {
         output::note(format_args!("`{name}` {verdict}: {definition}"));
         if is_new && may_meet_another_generator(&definition) {
             tracing::info!(
-                "its nodes may take any worker; if another generator issues the same kind of IDs, use a \
-         namespace with --worker-range or --worker-source instead"
+                "its nodes may take any worker; if another generator issues the same kind of \
+                 IDs, use a namespace with --worker-range or --worker-source instead"
             );
         }
         Ok(())

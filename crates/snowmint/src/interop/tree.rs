@@ -96,7 +96,7 @@ impl Tree {
         Ok((children, next))
     }
 
-    /// Refuses a tree that does not exist where others do, which is what a mistyped name looks like.
+    /// Refuses a tree that does not exist where others do, as with a mistyped name.
     pub async fn check_name(&self) -> Result<()> {
         let Some(forest) = &self.forest else { return Ok(()) };
         let own = self.path().strip_prefix(forest.path()).unwrap_or_default().trim_matches('/');

@@ -359,8 +359,8 @@ impl Namespaces {
         self.client.write(&namespace_key(name), expected, record).await
     }
 
-    /// A new namespace would hide a row of its name for good, or count beside it. A node without the
-    /// source knows of the row if other nodes have recorded its lineage.
+    /// A new namespace would hide a row of its name for good, or count beside it. A node without
+    /// the source knows of the row if other nodes have recorded its lineage.
     async fn check_hides_no_row(&self, name: &str, definition: &Definition) -> Result<()> {
         let is_row_itself = definition.origin().is_imported() && definition.layout().is_none();
         // A node cannot start without these. `check` names a row that they hide.

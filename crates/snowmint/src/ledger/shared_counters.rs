@@ -69,7 +69,7 @@ impl SharedCounters {
         }
     }
 
-    /// Refuses if the row `name` may give IDs that the store's counter, imported from `place`, gives.
+    /// Refuses if the row `name` may give the same IDs as the counter imported from `place`.
     pub(super) async fn check_parted(
         &self,
         name: &str,
@@ -107,9 +107,9 @@ impl SharedCounters {
         if self.source.place() != place {
             refuse!(
                 Conflict,
-                "`{name}` was imported from {place}, and {} has a counter of its own for it, so IDs \
-                 could repeat; give each table its own store, or if it is the same table under a \
-                 new name, run without it",
+                "`{name}` was imported from {place}, and {} has a counter of its own for it, so \
+                 IDs could repeat; give each table its own store, or if it is the same table under \
+                 a new name, run without it",
                 self.source.address()
             );
         }

@@ -40,8 +40,8 @@ impl Settings {
         let heeds_datacenter = Pool::heeds_datacenter(definition);
         if all.datacenter.is_some() && !heeds_datacenter {
             let seen = format!(
-                "it has no effect, since layout `{layout}` has no such field to choose, so the node \
-                 may take any of the namespace's workers"
+                "it has no effect, since layout `{layout}` has no such field to choose, so the \
+                 node may take any of the namespace's workers"
             );
             let repair = "to stay clear of another generator, create the namespace with \
                           --worker-range; otherwise set datacenter only where it applies";

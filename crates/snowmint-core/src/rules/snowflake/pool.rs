@@ -1,6 +1,6 @@
 //! Which workers a node may claim, and which free slot is best.
 //!
-//! Invariant: every worker of a pool fits the layout and the namespace's `worker-range`, and carries
+//! Invariant: every worker of a pool fits the layout and any `worker-range`, and carries
 //! the node's datacenter if it has one. The choice among them only keeps nodes out of each other's
 //! way: it is the store's compare-and-set that stops two of them from sharing a tick.
 
@@ -116,8 +116,9 @@ impl Pool {
         if last >= self.size {
             refuse!(
                 InvalidInput,
-                "worker {last} does not fit the {} workers that the node's datacenter, worker-range, \
-                 an import or a fallback leaves it, which are counted from 0; choose from 0 to {}",
+                "worker {last} does not fit the {} workers that the node's datacenter, \
+                 worker-range, an import or a fallback leaves it, which are counted from 0; choose \
+                 from 0 to {}",
                 self.size,
                 self.size.saturating_sub(1)
             );

@@ -57,7 +57,7 @@ impl Import {
                 known.namespace.definition
             ),
             (Some(known), _) => {
-                // Until a pending recovery has skipped, the counter reads lower than what was issued.
+                // Until a pending recovery has skipped, the counter is below what was issued.
                 let ledger = generations.afresh().await?;
                 if let Some(recovery) = Recovery::of(&ledger, &known.namespace) {
                     recovery.resume(None).await?;
