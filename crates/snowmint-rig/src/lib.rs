@@ -34,5 +34,5 @@ pub use backend::Backend;
 pub use nginx::Nginx;
 pub use port::free_port;
 pub use proxy::Proxy;
-pub use server::Server;
+pub use server::{Lock, PgBouncer, Server};
 pub use suite::Suite;

@@ -2,6 +2,7 @@
 
 mod boundary;
 mod import;
+mod jdbc;
 mod peers;
 mod routes;
 mod settings;
@@ -56,5 +57,6 @@ fn main() -> ExitCode {
         suite.last_also_needs(package, false);
     }
     suite.test("decode_prints_parse_uid_in_the_hosts_zone", worker_table::decodes_as_parse_uid);
+    jdbc::add_to(&mut suite);
     suite.run()
 }

@@ -1,6 +1,9 @@
 //! Starts, kills and restarts a store's server.
 
+mod certificates;
 mod dump;
+mod lock;
+mod pgbouncer;
 mod replica;
 
 use std::{
@@ -22,6 +25,7 @@ use parking_lot::Mutex;
 use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 
+pub use self::{lock::Lock, pgbouncer::PgBouncer};
 use crate::{
     Backend, Proxy,
     backend::{ZOOKEEPER_JAR, find_program},
@@ -34,6 +38,7 @@ const START_PATIENCE: Duration = Duration::from_secs(120);
 const NOBODY: u32 = 65534;
 /// The administrator needs no password. Accounts that tests create do.
 const POSTGRES_ACCESS: &str = "host all,replication root 127.0.0.1/32 trust\n\
+                               local all all scram-sha-256\n\
                                host all all 127.0.0.1/32 scram-sha-256\n";
 
 /// A running store. Dropping it ends the server and removes its files.

@@ -15,6 +15,8 @@ pub enum FaultKind {
     Login,
     /// A certificate or the TLS mode was refused.
     Tls,
+    /// A setting of the connection was refused, or had no effect.
+    Setting,
     /// The database in the URL does not exist.
     NoDatabase,
     /// What `prepare` creates is missing.
@@ -56,12 +58,14 @@ pub struct Fault {
     pub kind: FaultKind,
     /// The words, which hold no password.
     pub seen: String,
+    /// What to do, where more is known than the kind tells.
+    pub(super) repair: Option<&'static str>,
 }
 
 impl FaultKind {
     /// A fault of this kind, as shown by the words `seen`.
     pub fn seen(self, seen: impl Display) -> Fault {
-        Fault { kind: self, seen: seen.to_string() }
+        Fault { kind: self, seen: seen.to_string(), repair: None }
     }
 
     /// Whether the same call could succeed with nobody's help.
@@ -87,6 +91,7 @@ impl FaultKind {
                 "cannot be used over TLS",
                 "check the server's certificate, and the URL's TLS mode and certificate files",
             ),
+            Self::Setting => ("did not take a setting of the URL", "correct or remove it"),
             Self::NoDatabase => (
                 "has no such database for this account",
                 "correct the URL, or create the database and grant access to it",
@@ -162,7 +167,8 @@ impl Fault {
             FaultKind::Forked => ErrorKind::Forked,
             _ => ErrorKind::StoreRefused,
         };
-        let (wrong, repair) = self.kind.explain();
+        let (wrong, usual_repair) = self.kind.explain();
+        let repair = self.repair.unwrap_or(usual_repair);
         Error::new(kind, format!("the store {address} {wrong} ({}); {repair}", self.seen))
     }
 

@@ -2,7 +2,7 @@
 //!
 //! What passes has hosts and a path that are safe to show, and that drivers may quote in errors.
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use snowmint_core::{Result, refuse};
 
 const ESCAPES: &str = "in a user name or password, write @ as %40, / as %2F, ? as %3F, # as %23, \
@@ -65,9 +65,12 @@ impl<'a> ServerUrl<'a> {
         decode(self.path)
     }
 
-    /// The value of a parameter, decoded, if it was given.
+    /// The value of a parameter, decoded, if it was given. As in the drivers, the last one counts.
     pub fn parameter(&self, key: &str) -> Option<String> {
-        self.query.split('&').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('=')).map(decode)
+        self.query
+            .rsplit('&')
+            .find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
+            .map(decode)
     }
 
     /// Where the store is, without the login and the parameters.
@@ -80,6 +83,21 @@ impl<'a> ServerUrl<'a> {
         let Self { scheme, path, query, .. } = self;
         let login = self.login.map(|login| format!("{login}@")).unwrap_or_default();
         format!("{scheme}://{login}{host}/{path}?{query}")
+    }
+
+    /// [`with_secrets`](Self::with_secrets) for a host that is empty, or only `:PORT`. Drivers take
+    /// neither a login nor a port without a host, so these become parameters.
+    pub fn with_secrets_as_parameters(&self, host: &str) -> String {
+        let Self { scheme, path, query, .. } = self;
+        let login = self.login.unwrap_or_default();
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let parts =
+            [("user", user), ("password", password), ("port", host.trim_start_matches(':'))];
+        let mut url = format!("{scheme}:///{path}?");
+        for (key, value) in parts.into_iter().filter(|(_, value)| !value.is_empty()) {
+            url += &format!("{key}={}&", utf8_percent_encode(&decode(value), NON_ALPHANUMERIC));
+        }
+        url + query
     }
 }
 

@@ -27,6 +27,14 @@ pub fn add_to(suite: &mut Suite) {
     suite.on_shared(Backend::Mariadb, "audit_trigger_never_falsifies_a_sum", |server| {
         block_on(audit_trigger_never_falsifies_a_sum(server));
     });
+    for backend in [Backend::Postgres, Backend::Mariadb] {
+        suite.on_private(backend, "login_that_the_driver_lacks_is_named", |server| {
+            block_on(login_that_the_driver_lacks_is_named(server));
+        });
+        suite.on_private(backend, "login_needs_no_host_beside_a_socket", |server| {
+            block_on(login_needs_no_host_beside_a_socket(server));
+        });
+    }
 }
 
 /// Makes an account, named as its new store, that may use Snowmint's tables there but create none.
@@ -117,4 +125,31 @@ async fn audit_trigger_never_falsifies_a_sum(server: &Server) {
     );
     assert_eq!(store.add("orders", 1, 999).await.unwrap(), Some(101));
     assert_eq!(store.add("orders", 1, 101).await.unwrap(), None);
+}
+
+async fn login_that_the_driver_lacks_is_named(server: &Server) {
+    let (name, url) = limited_account(server);
+    if server.backend() == Backend::Postgres {
+        let access = "host all root 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 gss";
+        server.add_file("data/pg_hba.conf", access.as_bytes());
+        server.restart();
+    } else {
+        let via = "IDENTIFIED VIA ed25519 USING PASSWORD('marlin')";
+        server.sql(&name, &format!("INSTALL SONAME 'auth_ed25519'; ALTER USER {name} {via}"));
+    }
+    refused(try_prepare(&url).await, StoreRefused, "Snowmint cannot log in");
+}
+
+async fn login_needs_no_host_beside_a_socket(server: &Server) {
+    let (name, url) = limited_account(server);
+    prepared(&server.url(&name)).await.raise("orders", 7).await.unwrap();
+    let folder = server.folder().display();
+    let url = if server.backend() == Backend::Postgres {
+        server.restart_with(&[&format!("unix_socket_directories={folder}")]);
+        format!("{}?host={folder}&sslmode=require", url.replace("127.0.0.1", ""))
+    } else {
+        let host = format!("127.0.0.1:{}", server.port());
+        format!("{}?socket={folder}/data/socket", url.replace(&host, ""))
+    };
+    assert_eq!(prepared(&url).await.counter("orders").await.unwrap(), Some(7));
 }

@@ -6,14 +6,17 @@ mod accounts;
 mod batches;
 mod columns;
 mod conformance;
+mod connections;
 mod durability;
 mod failover;
 mod fences;
 mod fixtures;
 mod hosts;
+mod libpq;
 mod library;
 mod lineage;
 mod network;
+mod pooler;
 mod replicas;
 mod sqlite;
 mod support;
@@ -25,7 +28,7 @@ use std::process::ExitCode;
 use snowmint_rig::Suite;
 
 fn main() -> ExitCode {
-    if sqlite::act_as_child() || fixtures::write_if_asked() {
+    if sqlite::act_as_child() || libpq::act_as_child() || fixtures::write_if_asked() {
         return ExitCode::SUCCESS;
     }
     let mut suite = Suite::default();
@@ -41,6 +44,9 @@ fn main() -> ExitCode {
     replicas::add_to(&mut suite);
     hosts::add_to(&mut suite);
     tls::add_to(&mut suite);
+    libpq::add_to(&mut suite);
+    pooler::add_to(&mut suite);
+    connections::add_to(&mut suite);
     library::add_to(&mut suite);
     failover::add_to(&mut suite);
     fixtures::add_to(&mut suite);

@@ -99,19 +99,3 @@ pub(super) fn fault(error: sqlx::Error, kind_of: fn(&dyn DatabaseError) -> Fault
         _ => FaultKind::Other.seen(error),
     }
 }
-
-/// Connects to a server, over TCP unless `has_socket`.
-#[cfg(any(feature = "postgres", feature = "mysql"))]
-pub(super) async fn connect<O: sqlx::ConnectOptions<Connection: Sized>>(
-    options: &O,
-    has_socket: bool,
-    kind_of: fn(&dyn DatabaseError) -> FaultKind,
-) -> Result<O::Connection, Fault> {
-    options.connect().await.map_err(|error| match error {
-        // Over TCP, the only files that it opens are certificates and keys.
-        sqlx::Error::Io(error) if error.kind() == Io::NotFound && !has_socket => {
-            FaultKind::Tls.seen("a certificate or key file does not exist")
-        }
-        error => fault(error, kind_of),
-    })
-}

@@ -25,7 +25,7 @@ pub(in crate::store) fn open_table<D: Dialect>(
     name: &str,
     rights: &'static str,
 ) -> Result<Box<dyn Table>> {
-    let dialect = D::parse(rest)?;
+    let dialect = D::parse(rest)?.for_table(name);
     let quote = if flavor == Flavor::Mysql { '`' } else { '"' };
     Ok(Box::new(ForeignTable {
         address: format!("{}/{name}", dialect.address()),

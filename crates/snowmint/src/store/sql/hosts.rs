@@ -24,8 +24,12 @@ pub(super) struct Hosts<O> {
 }
 
 impl<O: ConnectOptions> Hosts<O> {
-    /// Nothing of the URL gets into an error or a log.
-    pub fn parse(url: &ServerUrl, tls_modes: &str, adjust: impl Fn(O) -> O) -> Result<Self> {
+    /// `options` gives the driver's options for one host, as it was written.
+    pub fn parse(
+        url: &ServerUrl,
+        target_session_attrs: Option<&str>,
+        options: impl Fn(&str) -> Result<O>,
+    ) -> Result<Self> {
         let are_several = url.hosts.contains(',');
         let other_host = url.parameter("host").or_else(|| url.parameter("socket"));
         let is_list = |host: &String| host.contains(',') && !host.starts_with('/');
@@ -38,32 +42,22 @@ impl<O: ConnectOptions> Hosts<O> {
                  with no empty host, and no parameter that names one"
             );
         }
-        let seeks_primary = match url.parameter("target_session_attrs").as_deref() {
+        let seeks_primary = match target_session_attrs {
             None | Some("any") => are_several,
             Some("read-write" | "primary") => true,
             Some(_) => refuse!(
                 InvalidInput,
-                "a store must take writes; as `target_session_attrs` give read-write, primary or any"
+                "a store must take writes; in its URL, give read-write, primary or any as \
+                 `target_session_attrs`"
             ),
         };
         let mut all = Vec::new();
         for host in url.hosts.split(',') {
-            // sqlx logs a malformed line of `.pgpass` whole, and quotes values in its errors.
-            let silence = tracing::subscriber::NoSubscriber::new();
-            let parse = || url.with_secrets(host).parse::<O>();
-            let Ok(options) = tracing::subscriber::with_default(silence, parse) else {
-                refuse!(
-                    InvalidInput,
-                    "the store's URL has a host or a parameter's value that is not valid; \
-                     the TLS mode is one of {tls_modes}"
-                );
-            };
-            all.push((host.to_owned(), adjust(options.disable_statement_logging())));
+            all.push((host.to_owned(), options(host)?.disable_statement_logging()));
         }
         Ok(Self { all, seeks_primary, first: AtomicUsize::new(0) })
     }
 
-    #[cfg(feature = "postgres")]
     pub fn options(&self) -> impl Iterator<Item = &O> {
         self.all.iter().map(|(_, options)| options)
     }
@@ -126,8 +120,23 @@ impl<O: ConnectOptions> Hosts<O> {
             _ => FaultKind::NoPrimary,
         };
         let each = faults.iter().map(|(index, it)| format!("{}: {}", self.all[*index].0, it.seen));
-        kind.seen(each.collect::<Vec<_>>().join("; "))
+        let repair = faults.iter().find_map(|(_, it)| it.repair.filter(|_| it.kind == kind));
+        Fault { repair, ..kind.seen(each.collect::<Vec<_>>().join("; ")) }
     }
+}
+
+/// Has the driver read `url`. Nothing of it gets into an error or a log.
+pub(super) fn driver_options<O: ConnectOptions>(url: &str) -> Result<O> {
+    // sqlx logs a malformed line of `.pgpass` whole, and quotes values in its errors.
+    let silence = tracing::subscriber::NoSubscriber::new();
+    let Ok(options) = tracing::subscriber::with_default(silence, || url.parse()) else {
+        refuse!(
+            InvalidInput,
+            "the store's URL has a host, a port or a percent-escape that is not valid; \
+             write USER:PASSWORD@HOST:PORT/DATABASE"
+        );
+    };
+    Ok(options)
 }
 
 struct SetOnDrop<'a> {

@@ -5,6 +5,7 @@
 //! So values are written into the text, and only in ways that need no escaping: numbers, keys from
 //! a checked alphabet, and bodies in hexadecimal.
 
+mod abandoned;
 mod batch;
 mod busy;
 mod driver;
@@ -12,7 +13,11 @@ mod fence;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
 mod foreign;
 #[cfg(any(feature = "mysql", feature = "postgres"))]
+mod handshake;
+#[cfg(any(feature = "mysql", feature = "postgres"))]
 mod hosts;
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+mod line;
 mod locked_rows;
 #[cfg(feature = "mysql")]
 mod mysql;
@@ -70,6 +75,8 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
     /// A cheap expression for a number that tells the server from its replicas. See [`busy`].
     const SERVER_ID: Option<&str> = None;
     const MAX_CONNECTIONS: usize = 2;
+    /// Whether a request that failed as busy has left nothing open on its connection.
+    const IS_CLEAN_AFTER_BUSY: bool = false;
     const SHARES_CLOCK: bool = false;
 
     /// Reads what follows the scheme's colon.
@@ -90,6 +97,25 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
     async fn change(&self, connection: &mut Self::Connection, sql: &str) -> Result<Reply, Fault>;
 
     async fn close(connection: Self::Connection) -> sqlx::Result<()>;
+
+    /// The same database, for another system's table rather than the store's.
+    #[cfg(any(feature = "mysql", feature = "postgres"))]
+    fn for_table(self, _name: &str) -> Self {
+        self
+    }
+
+    /// What a server knows `connection` by. Without a server, a dropped call just closes it.
+    fn id(_connection: &Self::Connection) -> Option<u64> {
+        None
+    }
+
+    /// Waits for the end of the request that a dropped call left on `connection`.
+    async fn finish(_connection: &mut Self::Connection) {}
+
+    /// What the server is doing for the connection with this [`id`](Self::id), if anything.
+    async fn activity(&self, _: &mut Self::Connection, _id: u64) -> Result<Option<String>, Fault> {
+        Ok(None)
+    }
 
     /// The lineage of `tables`, whose names hold no quote.
     async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault>;

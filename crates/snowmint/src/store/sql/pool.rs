@@ -1,33 +1,47 @@
-//! A pool that trusts a connection only after a whole, good reply.
+//! A pool that trusts a connection only after a whole reply, and counts it while the server does.
 //!
-//! A call owns its connection, so an error or a dropped future closes it, and the next call
-//! connects afresh. sqlx's pool would instead wait on a silent connection to take it back, and
-//! would hide why connecting fails behind a time-out.
+//! A call owns its connection. An error closes it, and the next call connects afresh. A dropped
+//! call leaves it to [`Abandoned`]. sqlx's pool would instead wait on a silent connection to take it
+//! back, and would hide why connecting fails behind a time-out.
 
 use std::{
     mem,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use tokio::{
+    runtime::Handle,
+    sync::{OwnedSemaphorePermit, Semaphore},
+    task::JoinSet,
+};
 
-use super::{Dialect, Reply};
-use crate::store::fault::Fault;
+use super::{Dialect, Reply, abandoned::Abandoned};
+use crate::store::fault::{Fault, FaultKind};
 
 /// Firewalls and servers forget connections that stay quiet for much longer.
 const MAX_IDLE: Duration = Duration::from_secs(60);
 
 pub(in crate::store) struct Pool<D: Dialect> {
-    pub dialect: D,
-    turns: Semaphore,
+    pub dialect: Arc<D>,
+    turns: Arc<Semaphore>,
     idle: Mutex<Vec<(D::Connection, Instant)>>,
+    abandoned: Arc<Abandoned>,
+    /// A task for each abandoned connection, which holds its turn.
+    watchers: Mutex<JoinSet<()>>,
 }
 
 impl<D: Dialect> Pool<D> {
     pub fn new(dialect: D) -> Self {
-        Self { dialect, turns: Semaphore::new(D::MAX_CONNECTIONS), idle: Mutex::default() }
+        Self {
+            dialect: Arc::new(dialect),
+            turns: Arc::new(Semaphore::new(D::MAX_CONNECTIONS)),
+            idle: Mutex::default(),
+            abandoned: Arc::default(),
+            watchers: Mutex::default(),
+        }
     }
 
     pub async fn query(&self, sql: &str) -> Result<Reply, Fault> {
@@ -49,18 +63,23 @@ impl<D: Dialect> Pool<D> {
             &'a I,
         ) -> BoxFuture<'a, Result<T, Fault>>,
     ) -> Result<T, Fault> {
-        let _turn = self.turns.acquire().await;
-        let mut connection = match self.take_idle() {
+        if let Some(fault) = self.abandoned.blockage(D::MAX_CONNECTIONS) {
+            return Err(fault);
+        }
+        let mut loan =
+            Loan { pool: self, since: Some(Instant::now()), connection: None, turn: None };
+        loan.turn = self.turns.clone().acquire_owned().await.ok();
+        let connection = match self.take_idle() {
             Some(connection) => connection,
-            None => self.dialect.connect().await?,
+            None => self.dialect.connect().await.inspect_err(|_| loan.since = None)?,
         };
-        let reply = work(&self.dialect, &mut connection, input).await;
+        let reply = work(&self.dialect, loan.connection.insert(connection), input).await;
+        loan.since = None;
         let mut idle = self.idle.lock();
-        if reply.is_ok() {
-            idle.push((connection, Instant::now()));
-        } else {
+        match &reply {
             // After a restart or a fail-over, the other connection is no better.
-            idle.clear();
+            Err(fault) if fault.kind != FaultKind::Busy || !D::IS_CLEAN_AFTER_BUSY => idle.clear(),
+            _ => idle.extend(loan.connection.take().map(|it| (it, Instant::now()))),
         }
         reply
     }
@@ -71,6 +90,7 @@ impl<D: Dialect> Pool<D> {
     }
 
     pub async fn close(&self) {
+        self.watchers.lock().abort_all();
         let idle = mem::take(&mut *self.idle.lock());
         for (connection, _) in idle {
             // Nothing is pending on it, so a failed goodbye loses nothing.
@@ -82,5 +102,38 @@ impl<D: Dialect> Pool<D> {
         let mut idle = self.idle.lock();
         idle.retain(|(_, since)| since.elapsed() < MAX_IDLE);
         idle.pop().map(|(connection, _)| connection)
+    }
+
+    fn abandon(&self, mut connection: D::Connection, turn: OwnedSemaphorePermit) {
+        let (Some(id), Ok(runtime)) = (D::id(&connection), Handle::try_current()) else { return };
+        let (dialect, abandoned) = (self.dialect.clone(), self.abandoned.clone());
+        let watcher = async move {
+            abandoned.outlast(&*dialect, &mut connection, id).await;
+            // It is not used again, since the store's address may lead elsewhere by now.
+            drop((connection, turn));
+        };
+        let mut watchers = self.watchers.lock();
+        while watchers.try_join_next().is_some() {}
+        watchers.spawn_on(watcher, &runtime);
+    }
+}
+
+/// What a call holds of the pool.
+struct Loan<'a, D: Dialect> {
+    pool: &'a Pool<D>,
+    /// When the call began, until it has run to its end.
+    since: Option<Instant>,
+    // Declared before the turn, so that it is closed before another can be opened.
+    connection: Option<D::Connection>,
+    turn: Option<OwnedSemaphorePermit>,
+}
+
+impl<D: Dialect> Drop for Loan<'_, D> {
+    fn drop(&mut self) {
+        let Some(since) = self.since else { return };
+        self.pool.abandoned.note_patience(since.elapsed());
+        if let Some((connection, turn)) = self.connection.take().zip(self.turn.take()) {
+            self.pool.abandon(connection, turn);
+        }
     }
 }

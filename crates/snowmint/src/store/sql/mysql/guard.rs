@@ -27,7 +27,7 @@ const REASONS: [(&str, FaultKind); 3] = [
     (OUTSIDE_CLUSTER, FaultKind::Unreachable),
 ];
 
-/// One connection's guard. A request that fails ends the connection, and so the guard too.
+/// One connection's guard.
 pub(super) struct Guard {
     cheap: String,
     costly: String,
@@ -54,6 +54,11 @@ impl Guard {
         }
         let costly = if is_due { &*self.costly } else { "" };
         statement(&format!("{}{costly}", self.cheap)) + sql
+    }
+
+    /// A request has failed, perhaps before its guard had an answer.
+    pub fn doubt(&mut self) {
+        self.last_costly = None;
     }
 }
 

@@ -12,16 +12,20 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use snowmint_core::{Result, refuse};
 use sqlx::{
-    Connection, MySqlConnection,
+    MySqlConnection,
     error::DatabaseError,
-    mysql::{MySqlConnectOptions, MySqlDatabaseError, MySqlQueryResult},
+    mysql::{MySqlConnectOptions, MySqlDatabaseError, MySqlQueryResult, MySqlSslMode},
 };
 
 use self::{
     guard::Guard,
     server::{DESCRIBE, Server, Variables},
 };
-use super::{Check, Demand, Dialect, Pool, Reply, driver, hosts::Hosts};
+use super::{
+    Check, Demand, Dialect, Pool, Reply, driver, handshake,
+    hosts::{Hosts, driver_options},
+    line::{Line, Outcome},
+};
 use crate::store::{Fault, FaultKind, Finding, Lineage, ServerUrl, foreign::Flavor, sql::Update};
 
 const PARAMETERS: &[&str] = &[
@@ -33,11 +37,13 @@ const PARAMETERS: &[&str] = &[
     "target_session_attrs",
     "allow-replica",
 ];
-const TLS_MODES: &str = "disabled, preferred, required, verify_ca or verify_identity";
-
 /// Overrides the server's defaults. Without autocommit, a confirmed write would be rolled back.
+///
+/// A second is the shortest wait for a lock that MySQL takes. `wait_timeout` ends a session whose
+/// network has died, and is twice what the pool lets one idle.
 const SESSION: &str = "SET NAMES utf8mb4, autocommit = 1, sql_select_limit = 18446744073709551615, \
-                       sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'";
+                       sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', \
+                       innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, wait_timeout = 120";
 
 pub(in crate::store) struct Mysql {
     hosts: Hosts<MySqlConnectOptions>,
@@ -47,7 +53,8 @@ pub(in crate::store) struct Mysql {
 }
 
 pub(in crate::store) struct Session {
-    connection: MySqlConnection,
+    line: Line<MySqlConnection>,
+    id: Option<u64>,
     server: Server,
     guard: Guard,
 }
@@ -55,38 +62,67 @@ pub(in crate::store) struct Session {
 impl Mysql {
     async fn open(&self, options: &MySqlConnectOptions) -> Result<Session, Fault> {
         let has_socket = options.get_socket().is_some();
-        let mut connection = driver::connect(options, has_socket, kind_of).await?;
-        let described = self.run(&mut connection, &format!("{SESSION}; {DESCRIBE}")).await?;
-        let server = Server::new(&Variables::new(&described));
+        let mut line = Line::new(handshake::connect(options, has_socket, kind_of).await?);
+        let greeting = format!("{SESSION}; SELECT CONNECTION_ID(); {DESCRIBE}");
+        let mut replies = self.send(&mut line, greeting).await?;
+        let server = Server::new(&Variables::new(&replies.pop().unwrap_or_default()));
+        let id = replies.pop().unwrap_or_default().into_row().text(0).parse().ok();
         let mut is_replicating = server.is_replicating().filter(|_| !self.allows_replica);
         if let Some(condition) = &is_replicating {
-            match self.run(&mut connection, &format!("SELECT {condition} LIMIT 0")).await {
+            match self.run(&mut line, format!("SELECT {condition} LIMIT 0")).await {
                 Ok(_) => {}
                 Err(fault) if fault.kind.passes() => return Err(fault),
                 // It does not tell this account, and `check` says so.
                 Err(_) => is_replicating = None,
             }
         }
-        let mut session = Session { connection, server, guard: Guard::new(server, is_replicating) };
+        let mut session = Session { line, id, server, guard: Guard::new(server, is_replicating) };
         if self.hosts.seeks_primary() || server.read_fresh.is_some() {
             self.query(&mut session, server.read_fresh.unwrap_or("SELECT 1")).await?;
         }
         Ok(session)
     }
 
-    async fn run(&self, connection: &mut MySqlConnection, sql: &str) -> Result<Reply, Fault> {
-        let steps = driver::send(connection, sql);
-        match driver::replies::<sqlx::MySql>(steps, MySqlQueryResult::rows_affected).await {
-            Ok(mut replies) => Ok(replies.pop().unwrap_or_default()),
-            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => {
-                Ok(Reply::default())
-            }
-            Err(error) => {
-                let refusal = error.as_database_error().and_then(guard::refusal);
-                Err(self.hosts.judge(refusal.unwrap_or_else(|| driver::fault(error, kind_of))))
-            }
-        }
+    /// The reply to the last statement.
+    async fn run(&self, line: &mut Line<MySqlConnection>, sql: String) -> Result<Reply, Fault> {
+        Ok(self.send(line, sql).await?.pop().unwrap_or_default())
     }
+
+    async fn send(&self, line: &mut Line<MySqlConnection>, sql: String) -> Outcome {
+        let outcome = line.send(|connection| request(connection, sql)).await;
+        outcome.map_err(|fault| self.hosts.judge(fault))
+    }
+}
+
+async fn request(mut connection: MySqlConnection, sql: String) -> (MySqlConnection, Outcome) {
+    let steps = driver::send(&mut connection, &sql);
+    let outcome = match driver::replies::<sqlx::MySql>(steps, MySqlQueryResult::rows_affected).await
+    {
+        Ok(replies) => Ok(replies),
+        Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(Vec::new()),
+        Err(error) => {
+            let refusal = error.as_database_error().and_then(guard::refusal);
+            Err(refusal.unwrap_or_else(|| driver::fault(error, kind_of)))
+        }
+    };
+    (connection, outcome)
+}
+
+/// Naming an authority asks for it to be checked, which sqlx does only in the two strictest modes.
+fn tls_mode(url: &ServerUrl) -> Result<MySqlSslMode> {
+    let Ok(mode) = url.parameter("ssl-mode").map(|mode| mode.parse()).transpose() else {
+        refuse!(
+            InvalidInput,
+            "`ssl-mode` in the store's URL is no TLS mode; give disabled, preferred, required, \
+             verify_ca or verify_identity"
+        );
+    };
+    Ok(match mode.unwrap_or_default() {
+        MySqlSslMode::Preferred | MySqlSslMode::Required if url.parameter("ssl-ca").is_some() => {
+            MySqlSslMode::VerifyCa
+        }
+        mode => mode,
+    })
 }
 
 #[async_trait]
@@ -107,10 +143,11 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 ) ENGINE = InnoDB;
 ";
     const NOW_MS: &str = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000";
-    // `run` reads the duplicate-key error instead: `INSERT IGNORE` would hide other errors too, and
+    // `request` reads the duplicate-key error instead: `INSERT IGNORE` would hide other errors too, and
     // what `ON DUPLICATE KEY` counts depends on a flag that a proxy may change.
     const UNLESS_TAKEN: &str = "";
     const SERVER_ID: Option<&str> = Some(lineage::SERVER_ID);
+    const IS_CLEAN_AFTER_BUSY: bool = true;
 
     fn parse(rest: &str) -> Result<Self> {
         let url = ServerUrl::parse("mysql", rest, PARAMETERS)?;
@@ -127,13 +164,18 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
                 refuse!(InvalidInput, "in the store's URL, `allow-replica` is true or false")
             }
         };
-        // `SESSION` replaces the statement that sqlx would send for these.
-        let hosts = Hosts::parse(&url, TLS_MODES, |options: MySqlConnectOptions| {
-            options
+        let tls_mode = tls_mode(&url)?;
+        let hosts = Hosts::parse(&url, url.parameter("target_session_attrs").as_deref(), |host| {
+            // With `socket`, a URL needs no host.
+            let host = if host.is_empty() { "localhost" } else { host };
+            let options: MySqlConnectOptions = driver_options(&url.with_secrets(host))?;
+            // `SESSION` replaces the statement that sqlx would send for the last four.
+            Ok(options
+                .ssl_mode(tls_mode)
                 .pipes_as_concat(false)
                 .no_engine_substitution(false)
                 .timezone(None)
-                .set_names(false)
+                .set_names(false))
         })?;
         Ok(Self { hosts, allows_replica, address: url.address() })
     }
@@ -151,16 +193,35 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         if self.hosts.seeks_primary() {
             self.change(session, sql).await
         } else {
-            self.run(&mut session.connection, sql).await
+            self.run(&mut session.line, sql.to_owned()).await
         }
     }
 
     async fn change(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
-        self.run(&mut session.connection, &session.guard.before(sql)).await
+        let reply = self.run(&mut session.line, session.guard.before(sql)).await;
+        reply.inspect_err(|_| session.guard.doubt())
     }
 
     async fn close(session: Session) -> sqlx::Result<()> {
-        session.connection.close().await
+        session.line.close().await
+    }
+
+    fn id(session: &Session) -> Option<u64> {
+        session.id
+    }
+
+    async fn finish(session: &mut Session) {
+        session.line.finish().await;
+    }
+
+    async fn activity(&self, session: &mut Session, id: u64) -> Result<Option<String>, Fault> {
+        // Any account may see its own sessions. After a fail-over, the number may be anyone's.
+        let sql = format!(
+            "SELECT state FROM information_schema.processlist WHERE id = {id} \
+             AND id <> CONNECTION_ID() AND command = 'Query' AND db = DATABASE()"
+        );
+        let reply = self.run(&mut session.line, sql).await?;
+        Ok(reply.rows.first().map(|row| row.text(0).to_owned()))
     }
 
     async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {
@@ -172,7 +233,16 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     }
 
     async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault> {
-        inspect::settings(pool, tables).await
+        let mut findings = inspect::settings(pool, tables).await?;
+        if pool
+            .dialect
+            .hosts
+            .options()
+            .any(|it| matches!(it.get_ssl_mode(), MySqlSslMode::VerifyCa))
+        {
+            findings.push(handshake::issuer_only("ssl-mode=verify_identity"));
+        }
+        Ok(findings)
     }
 
     fn text_from_hex(hex: &str) -> String {

@@ -2,6 +2,8 @@
 
 mod inspect;
 mod lineage;
+mod parameters;
+mod settings;
 mod warnings;
 
 use std::task::Poll;
@@ -10,34 +12,26 @@ use async_trait::async_trait;
 use futures_util::{Stream, StreamExt, stream};
 use snowmint_core::Result;
 use sqlx::{
-    Connection, Either, PgConnection,
+    Either, PgConnection,
     error::DatabaseError,
-    postgres::{PgConnectOptions, PgQueryResult},
+    postgres::{PgConnectOptions, PgQueryResult, PgSslMode},
 };
 
-use super::{Check, Demand, Dialect, Pool, Reply, driver, hosts::Hosts};
-use crate::store::{Fault, FaultKind, Finding, Lineage, ServerUrl};
-
-const PARAMETERS: &[&str] = &[
-    "sslmode",
-    "sslrootcert",
-    "sslcert",
-    "sslkey",
-    "host",
-    "port",
-    "dbname",
-    "user",
-    "password",
-    "application_name",
-    "options",
-    "target_session_attrs",
-];
-const TLS_MODES: &str = "disable, allow, prefer, require, verify-ca or verify-full";
+use self::{
+    parameters::{Parameters, has_socket},
+    settings::Settings,
+};
+use super::{
+    Check, Demand, Dialect, Pool, Reply, driver, handshake,
+    hosts::Hosts,
+    line::{Line, Outcome},
+};
+use crate::store::{Fault, FaultKind, Finding, Lineage};
 
 // The statements of one request are one transaction, and these settings end with it. A stricter
 // isolation level would add nothing but failures in a race.
+const ISOLATION: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
 const BEFORE_CHANGE: &str = "\
-    SET TRANSACTION ISOLATION LEVEL READ COMMITTED; \
     SELECT set_config('synchronous_commit', 'on', true) \
     WHERE current_setting('synchronous_commit') = 'off'";
 // A cancelled wait for a synchronous standby is answered with success and a warning, whose words
@@ -47,34 +41,100 @@ const AFTER_CHANGE: &str = "SET LOCAL client_min_messages = warning";
 
 pub(in crate::store) struct Postgres {
     hosts: Hosts<PgConnectOptions>,
+    is_tls_optional: bool,
+    settings: Settings,
+    /// The statements that make `settings`.
+    preamble: String,
+    /// The table that `search_path` has to find.
+    table: String,
     address: String,
 }
 
+pub(in crate::store) struct Session {
+    line: Line<PgConnection>,
+    /// It starts each request as a comment, since behind a pooler the server's process changes.
+    id: u64,
+}
+
 impl Postgres {
-    async fn open(&self, options: &PgConnectOptions) -> Result<PgConnection, Fault> {
-        let has_socket = options.get_socket().is_some() || options.get_host().starts_with('/');
-        let mut connection = driver::connect(options, has_socket, kind_of).await?;
+    async fn open(&self, options: &PgConnectOptions) -> Result<Session, Fault> {
+        let connection = match handshake::connect(options, has_socket(options), kind_of).await {
+            Err(fault) if self.is_tls_optional && fault.seen == handshake::NO_TLS => {
+                let options = options.clone().ssl_mode(PgSslMode::Disable);
+                handshake::connect(&options, false, kind_of).await?
+            }
+            connected => connected?,
+        };
+        let id = getrandom::u64().map_err(|cause| FaultKind::Other.seen(cause))?;
+        let mut session = Session { line: Line::new(connection), id };
         if self.hosts.seeks_primary() {
-            let read_only = self.query(&mut connection, "SHOW transaction_read_only").await?;
+            let read_only = self.query(&mut session, "SHOW transaction_read_only").await?;
             if read_only.into_row().text(0) != "off" {
                 return Err(FaultKind::ReadOnly.seen("it is a standby, or read-only"));
             }
         }
-        Ok(connection)
+        if let Some(locate) = self.settings.locate(&self.table) {
+            let replies = self.send(&mut session, &locate, read).await?;
+            settings::ensure_one_place(&self.table, &replies)?;
+        }
+        Ok(session)
     }
 
-    async fn replies(
+    /// `run` is [`read`] or [`commit`].
+    async fn send<F>(
         &self,
-        steps: impl Stream<Item = sqlx::Result<driver::Step<sqlx::Postgres>>> + Unpin,
-    ) -> Result<Vec<Reply>, Fault> {
-        let replies = driver::replies::<sqlx::Postgres>(steps, PgQueryResult::rows_affected).await;
-        replies.map_err(|error| self.hosts.judge(driver::fault(error, kind_of)))
+        session: &mut Session,
+        sql: &str,
+        run: fn(PgConnection, String) -> F,
+    ) -> Outcome
+    where
+        F: Future<Output = (PgConnection, Outcome)> + Send + 'static,
+    {
+        let sql = format!("{} {sql}", label(session.id));
+        let outcome = session.line.send(|connection| run(connection, sql)).await;
+        outcome.map_err(|fault| self.hosts.judge(fault))
     }
+}
+
+fn label(id: u64) -> String {
+    format!("/* snowmint {id:016x} */")
+}
+
+async fn read(mut connection: PgConnection, sql: String) -> (PgConnection, Outcome) {
+    let outcome = replies(driver::send(&mut connection, &sql)).await;
+    (connection, outcome)
+}
+
+/// Fails if the last statement, and so the commit, gives a warning.
+async fn commit(mut connection: PgConnection, sql: String) -> (PgConnection, Outcome) {
+    let mut steps = driver::send(&mut connection, &sql);
+    let (mut in_last_statement, mut since) = (None, None);
+    let listening = stream::poll_fn(|context| {
+        let (step, warning) = warnings::during(|| steps.poll_next_unpin(context));
+        since = warning.or(since.take());
+        if let Poll::Ready(Some(Ok(Either::Left(_)))) = step {
+            in_last_statement = since.take();
+        }
+        step
+    });
+    let outcome = replies(listening).await.and_then(|replies| match in_last_statement.or(since) {
+        Some(warning) => Err(FaultKind::Unconfirmed.seen(warning)),
+        None => Ok(replies),
+    });
+    drop(steps);
+    (connection, outcome)
+}
+
+async fn replies(
+    steps: impl Stream<Item = sqlx::Result<driver::Step<sqlx::Postgres>>> + Unpin,
+) -> Outcome {
+    let replies = driver::replies::<sqlx::Postgres>(steps, PgQueryResult::rows_affected).await;
+    replies.map_err(|error| driver::fault(error, kind_of))
 }
 
 #[async_trait]
 impl Dialect for Postgres {
-    type Connection = PgConnection;
+    type Connection = Session;
 
     const SCHEMA: &str = r#"CREATE TABLE IF NOT EXISTS snowmint_records (
     name       text COLLATE "C" PRIMARY KEY,
@@ -91,69 +151,75 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     const FIND_TEXT: &str = "strpos";
     const SERVER_ID: Option<&str> = Some(lineage::SERVER_ID);
 
+    const IS_CLEAN_AFTER_BUSY: bool = true;
+
     fn parse(rest: &str) -> Result<Self> {
-        let url = ServerUrl::parse("postgres", rest, PARAMETERS)?;
-        let hosts = Hosts::parse(&url, TLS_MODES, |options: PgConnectOptions| {
-            let name = options.get_application_name().unwrap_or("snowmint").to_owned();
-            // PgBouncer refuses a start-up parameter that it does not know.
-            options.application_name(&name).extra_float_digits(None)
-        })?;
-        // Parameters and `PG…` variables may have filled in what the URL left out.
-        let (mut places, mut database) = (Vec::new(), "");
-        for options in hosts.options() {
-            let socket = options.get_socket().and_then(|path| path.to_str());
-            places.push(format!("{}:{}", socket.unwrap_or(options.get_host()), options.get_port()));
-            database = options.get_database().unwrap_or(options.get_username());
-        }
-        let address = format!("postgres://{}/{database}", places.join(","));
-        Ok(Self { hosts, address })
+        let Parameters { hosts, is_tls_optional, settings, address } = Parameters::parse(rest)?;
+        let (preamble, table) = (settings.statements(), "snowmint_records".to_owned());
+        Ok(Self { hosts, is_tls_optional, settings, preamble, table, address })
+    }
+
+    fn for_table(self, name: &str) -> Self {
+        Self { table: name.to_owned(), ..self }
     }
 
     fn address(&self) -> &str {
         &self.address
     }
 
-    async fn connect(&self) -> Result<PgConnection, Fault> {
+    async fn connect(&self) -> Result<Session, Fault> {
         self.hosts.connect(|options| self.open(options)).await
     }
 
-    async fn query(&self, connection: &mut PgConnection, sql: &str) -> Result<Reply, Fault> {
-        Ok(self.replies(driver::send(connection, sql)).await?.pop().unwrap_or_default())
+    async fn query(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
+        let sql = format!("{}{sql}", self.preamble);
+        Ok(self.send(session, &sql, read).await?.pop().unwrap_or_default())
     }
 
-    async fn change(&self, connection: &mut PgConnection, sql: &str) -> Result<Reply, Fault> {
-        let mut steps =
-            driver::send(connection, &format!("{BEFORE_CHANGE}; {sql}; {AFTER_CHANGE}"));
-        let (mut in_last_statement, mut since) = (None, None);
-        let listening = stream::poll_fn(|context| {
-            let (step, warning) = warnings::during(|| steps.poll_next_unpin(context));
-            since = warning.or(since.take());
-            if let Poll::Ready(Some(Ok(Either::Left(_)))) = step {
-                in_last_statement = since.take();
-            }
-            step
-        });
-        let replies = self.replies(listening).await?;
-        match in_last_statement.or(since) {
-            Some(warning) => Err(FaultKind::Unconfirmed.seen(warning)),
-            None => Ok(replies.into_iter().nth_back(1).unwrap_or_default()),
-        }
+    async fn change(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
+        let sql = format!("{ISOLATION}; {}{BEFORE_CHANGE}; {sql}; {AFTER_CHANGE}", self.preamble);
+        Ok(self.send(session, &sql, commit).await?.into_iter().nth_back(1).unwrap_or_default())
     }
 
-    async fn close(connection: PgConnection) -> sqlx::Result<()> {
-        connection.close().await
+    async fn close(session: Session) -> sqlx::Result<()> {
+        session.line.close().await
+    }
+
+    fn id(session: &Session) -> Option<u64> {
+        Some(session.id)
+    }
+
+    async fn finish(session: &mut Session) {
+        session.line.finish().await;
+    }
+
+    async fn activity(&self, session: &mut Session, id: u64) -> Result<Option<String>, Fault> {
+        // Only the account itself may see its requests. With `track_activities = off` nobody can.
+        let sql = format!(
+            "SET LOCAL ROLE NONE; \
+             SELECT coalesce('waiting for ' || wait_event, 'running') FROM pg_stat_activity \
+             WHERE state = 'active' AND strpos(query, '{}') = 1 \
+                OR state = 'disabled' AND usename = session_user AND wait_event = 'SyncRep'",
+            label(id)
+        );
+        let reply = self.send(session, &sql, read).await?.pop().unwrap_or_default();
+        Ok(reply.rows.first().map(|row| row.text(0).to_owned()))
     }
 
     async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {
         lineage::read(pool, tables).await
     }
 
-    fn check(&self, _: &PgConnection, demand: Demand<'_>) -> Result<Check, Fault> {
+    fn check(&self, _: &Session, demand: Demand<'_>) -> Result<Check, Fault> {
         Ok(lineage::check(demand))
     }
 
     async fn inspect(pool: &Pool<Self>, tables: &str) -> Result<Vec<Finding>, Fault> {
-        inspect::settings(pool, tables).await
+        let mut findings = inspect::settings(pool, tables).await?;
+        if pool.dialect.hosts.options().any(|it| matches!(it.get_ssl_mode(), PgSslMode::VerifyCa)) {
+            findings.push(handshake::issuer_only("sslmode=verify-full"));
+        }
+        Ok(findings)
     }
 
     fn text_from_hex(hex: &str) -> String {
@@ -168,6 +234,8 @@ fn kind_of(error: &dyn DatabaseError) -> FaultKind {
         // PgBouncer gives all of its own errors this one code.
         ("08P01", _) if error.message().contains("authentication failed") => FaultKind::Login,
         ("08P01", _) if error.message().contains("no such database") => FaultKind::NoDatabase,
+        ("08P01", _) if error.message().contains("no more connections") => FaultKind::Busy,
+        ("08P01", _) if error.message().contains("query_wait_timeout") => FaultKind::Busy,
         ("3D000", _) => FaultKind::NoDatabase,
         ("42P01", _) => FaultKind::NoTables,
         ("42501" | "3F000", _) => FaultKind::Rights,

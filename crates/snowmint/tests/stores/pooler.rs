@@ -1,0 +1,108 @@
+//! PostgreSQL behind a PgBouncer that refuses or drops the start-up `options`.
+
+use snowmint::{Definition, ErrorKind::StoreRefused, Mint, Result};
+use snowmint_rig::{Backend, PgBouncer, Server, Suite};
+
+use crate::support::{named, prepared, refused, try_prepare, without_time_outs};
+
+const IGNORING: &[&str] = &["ignore_startup_parameters = options"];
+const IN_IDS: &str = "?options=-csearch_path%3Dids";
+const LEAF_COLUMNS: &str = "(biz_tag text PRIMARY KEY, max_id bigint, step int)";
+
+pub fn add_to(suite: &mut Suite) {
+    let tests = named![&Server:
+        refusal_of_options_is_named,
+        schema_holds_however_it_is_spelt,
+        nodes_with_and_without_the_pooler_share_a_store,
+        store_that_the_first_release_would_open_is_not_left,
+        table_of_leaf_is_found_in_its_schema,
+    ];
+    for (name, test) in tests {
+        suite.on_shared(Backend::Postgres, &format!("pooler::{name}"), test);
+        suite.last_also_needs(PgBouncer::PACKAGE, PgBouncer::is_installed());
+    }
+}
+
+fn with_schema(server: &Server) -> String {
+    let name = server.fresh_name();
+    server.sql(&name, "CREATE SCHEMA ids");
+    name
+}
+
+fn schemas_with_a_store(server: &Server, name: &str) -> String {
+    server.sql(name, "SELECT DISTINCT schemaname FROM pg_tables WHERE tablename LIKE 'snowmint%'")
+}
+
+async fn refusal_of_options_is_named(server: &Server) {
+    let pooler = PgBouncer::before(server, &[]);
+    let url = pooler.url(&with_schema(server)) + IN_IDS;
+    refused(try_prepare(&url).await, StoreRefused, "`ignore_startup_parameters`");
+}
+
+async fn schema_holds_however_it_is_spelt(server: &Server) {
+    let (pooler, name) = (PgBouncer::before(server, IGNORING), server.fresh_name());
+    server.sql(&name, &format!("CREATE ROLE {name}; CREATE SCHEMA AUTHORIZATION {name}"));
+    server.sql(&name, r#"CREATE SCHEMA ids; CREATE SCHEMA "My 'IDs""#);
+    for (sum, (options, schema)) in (1..).zip([
+        ("-csearch_path%3Dids", "ids"),
+        ("-c+work_mem=1MB+-c+SEARCH_PATH=absent,IDS,public", "ids"),
+        ("-csearch_path=public%20--search-path=ids", "ids"),
+        ("-c%20search_path=%22My%5C%20'IDs%22", r#""My 'IDs""#),
+        (&format!("-crole={name}"), &name),
+    ]) {
+        for url in [pooler.url(&name), server.url(&name)] {
+            let store = prepared(&format!("{url}?options={options}")).await;
+            store.raise("orders", sum).await.unwrap();
+            let stored =
+                server.sql(&name, &format!("SELECT value FROM {schema}.snowmint_counters"));
+            assert_eq!(stored, sum.to_string(), "{options}");
+        }
+    }
+    assert!(!schemas_with_a_store(server, &name).contains("public"));
+}
+
+async fn nodes_with_and_without_the_pooler_share_a_store(server: &Server) {
+    let (pooler, name) = (PgBouncer::before(server, IGNORING), with_schema(server));
+    let nodes = [pooler.url(&name), server.url(&name)]
+        .map(|url| Mint::open_with(&(url + IN_IDS), without_time_outs()).unwrap());
+    nodes[0].create("orders", Definition::counter()).unwrap();
+    let next = |node: usize| nodes[node].generator("orders").unwrap().next_id().unwrap().as_u64();
+    assert_eq!([0, 1, 0, 1].map(next), [1, 2, 3, 4]);
+    assert_eq!(schemas_with_a_store(server, &name), "ids");
+}
+
+async fn store_that_the_first_release_would_open_is_not_left(server: &Server) {
+    let (pooler, name) = (PgBouncer::before(server, IGNORING), with_schema(server));
+    let url = pooler.url(&name) + IN_IDS;
+    prepared(&server.url(&name)).await.raise("orders", 7).await.unwrap();
+    refused(try_prepare(&url).await, StoreRefused, "would use public.snowmint_records");
+    assert_eq!(schemas_with_a_store(server, &name), "public");
+
+    // Without the pooler, that release too kept the two apart.
+    prepared(&(server.url(&name) + IN_IDS)).await;
+    refused(try_prepare(&url).await, StoreRefused, "finds ids.snowmint_records");
+
+    server.sql(
+        &name,
+        "DROP TABLE ids.snowmint_records, ids.snowmint_counters; \
+         ALTER TABLE snowmint_records SET SCHEMA ids; ALTER TABLE snowmint_counters SET SCHEMA ids",
+    );
+    assert_eq!(prepared(&url).await.counter("orders").await.unwrap(), Some(7));
+}
+
+async fn table_of_leaf_is_found_in_its_schema(server: &Server) {
+    let (pooler, name) = (PgBouncer::before(server, IGNORING), with_schema(server));
+    let create = |table: &str, first: u64| {
+        let row = format!("INSERT INTO {table} VALUES ('pay', {first}, 10)");
+        server.sql(&name, &format!("CREATE TABLE {table} {LEAF_COLUMNS}; {row}"));
+    };
+    let next = || -> Result<u64> {
+        let table = format!("{}/leaf_alloc{IN_IDS}", pooler.url(&name));
+        let node = Mint::open_with("memory:", without_time_outs().segment_table(&table))?;
+        Ok(node.generator("pay")?.next_id()?.as_u64())
+    };
+    create("ids.leaf_alloc", 500);
+    assert_eq!(next().unwrap(), 500);
+    create("public.leaf_alloc", 9000);
+    refused(next(), StoreRefused, "would use public.leaf_alloc");
+}
