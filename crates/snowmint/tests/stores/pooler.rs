@@ -42,12 +42,12 @@ async fn refusal_of_options_is_named(server: &Server) {
 async fn schema_holds_however_it_is_spelt(server: &Server) {
     let (pooler, name) = (PgBouncer::before(server, IGNORING), server.fresh_name());
     server.sql(&name, &format!("CREATE ROLE {name}; CREATE SCHEMA AUTHORIZATION {name}"));
-    server.sql(&name, r#"CREATE SCHEMA ids; CREATE SCHEMA "My 'IDs""#);
+    server.sql(&name, r#"CREATE SCHEMA ids; CREATE SCHEMA "My, ""'\IDs""#);
     for (sum, (options, schema)) in (1..).zip([
         ("-csearch_path%3Dids", "ids"),
         ("-c+work_mem=1MB+-c+SEARCH_PATH=absent,IDS,public", "ids"),
         ("-csearch_path=public%20--search-path=ids", "ids"),
-        ("-c%20search_path=%22My%5C%20'IDs%22", r#""My 'IDs""#),
+        ("-c%20search_path=absent,%5C%20%22My,%5C%20%22%22'%5C%5CIDs%22", r#""My, ""'\IDs""#),
         (&format!("-crole={name}"), &name),
     ]) {
         for url in [pooler.url(&name), server.url(&name)] {

@@ -3,14 +3,12 @@
 //! A pooler may drop the start-up `options`, and keeps nothing for a session. The statements of one
 //! request are one transaction, and these settings end with it.
 
-use super::Postgres;
-use crate::store::{
-    Fault, FaultKind,
-    sql::{Dialect, Reply},
-};
+use std::mem;
+
+use crate::store::{Fault, FaultKind, sql::Reply};
 
 /// Well within the default `store-timeout`, and above the wait for a row that many nodes add to.
-const LOCK_TIMEOUT: &str = "SET LOCAL lock_timeout = 500; ";
+const LOCK_TIMEOUT: &str = "500ms";
 
 /// Those of `options` that decide which tables are meant, and how a change waits.
 #[derive(Default)]
@@ -50,22 +48,18 @@ impl Settings {
         [self.role.as_deref(), self.search_path.as_deref()]
     }
 
-    /// The statements that make them, each with its semicolon.
+    /// The statements that make them, each with its semicolon. `set_config` would take the path as
+    /// it is, but a `SELECT` costs the server several times a `SET`.
     pub fn statements(&self) -> String {
+        let schemas = |path| schemas(path).iter().map(|it| literal(it)).collect::<Vec<_>>();
         let all = [
-            ("role", &self.role),
-            ("search_path", &self.search_path),
-            ("synchronous_commit", &self.synchronous_commit),
-            ("lock_timeout", &self.lock_timeout),
+            ("lock_timeout", Some(literal(self.lock_timeout.as_deref().unwrap_or(LOCK_TIMEOUT)))),
+            ("role", self.role.as_deref().map(literal)),
+            ("search_path", self.search_path.as_deref().map(|path| schemas(path).join(", "))),
+            ("synchronous_commit", self.synchronous_commit.as_deref().map(literal)),
         ];
-        let given = all.into_iter().filter_map(|(name, value)| {
-            let value = Postgres::text_from_hex(&hex::encode(value.as_ref()?));
-            Some(format!("set_config('{name}', {value}, true)"))
-        });
-        match &*given.collect::<Vec<_>>() {
-            [] => LOCK_TIMEOUT.to_owned(),
-            given => format!("{LOCK_TIMEOUT}SELECT {}; ", given.join(", ")),
-        }
+        let set = |(name, value): (_, Option<_>)| Some(format!("SET LOCAL {name} = {}; ", value?));
+        all.into_iter().filter_map(set).collect()
     }
 
     /// A request for the schema of `table` without these settings and with them, if they can move it.
@@ -97,13 +91,32 @@ pub(super) fn ensure_one_place(table: &str, replies: &[Reply]) -> Result<(), Fau
     })
 }
 
+/// The names in a `search_path`, which are in lower case unless they are in quotes.
+fn schemas(path: &str) -> Vec<String> {
+    let mut is_quoted = false;
+    let names = path.split(|character| {
+        is_quoted ^= character == '"';
+        character == ',' && !is_quoted
+    });
+    let plain = |name: &str| match name.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
+        Some(quoted) => quoted.replace("\"\"", "\""),
+        None => name.to_ascii_lowercase(),
+    };
+    names.map(str::trim_ascii).map(plain).collect()
+}
+
+/// With `E`, it means the same whatever `standard_conforming_strings` is.
+fn literal(text: &str) -> String {
+    format!("E'{}'", text.replace('\\', r"\\").replace('\'', "''"))
+}
+
 /// Splits at white space, unless a backslash comes before it.
 fn words(options: &str) -> Vec<String> {
     let (mut words, mut word, mut characters) = (Vec::new(), String::new(), options.chars());
     while let Some(character) = characters.next() {
         match character {
             '\\' => word.extend(characters.next()),
-            _ if character.is_ascii_whitespace() => words.push(std::mem::take(&mut word)),
+            _ if character.is_ascii_whitespace() => words.push(mem::take(&mut word)),
             _ => word.push(character),
         }
     }
