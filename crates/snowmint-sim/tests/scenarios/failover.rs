@@ -89,6 +89,17 @@ async fn running_nodes_fail_no_call_and_cause_one_recovery() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn slot_from_before_a_recovery_is_free_though_its_holder_lives() {
+    let (world, _) = copied(snowflake("time:41,worker:1,sequence:12")).await;
+    let [first, second] = [drawing(&world, "").await.0, drawing(&world, "").await.0];
+    first.stop().await;
+    _ = second.mint.recover_async().await.unwrap();
+    sleep(secs(4)).await;
+    assert_eq!(second.health(NAME).workers, [0]);
+    assert_eq!(drawing(&world, "").await.0.health(NAME).workers, [1]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn restart_of_a_node_or_an_outage_skips_nothing_and_causes_no_lead() {
     let (world, _) = copied(Definition::counter()).await;
     let (node, last) = drawing(&world, "").await;

@@ -22,6 +22,9 @@ pub(super) struct QuotaEntry {
     pub node: String,
     /// The holder's token.
     pub claim: String,
+    /// How many gaps the store had counted. A claim from before a recovery is never released.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gaps: Option<u64>,
 }
 
 impl QuotaEntry {
@@ -92,11 +95,19 @@ impl Request<'_> {
             .await?;
         let mut claims = Vec::new();
         for (entry, slot) in entries.into_iter().zip(slots) {
-            if live.contains_key(&entry.node) && entry.is_still_needed(slot.as_ref()) {
+            let is_outdated = entry.gaps.is_some() && entry.gaps < self.gaps();
+            if live.contains_key(&entry.node)
+                && !is_outdated
+                && entry.is_still_needed(slot.as_ref())
+            {
                 claims.push(&entry.claim);
             }
         }
         Ok(claims)
+    }
+
+    pub(super) fn gaps(&self) -> Option<u64> {
+        self.generations.last_known().map(|generation| generation.gaps)
     }
 
     fn entry_key(&self, number: u64) -> String {

@@ -1,9 +1,15 @@
 //! A caller claims free slots, and extends and releases its own.
 
-use snowmint_core::{__private::DefinitionExt, Result, error};
+use snowmint_core::{
+    __private::{DefinitionExt, LayoutExt},
+    Result, error,
+};
 
 use super::{Authorized, Owned, Request, is_node_id, quota::QuotaEntry};
-use crate::ledger::records::{Slot, node_key, slot_key};
+use crate::{
+    Namespace,
+    ledger::records::{FailoverRecord, Slot, failover_key, node_key, slot_key},
+};
 
 impl Request<'_> {
     /// A write that the grant rules forbid loses its compare-and-set, as it would have a moment
@@ -42,7 +48,7 @@ impl Request<'_> {
         }
         let old = stored.map(|stored| stored.value);
         if let Some(old) = &old
-            && !self.may_replace(old, &slot, definition.is_once()).await?
+            && !self.may_replace(old, &slot, &entry.namespace).await?
         {
             return Ok(None);
         }
@@ -58,7 +64,13 @@ impl Request<'_> {
         let mut quota_entry = None;
         if let Some((holder, limit)) = slot.holder.as_ref().zip(self.caller.max_slots) {
             let (node, claim) = (holder.node.clone(), holder.token.clone());
-            let wanted = QuotaEntry { slot: key.clone(), from_version: expected, node, claim };
+            let wanted = QuotaEntry {
+                slot: key.clone(),
+                from_version: expected,
+                node,
+                claim,
+                gaps: self.gaps(),
+            };
             quota_entry = Some(
                 self.take_quota_entry(&wanted, old.and_then(|old| old.quota_entry), limit).await?,
             );
@@ -78,14 +90,29 @@ impl Request<'_> {
         old.claimed_at.filter(|_| is_holder).unwrap_or(old.record.until)
     }
 
-    async fn may_replace(&self, old: &Owned<Slot>, new: &Slot, is_once: bool) -> Result<bool> {
+    async fn may_replace(
+        &self,
+        old: &Owned<Slot>,
+        new: &Slot,
+        namespace: &Namespace,
+    ) -> Result<bool> {
         if self.owns(old) {
             return Ok(true);
         }
-        if is_once || new.until < old.record.until {
+        if namespace.definition.is_once() || new.until < old.record.until {
             return Ok(false);
         }
         let holders = old.record.holder.iter().map(|holder| holder.node.clone()).collect();
-        Ok(self.ledger.nodes.live(holders).await?.is_empty())
+        Ok(self.ledger.nodes.live(holders).await?.is_empty()
+            || self.is_outdated(&old.record, namespace).await?)
+    }
+
+    /// Whether its grant is from before the last recovery, and so is no longer kept up.
+    async fn is_outdated(&self, slot: &Slot, namespace: &Namespace) -> Result<bool> {
+        let Namespace { name, definition, .. } = namespace;
+        let (_, record) =
+            self.ledger.client.read_or_default::<FailoverRecord>(&failover_key(name)).await?;
+        Ok(definition.layout_of(name)?.unix_ms_of(slot.until.saturating_sub(2)) <= record.floor_ms
+            && record.floor_ms > 0)
     }
 }

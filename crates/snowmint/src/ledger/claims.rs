@@ -128,6 +128,7 @@ impl Claim<'_> {
                 .min(self.layout.unix_ms_of(until.saturating_sub(1)));
             self.search.activity_ms = self.search.activity_ms.max(Some(used_ms));
             let vacancy = Vacancy { worker, version: Some(stored.version), until, was_pinned };
+            let holder = holder.filter(|_| !self.request.is_outdated(&vacancy));
             match holder.and_then(|holder| live.get(&holder.node).zip(Some(holder))) {
                 Some((&beats, holder)) => {
                     let first_beats = *self.search.first_beats.entry(holder.node).or_insert(beats);

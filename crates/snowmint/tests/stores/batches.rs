@@ -11,7 +11,7 @@ use snowmint::{
 };
 use snowmint_rig::{Backend, Proxy, Server, Suite};
 
-use crate::support::{block_on, named, persist, prepared, refused, without_time_outs};
+use crate::support::{named, persist, prepared, refused, without_time_outs};
 
 pub fn add_to(suite: &mut Suite) {
     for backend in Backend::ALL {

@@ -166,6 +166,8 @@ pub struct SlotRequest {
     pub(super) tick: u64,
     /// A slot whose `until` is above this would start past `max-lead`.
     pub(super) last_start: u64,
+    /// The lowest tick that a grant of this generation can have.
+    pub(super) floor: u64,
     /// The slots that the node has already.
     pub held: Vec<u64>,
     /// The last claim lost a race. Its rivals will try the lowest free slot, so try another.
@@ -174,6 +176,12 @@ pub struct SlotRequest {
 }
 
 impl SlotRequest {
+    /// Whether a slot's grant is from before the last recovery. Its holder neither extends nor
+    /// releases it, so it is free though the holder lives.
+    pub fn is_outdated(&self, vacancy: &Vacancy) -> bool {
+        vacancy.until <= self.floor && self.floor > 0
+    }
+
     /// Whether the search can stop: the slot needs no lead, and no pinned node will want it back.
     pub fn is_met_by(&self, vacancy: &Vacancy) -> bool {
         vacancy.until <= self.tick && (!vacancy.was_pinned || self.pool.is_pinned)

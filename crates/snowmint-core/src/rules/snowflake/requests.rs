@@ -57,6 +57,7 @@ impl Ticks {
                 StoreRequest::Claim(SlotRequest {
                     pool: self.pool,
                     tick: tick.max(self.claim_floor),
+                    floor: self.claim_floor,
                     last_start: self.last_start(now).max(tick).min(self.layout.ticks() - 1),
                     held: self.grants.workers_in_store(),
                     is_crowded: self.has_lost_a_race,

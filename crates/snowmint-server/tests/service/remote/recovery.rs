@@ -93,6 +93,23 @@ fn a_server_puts_back_a_lost_namespace_that_only_a_remote_node_uses() {
 }
 
 #[test]
+fn slots_from_before_a_recovery_count_against_no_token() {
+    let site = Site::start();
+    let (small, raw) = (site.raw("small"), site.raw("shop"));
+    assert!(
+        small.hold(0, 1, 9).unwrap() && small.hold(1, 1, 9).unwrap() && raw.hold(2, 2, 9).unwrap()
+    );
+    _ = site.mint.recover().unwrap();
+    let remote = site.open("small");
+    let settled = remote.generator("shop.events").unwrap().next_id().unwrap();
+    assert_eq!(Layout::standard().decode(settled).worker(), 0);
+    assert!(site.raw("rival").hold(2, 3, 10).unwrap());
+    assert!(
+        !site.raw("rival").hold(0, 3, Layout::standard().decode(settled).tick() + 999_999).unwrap()
+    );
+}
+
+#[test]
 fn only_an_administrator_of_every_namespace_recovers_or_sets_the_policy() {
     let site = Site::start();
     let generation = || site.mint.store_status().unwrap().generation.unwrap();

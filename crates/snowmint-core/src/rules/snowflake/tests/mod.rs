@@ -60,7 +60,7 @@ fn vacancy(worker: u64, until: u64) -> Vacancy {
 
 fn slot_request(pool: Pool) -> SlotRequest {
     let (held, is_crowded, is_for_rebind) = (Vec::new(), false, false);
-    SlotRequest { pool, tick: T, last_start: T + 100, held, is_crowded, is_for_rebind }
+    SlotRequest { pool, tick: T, floor: 0, last_start: T + 100, held, is_crowded, is_for_rebind }
 }
 
 /// A confirmed grant of `start..until`, whose token is its worker.

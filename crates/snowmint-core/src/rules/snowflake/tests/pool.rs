@@ -115,3 +115,10 @@ fn worker_range_renumbers_no_pinned_worker() {
     let indices = [2, 3, 5, 6].map(|number| pool.index_of(&definition, number, 2).ok());
     assert_eq!(indices, [None, Some(0), Some(2), None]);
 }
+
+#[test]
+fn slot_is_outdated_if_it_ends_by_a_recoverys_floor() {
+    let recovered = SlotRequest { floor: T, ..slot_request(pool()) };
+    assert_eq!([T, T + 1].map(|until| recovered.is_outdated(&vacancy(1, until))), [true, false]);
+    assert!(!slot_request(pool()).is_outdated(&vacancy(1, 0)));
+}
