@@ -16,8 +16,11 @@ pub use snowmint_core::{
 
 #[cfg(feature = "__authorize")]
 pub use crate::authorize::{Denial, RemoteCaller};
-pub use crate::settings::SettingInfo;
-use crate::{Finding, Generator, Id, Mint, Result, Routed, Settings, Severity, Shards};
+use crate::{
+    Finding, Generator, Id, Listing, Mint, Result, Routed, Settings, Severity, Shards, Snapshot,
+    Status, StoreHealth, Unreadable,
+};
+pub use crate::{page::Page, settings::SettingInfo};
 
 /// What a node asks of its machine, which tests replace.
 pub mod host {
@@ -73,6 +76,21 @@ expose!(MintExt for Mint {
     fn max_wait(self: &Self, name: &str) -> Duration;
     fn follow(self: &Self, name: &str) -> Result<()>;
     fn floor(self: &Self, name: &str) -> Result<u64>;
+    fn start_timeout(self: &Self) -> Duration;
+    fn names(self: &Self) -> impl Future<Output = Result<Vec<String>>> + Send;
+    fn list_of(self: &Self, names: Vec<String>) -> impl Future<Output = Result<Listing>> + Send;
+    fn status_of(
+        self: &Self,
+        names: Vec<String>
+    ) -> impl Future<Output = Result<(Vec<Status>, Vec<Unreadable>)>> + Send;
+    fn snapshot_of_sample(self: &Self) -> Snapshot;
+    fn snapshot_of_some(self: &Self, first: usize, names: &[String]) -> Snapshot;
+    fn snapshot_of_page(
+        self: &Self,
+        page: &Page,
+        is_visible: &dyn Fn(&str) -> bool
+    ) -> (Snapshot, Option<String>);
+    fn store_health(self: &Self) -> StoreHealth;
     fn reserve(self: &Self, name: &str, count: u64) -> Result<RangeInclusive<u64>>;
     fn reserve_async(
         self: &Self,

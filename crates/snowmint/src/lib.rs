@@ -45,6 +45,7 @@ mod keeper;
 mod ledger;
 mod mint;
 mod node;
+mod page;
 mod recalls;
 mod report;
 mod settings;

@@ -109,6 +109,8 @@ pub struct SlotStatus {
     pub is_live: bool,
     /// Whether the last holder asked for this very worker.
     pub is_pinned: bool,
+    /// Whether its record cannot be read. The worker then counts as taken, for good.
+    pub is_damaged: bool,
     /// The ID time up to which the worker is granted or used, in Unix milliseconds.
     pub until_ms: i64,
 }
@@ -210,7 +212,7 @@ impl Snapshot {
 pub struct StoreHealth {
     /// Where it is, without any password.
     pub address: String,
-    /// Its random identity.
+    /// Its random identity, or `none` for a node that has only another system's table.
     pub id: String,
     /// The number of the generation that this node reserves in.
     pub generation: Option<u64>,

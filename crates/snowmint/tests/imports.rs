@@ -44,8 +44,9 @@ const LAYERS: &[&[&str]] = &[
     &["store"],
 ];
 /// The modules below every layer. They may use each other, and nothing else of the library.
-const GROUND: &[&str] =
-    &["backoff", "entry", "finding", "fork", "host", "node", "recalls", "report", "settings"];
+const GROUND: &[&str] = &[
+    "backoff", "entry", "finding", "fork", "host", "node", "page", "recalls", "report", "settings",
+];
 
 #[test]
 fn crates_depend_one_way_and_on_no_test_rig() {

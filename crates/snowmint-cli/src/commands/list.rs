@@ -1,17 +1,23 @@
-use snowmint::Namespace;
+use snowmint::{__private::MintExt, Namespace};
 
+use super::paging::{Paged, Paging};
 use crate::{config::Config, failure::Outcome, output::Style, table::Table};
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    paging: Paging,
     #[command(flatten)]
     style: Style,
 }
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let listing = config.with_mint(|mint| Ok(mint.list_all()?))?;
-        self.style.report(&listing, |listing| {
+        let page = config.with_mint(|mint| {
+            let (names, next) = self.paging.names(mint)?;
+            Ok(Paged { report: pollster::block_on(mint.list_of(names))?, next })
+        })?;
+        self.style.report(&page, |Paged { report: listing, .. }| {
             let mut table = Table::default();
             for namespace in &listing.namespaces {
                 table.row(&[&namespace.name, &describe(namespace)]);
@@ -20,7 +26,9 @@ impl Args {
                 table.row(&[&namespace.name, &format_args!("unreadable: {}", namespace.problem)]);
             }
             table.to_string()
-        })
+        })?;
+        page.note_next();
+        Ok(())
     }
 }
 

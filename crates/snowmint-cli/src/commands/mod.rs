@@ -11,6 +11,7 @@ mod decode;
 mod import;
 mod list;
 mod next;
+mod paging;
 mod plan;
 mod policy;
 mod recover;

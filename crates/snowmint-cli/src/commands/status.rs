@@ -1,10 +1,13 @@
 use serde::Serialize;
 use snowmint::{
-    __private::time::show_time, ErrorKind, FailoverPolicy, GenerationStatus, Mint, Skipped,
-    SlotStatus, Status, StoreStatus,
+    __private::{MintExt, time::show_time},
+    FailoverPolicy, GenerationStatus, Skipped, SlotStatus, Status, StoreStatus, Unreadable,
 };
 
-use super::list::describe;
+use super::{
+    list::describe,
+    paging::{Paged, Paging},
+};
 use crate::{
     config::Config,
     failure::Outcome,
@@ -18,7 +21,10 @@ const MAX_EVENTS: usize = 20;
 #[derive(clap::Args)]
 pub struct Args {
     /// The namespace [default: all of them]
+    #[arg(conflicts_with = "Paging")]
     name: Option<String>,
+    #[command(flatten)]
+    paging: Paging,
     #[command(flatten)]
     style: Style,
 }
@@ -30,50 +36,32 @@ struct Report {
     unreadable: Vec<Unreadable>,
 }
 
-/// Like [`snowmint::Unreadable`], but the fault may also lie in a slot or a counter.
-#[derive(Serialize)]
-struct Unreadable {
-    name: String,
-    problem: String,
-}
-
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let report = config.with_mint(|mint| {
-            let (namespaces, unreadable) = match &self.name {
-                Some(name) => (vec![mint.status(name)?], Vec::new()),
-                None => status_of_all(mint)?,
+        let page = config.with_mint(|mint| {
+            let ((namespaces, unreadable), next) = match &self.name {
+                Some(name) => ((vec![mint.status(name)?], Vec::new()), None),
+                None => {
+                    let (names, next) = self.paging.names(mint)?;
+                    (pollster::block_on(mint.status_of(names))?, next)
+                }
             };
-            Ok(Report { store: mint.store_status()?, namespaces, unreadable })
+            Ok(Paged {
+                report: Report { store: mint.store_status()?, namespaces, unreadable },
+                next,
+            })
         })?;
-        self.style.report(&report, |Report { store, namespaces, unreadable }| {
+        self.style.report(&page, |page| {
+            let Report { store, namespaces, unreadable } = &page.report;
             let mut sections = vec![store_section(store)];
             sections.extend(namespaces.iter().map(|it| namespace_section(it, store.now_ms)));
             sections.extend(unreadable.iter().map(unreadable_section));
             sections.extend(events_section(store, self.name.as_deref()));
             sections.join("\n")
-        })
+        })?;
+        page.note_next();
+        Ok(())
     }
-}
-
-/// Only an outage fails it. Any other error concerns one namespace, and is reported with it.
-fn status_of_all(mint: &Mint) -> Outcome<(Vec<Status>, Vec<Unreadable>)> {
-    let listing = mint.list_all()?;
-    let mut statuses = Vec::new();
-    let mut unreadable: Vec<_> = (listing.unreadable.into_iter())
-        .map(|it| Unreadable { name: it.name, problem: it.problem })
-        .collect();
-    for name in listing.namespaces.into_iter().map(|namespace| namespace.name) {
-        match mint.status(&name) {
-            Ok(status) => statuses.push(status),
-            Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
-                return Err(outage.into());
-            }
-            Err(cause) => unreadable.push(Unreadable { name, problem: cause.to_string() }),
-        }
-    }
-    unreadable.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok((statuses, unreadable))
 }
 
 fn store_section(store: &StoreStatus) -> String {
@@ -161,7 +149,7 @@ fn describe_skipped(skipped: &Skipped) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")
 }
 
-fn unreadable_section(Unreadable { name, problem }: &Unreadable) -> String {
+fn unreadable_section(Unreadable { name, problem, .. }: &Unreadable) -> String {
     format!("{}: unreadable\n  {}\n", escape_controls(name), escape_controls(problem))
 }
 
@@ -169,6 +157,7 @@ fn holder(slot: &SlotStatus, now_ms: i64) -> String {
     let until = format!("{} ({})", show_time(slot.until_ms), relative(slot.until_ms, now_ms));
     let held = if slot.is_pinned { "pinned" } else { "held" };
     match &slot.holder {
+        _ if slot.is_damaged => "damaged, and never taken; see `snowmint check`".to_owned(),
         Some(label) if slot.is_live => format!("{held} by {label} until {until}"),
         Some(label) => format!("abandoned by {label}, reserved until {until}"),
         None => format!("free from {until}"),

@@ -141,3 +141,25 @@ fn completions_know_the_commands_and_the_settings() {
         User::new().run(&format!("completions {shell}")).ok().prints("audit").prints("max-lead");
     }
 }
+
+#[test]
+fn list_and_status_take_a_filter_and_pages() {
+    let user = User::new();
+    for name in ["shop.a", "shop.b", "shop.c", "zoo"] {
+        user.run(&format!("create {name} --kind counter")).ok();
+    }
+    for (command, name) in [("list", "/name"), ("status", "/namespace/name")] {
+        let page = |flags: &str| {
+            let page = user.run(&format!("{command} --json {flags}")).ok().json();
+            let names = page["namespaces"].as_array().unwrap().iter();
+            let names: Vec<_> = names.filter_map(|it| it.pointer(name)?.as_str()).collect();
+            (names.join(" "), page.get("next").map(ToString::to_string))
+        };
+        assert_eq!(page(""), ("default shop.a shop.b shop.c zoo".into(), None));
+        let first = ("shop.a shop.b".into(), Some(r#""shop.b""#.into()));
+        assert_eq!(page("--prefix shop. --limit 2"), first);
+        assert_eq!(page("--prefix shop. --limit 2 --after shop.b"), ("shop.c".into(), None));
+        user.run(&format!("{command} --limit 2")).ok().says("--after shop.a");
+    }
+    user.run("status zoo --limit 2").refused(2, "cannot be used with");
+}

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use snowmint::__private::store;
 
-use crate::support::User;
+use crate::support::{User, worker_of};
 
 /// Changes a record of the user's default store, which is SQLite.
 fn rewrite(user: &User, key: &str, change: impl FnOnce(&str) -> String) {
@@ -60,12 +60,11 @@ fn status_of_all_names_them_and_goes_on() {
 }
 
 #[test]
-fn a_damaged_slot_hides_the_status_of_only_its_own_namespace() {
+fn a_damaged_slot_is_shown_and_passed_over() {
     let user = User::new();
-    user.run("create orders --kind segment").ok();
     user.run("next").ok();
     rewrite(&user, "slots/default/0", |_| "{".to_owned());
-    let report = user.run("status --json").ok().json();
-    assert_eq!(texts(&report["namespaces"], "/namespace/name"), ["orders"]);
-    assert_eq!(texts(&report["unreadable"], "/name"), ["default"]);
+    assert_eq!(worker_of(user.run("next").ids()[0]), 1);
+    user.run("status").ok().prints("worker 0  damaged").prints("1 of 1024 used");
+    user.run("check").ok().prints("record `slots/default/0` cannot be read");
 }

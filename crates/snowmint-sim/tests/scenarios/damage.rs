@@ -110,3 +110,52 @@ async fn range_of_every_id_there_is_gets_a_refusal() {
     let node = world.start(Settings::new()).await;
     assert_refused(node.mint.reserve_async(NAME, 1 << 63).await, ErrorKind::Exhausted, &[]);
 }
+
+async fn spoil(store: &dyn Store, key: &str) {
+    let version = store.read(&[key.to_owned()]).await.unwrap().remove(0).map(|it| it.version);
+    store.write(key, version, "{").await.unwrap().unwrap();
+}
+
+async fn named_by_check(node: &Node) -> Vec<String> {
+    let findings = node.mint.check_async().await.unwrap().into_iter();
+    findings.map(|it| format!("{it:?}")).filter(|it| it.contains("cannot be read")).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn damaged_slot_is_passed_over_for_good_and_named() {
+    let (world, holder, _) = issuing("").await;
+    edit(&*holder.link, "slots/default/0", "/pinned", 7).await;
+    let newcomer = world.start(Settings::new()).await;
+    assert_eq!(worker(newcomer.draw(DEFAULT).await.unwrap()), 1);
+    // Its holder finishes what it was granted, and moves on.
+    let ids = trickle(&holder, DEFAULT, 30, secs(1)).await;
+    assert_eq!(worker(ids[29]), 2);
+
+    sleep(HOUR).await;
+    let status = newcomer.mint.status_async(DEFAULT).await.unwrap();
+    assert!(status.slots[0].is_damaged && status.workers_used == Some(3), "{status:?}");
+    let named = named_by_check(&newcomer).await;
+    assert!(named.len() == 1 && named[0].contains("slots/default/0"), "{named:?}");
+    let pinned = world.start(settings("worker=0")).await;
+    assert_refused(pinned.draw(DEFAULT).await, ErrorKind::WorkerUnavailable, &["damaged"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn node_with_a_damaged_heartbeat_counts_as_alive_and_lagging_until_it_writes_anew() {
+    let (world, holder, id) = issuing("").await;
+    let newcomer = world.start(Settings::new()).await;
+    let key = format!("nodes/{}", holder.link.list("nodes").await.unwrap()[0]);
+    holder.link.set_weather(Weather::Refusing);
+    spoil(&*newcomer.link, &key).await;
+
+    assert_eq!(worker(newcomer.draw(DEFAULT).await.unwrap()), 1);
+    assert!(newcomer.mint.status_async(DEFAULT).await.unwrap().slots[0].is_live);
+    assert!(named_by_check(&newcomer).await[0].contains(&key));
+    let lagging = newcomer.mint.advance_async(DEFAULT, id).await.unwrap().lagging_nodes;
+    assert!(lagging.len() == 1 && lagging[0].contains(&key), "{lagging:?}");
+
+    holder.link.set_weather(Weather::Clear);
+    sleep(secs(5)).await;
+    assert_eq!(named_by_check(&newcomer).await, [""; 0]);
+    assert_eq!(holder.count_of(StoreWentBack), 0);
+}

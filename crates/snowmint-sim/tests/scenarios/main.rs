@@ -4,6 +4,7 @@
 
 mod admin;
 mod clocks;
+mod closing;
 mod damage;
 mod failover;
 mod fleets;

@@ -11,7 +11,8 @@ use crate::{
 impl Request<'_> {
     pub(super) fn show_node(&self, key: &str, record: Record) -> Result<Record> {
         let corrupt = |cause| self.ledger.client.corrupt(key, cause);
-        let heartbeat = self.covered_part(serde_json::from_str(&record.body).map_err(corrupt)?);
+        let stored = serde_json::from_str(&record.body).unwrap_or_else(|_| Heartbeat::damaged(key));
+        let heartbeat = self.covered_part(stored);
         Ok(Record { body: serde_json::to_string(&heartbeat).map_err(corrupt)?, ..record })
     }
 
@@ -40,10 +41,15 @@ impl Request<'_> {
         Ok(())
     }
 
-    /// The heartbeat under `key`, if there is one. It is refused unless it is the caller's.
-    pub(super) async fn own_node(&self, key: &str) -> Authorized<Option<Stored<Owned<Heartbeat>>>> {
-        let stored = self.ledger.client.read_one(key).await?;
-        self.caller.check(stored.as_ref().is_none_or(|stored| self.owns(&stored.value)), || {
+    /// The heartbeat under `key`, if there is one. It is refused if it is another caller's. A
+    /// damaged one names no owner, and its node must be able to write it anew.
+    pub(super) async fn own_node(
+        &self,
+        key: &str,
+    ) -> Authorized<Option<Stored<Option<Owned<Heartbeat>>>>> {
+        let stored = self.ledger.client.read_each(&[key.to_owned()]).await?.pop().flatten();
+        let heartbeat = stored.as_ref().and_then(|stored| stored.value.as_ref());
+        self.caller.check(heartbeat.is_none_or(|heartbeat| self.owns(heartbeat)), || {
             format!("did not write `{key}`; after a change of the token's name, restart the node")
         })?;
         Ok(stored)

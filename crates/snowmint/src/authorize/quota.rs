@@ -32,8 +32,12 @@ impl QuotaEntry {
         (&self.slot, &self.node, &self.claim) == (&other.slot, &other.node, &other.claim)
     }
 
-    fn is_still_needed(&self, slot: Option<&Stored<Slot>>) -> bool {
-        let holder = slot.and_then(|slot| slot.value.holder.as_ref());
+    fn is_still_needed(&self, slot: Option<&Stored<Option<Slot>>>) -> bool {
+        // Nothing is ever written on a damaged slot.
+        if slot.is_some_and(|slot| slot.value.is_none()) {
+            return false;
+        }
+        let holder = slot.and_then(|slot| slot.value.as_ref()?.holder.as_ref());
         slot.map(|slot| slot.version) == self.from_version
             || holder.is_some_and(|holder| holder.token == self.claim)
     }
@@ -87,7 +91,7 @@ impl Request<'_> {
     ) -> Result<Vec<&'s String>> {
         let entries: Vec<_> = entries.iter().flatten().map(|entry| &entry.value).collect();
         let keys: Vec<_> = entries.iter().map(|entry| entry.slot.clone()).collect();
-        let slots = self.ledger.client.read::<Slot>(&keys).await?;
+        let slots = self.ledger.client.read_each::<Slot>(&keys).await?;
         let live = self
             .ledger
             .nodes

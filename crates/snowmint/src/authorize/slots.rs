@@ -1,5 +1,7 @@
 //! A caller claims free slots, and extends and releases its own.
 
+use std::slice::from_ref;
+
 use snowmint_core::{
     __private::{DefinitionExt, LayoutExt},
     Result, error,
@@ -42,11 +44,12 @@ impl Request<'_> {
         }
 
         let key = slot_key(name, worker);
-        let stored = self.ledger.client.read_one::<Owned<Slot>>(&key).await?;
-        if stored.as_ref().map(|stored| stored.version) != expected {
+        let stored = self.ledger.client.read_each::<Owned<Slot>>(from_ref(&key)).await?.remove(0);
+        let is_damaged = stored.as_ref().is_some_and(|stored| stored.value.is_none());
+        if is_damaged || stored.as_ref().map(|stored| stored.version) != expected {
             return Ok(None);
         }
-        let old = stored.map(|stored| stored.value);
+        let old = stored.and_then(|stored| stored.value);
         if let Some(old) = &old
             && !self.may_replace(old, &slot, &entry.namespace).await?
         {

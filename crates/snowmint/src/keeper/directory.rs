@@ -1,13 +1,20 @@
 //! The namespaces that a node knows. Unknown names are never kept, and cannot flood the store.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Bound::{Excluded, Included, Unbounded},
+    sync::Arc,
+    time::Duration,
+};
 
 use futures_channel::oneshot;
 use parking_lot::RwLock;
-use snowmint_core::{Error, ErrorKind, Result, check_name, error};
+use snowmint_core::{
+    __private::DefinitionExt, Error, ErrorKind, Origin, Result, check_name, error,
+};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
-use crate::{Namespace, entry::Entry, issuer::Issuer, ledger::Ledger, store::MAX_READ};
+use crate::{Namespace, entry::Entry, issuer::Issuer, ledger::Ledger, page::Page, store::MAX_READ};
 
 /// After a name was not found, lookups wait this long, and then go to the store together.
 const PAUSE_AFTER_MISS: Duration = Duration::from_millis(20);
@@ -21,9 +28,11 @@ pub(crate) struct Directory {
 
 #[derive(Default)]
 struct Known {
-    entries: HashMap<String, Entry>,
+    entries: BTreeMap<String, Entry>,
     issuers: HashMap<String, Arc<Issuer>>,
     in_order: Vec<Arc<Issuer>>,
+    /// Those whose workers another system hands out.
+    with_shared_workers: Vec<Arc<Issuer>>,
     /// Why no issuer may be added.
     ended: Option<Error>,
 }
@@ -45,6 +54,27 @@ impl Directory {
         self.known.read().in_order.clone()
     }
 
+    pub fn issuer_count(&self) -> usize {
+        self.known.read().in_order.len()
+    }
+
+    pub(super) fn issuers_with_shared_workers(&self) -> Vec<Arc<Issuer>> {
+        self.known.read().with_shared_workers.clone()
+    }
+
+    /// The names on `page` that have an issuer, as [`Page::pick`] gives them.
+    pub fn page(
+        &self,
+        page: &Page,
+        is_visible: &dyn Fn(&str) -> bool,
+    ) -> (Vec<String>, Option<String>) {
+        let known = self.known.read();
+        let names = known.entries.range::<str, _>((Included(page.start()), Unbounded));
+        page.pick(names.map(|it| it.0), &|name| {
+            known.issuers.contains_key(name) && is_visible(name)
+        })
+    }
+
     /// Up to `most` issuers, from the one at `index` on and round again.
     pub fn issuers_from(&self, index: usize, most: usize) -> Vec<Arc<Issuer>> {
         let issuers = &self.known.read().in_order;
@@ -58,6 +88,9 @@ impl Directory {
         known.ended.clone().map_or(Ok(()), Err)?;
         let first = known.issuers.entry(issuer.name.clone()).or_insert_with(|| {
             known.in_order.push(issuer.clone());
+            if matches!(issuer.definition.origin(), Origin::SharedWorkers { .. }) {
+                known.with_shared_workers.push(issuer.clone());
+            }
             issuer
         });
         Ok(first.clone())
@@ -122,21 +155,22 @@ impl Directory {
     }
 
     pub(super) fn entries(&self) -> Vec<Entry> {
-        let mut entries: Vec<_> = self.known.read().entries.values().cloned().collect();
-        entries.sort_unstable_by(|a, b| a.namespace.name.cmp(&b.namespace.name));
-        entries
+        self.known.read().entries.values().cloned().collect()
     }
 
-    /// Those that are in the range source.
-    pub(super) fn shared_namespaces(&self) -> Vec<Namespace> {
+    /// Looks at the `most` names after `cursor`, and returns those that are in the range source.
+    /// It moves the cursor on, or at the end back to the start.
+    pub(super) fn next_shared(&self, cursor: &mut String, most: usize) -> Vec<Namespace> {
         let entries = &self.known.read().entries;
-        entries.values().filter(|it| it.is_shared()).map(|it| it.namespace.clone()).collect()
+        let mut rest = entries.range::<str, _>((Excluded(cursor.as_str()), Unbounded));
+        let part: Vec<_> = rest.by_ref().take(most).map(|it| it.1).collect();
+        *cursor =
+            rest.next().and(part.last()).map_or_else(String::new, |it| it.namespace.name.clone());
+        part.into_iter().filter(|it| it.is_shared()).map(|it| it.namespace.clone()).collect()
     }
 
     pub(super) fn names(&self) -> Vec<String> {
-        let mut names: Vec<_> = self.known.read().entries.keys().cloned().collect();
-        names.sort_unstable();
-        names
+        self.known.read().entries.keys().cloned().collect()
     }
 
     /// The namespace as last heard of, or else as the store has it.

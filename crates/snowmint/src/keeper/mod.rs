@@ -2,6 +2,7 @@
 
 mod directory;
 mod heartbeat;
+mod sample;
 mod sources;
 
 use std::{
@@ -16,11 +17,12 @@ use futures_util::{
     stream,
 };
 use heartbeat::Heartbeats;
-use snowmint_core::{Error, ErrorKind, Result};
+use sample::Sample;
+use snowmint_core::{Error, ErrorKind, Result, error, time::show_duration};
 use tokio::{
     sync::mpsc::{UnboundedReceiver, unbounded_channel},
     task::AbortHandle,
-    time::sleep,
+    time::{sleep, timeout},
 };
 
 use crate::{
@@ -37,6 +39,8 @@ const SWEEP_LOOKS: usize = 1000;
 const SWEEP_RENEWALS: usize = 8;
 /// Enough for a busy store or a stale connection, and few enough not to hold up an exit.
 const CLOSE_TRIES: u32 = 3;
+/// How long closing goes on releasing slots, however many there are, unless one call may take longer.
+const RELEASE_LIMIT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Keeper {
     pub node: Arc<Node>,
@@ -45,6 +49,7 @@ pub(crate) struct Keeper {
     pub background: Background,
     pub directory: Arc<Directory>,
     heartbeats: Heartbeats,
+    sample: Sample,
 }
 
 impl Keeper {
@@ -68,6 +73,7 @@ impl Keeper {
             },
             generations,
             directory,
+            sample: Sample::default(),
         });
         let work = tokio::spawn(keeper.clone().run(refill_requests, lookups));
         (keeper, work.abort_handle())
@@ -106,6 +112,7 @@ impl Keeper {
         let mut next = 0;
         loop {
             sleep(Duration::from_secs(1)).await;
+            self.sample.update(&self.directory, self.heartbeats.outage().as_ref());
             let mut renewals = 0;
             for issuer in self.directory.issuers_from(next, SWEEP_LOOKS) {
                 next += 1;
@@ -119,21 +126,44 @@ impl Keeper {
         }
     }
 
-    /// Ends every issuer, releases every slot and takes the node out of the store.
+    /// Ends every issuer, releases slots for a limited time, and takes the node out of the store.
     pub async fn close(&self) -> Result<()> {
         let issuers = self.directory.close();
+        let call_limit = self.node.settings.store_call_limit();
+        let limit = RELEASE_LIMIT.max(call_limit);
+        let not_released = |cause: Error| {
+            let message = format!("slots were not released, and are free again in 10s: {cause}");
+            Error::new(cause.kind(), message)
+        };
+        let released = timeout(limit, self.release_with_retries(&issuers)).await.ok();
+        let is_complete = released.transpose().map_err(not_released)?.is_some();
+        let has_left = matches!(timeout(call_limit, self.heartbeats.leave()).await, Ok(Ok(())));
+        let limit = show_duration(limit);
+        match (is_complete, has_left) {
+            // A heartbeat that stays behind holds nothing, and is tidied away.
+            (true, _) => {}
+            // Without a heartbeat the rest are free too, though only from the end of their grants.
+            (false, true) => tracing::warn!(
+                "not every slot was released within {limit}; the rest are free once their grants end"
+            ),
+            (false, false) => {
+                let address = self.ledger.address();
+                let cause = error!(StoreUnavailable, "the store at {address} took over {limit}");
+                return Err(not_released(cause));
+            }
+        }
+        Ok(())
+    }
+
+    async fn release_with_retries(&self, issuers: &[Arc<Issuer>]) -> Result<()> {
         let (mut backoff, mut tries_left) = (Backoff::default(), CLOSE_TRIES);
-        while let Err(cause) = self.release(&issuers).await {
+        while let Err(cause) = self.release(issuers).await {
             tries_left -= 1;
             if cause.kind() != ErrorKind::StoreUnavailable || tries_left == 0 {
-                let message =
-                    format!("slots were not released, and are free again in 10s: {cause}");
-                return Err(Error::new(cause.kind(), message));
+                return Err(cause);
             }
             backoff.pause(&self.node).await;
         }
-        // A heartbeat that stays behind holds nothing, and is tidied away.
-        self.heartbeats.leave().await.ok();
         Ok(())
     }
 
@@ -142,19 +172,33 @@ impl Keeper {
         stream::iter(issuers.to_vec()).map(Ok).try_for_each_concurrent(1024, release).await
     }
 
-    pub fn snapshot(&self) -> Snapshot {
+    /// A few issuers that show whether the node is ready: all of them, unless there are many.
+    pub fn sample(&self) -> Vec<Arc<Issuer>> {
+        self.sample.issuers(&self.directory)
+    }
+
+    /// The node's state, with the namespaces of `issuers`.
+    pub fn snapshot(&self, issuers: &[Arc<Issuer>]) -> Snapshot {
         let outage = self.heartbeats.outage();
-        let issuers = self.directory.issuers();
         Snapshot {
             node: self.node.label.clone(),
             namespaces: issuers.iter().filter_map(|it| it.health(outage.as_ref())).collect(),
-            store: StoreHealth {
-                generation: self.generations.last_known().map(|generation| generation.number),
-                problem: outage.map(|e| e.to_string()),
-                ..self.ledger.health()
-            },
+            store: self.store_health(),
             events: self.node.events(usize::MAX),
             event_counts: self.node.event_counts(),
         }
+    }
+
+    pub fn store_health(&self) -> StoreHealth {
+        let mut health = StoreHealth {
+            generation: self.generations.last_known().map(|generation| generation.number),
+            problem: self.heartbeats.outage().map(|outage| outage.to_string()),
+            ..self.ledger.health()
+        };
+        if self.node.settings.stores_nothing() {
+            // Each such node has an empty store of its own, and they all share one table.
+            health.id = "none".to_owned();
+        }
+        health
     }
 }

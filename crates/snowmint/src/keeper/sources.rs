@@ -14,18 +14,21 @@ use crate::{issuer::Issuer, ledger::Ledger};
 
 /// As often as Leaf's own heartbeat.
 const INTERVAL: Duration = Duration::from_secs(3);
+/// How many namespaces are compared with the range source each time. More than that take turns.
+const COMPARED: usize = 1024;
 
 /// Notices when one of the range source's namespaces is changed or removed.
 pub(super) async fn follow_ranges(ledger: &Ledger, directory: &Directory) {
+    let mut cursor = String::new();
     while ledger.shared.is_some() {
         sleep(INTERVAL).await;
         // While the source cannot be read, what is in hand stays good, and refills tell why.
-        read_changed(ledger, directory).await.ok();
+        read_changed(ledger, directory, &mut cursor).await.ok();
     }
 }
 
-async fn read_changed(ledger: &Ledger, directory: &Directory) -> Result<()> {
-    let mut known = directory.shared_namespaces();
+async fn read_changed(ledger: &Ledger, directory: &Directory, cursor: &mut String) -> Result<()> {
+    let mut known = directory.next_shared(cursor, COMPARED);
     let current = ledger.namespaces.read_shared(known.iter().map(|it| &it.name)).await?;
     known.retain(|it| !matches!(current.get(&it.name), Some(Ok(now)) if *now == it.definition));
     let changed: Vec<_> = known.into_iter().map(|it| it.name).collect();
@@ -35,7 +38,7 @@ async fn read_changed(ledger: &Ledger, directory: &Directory) -> Result<()> {
 pub(super) async fn renew_workers(ledger: &Ledger, directory: &Directory) {
     while ledger.node.settings.has_worker_source() {
         sleep(INTERVAL).await;
-        for issuer in directory.issuers() {
+        for issuer in directory.issuers_with_shared_workers() {
             // No ID depends on a renewal, so one that fails is only tried again.
             renew(ledger, &issuer).await.ok();
         }

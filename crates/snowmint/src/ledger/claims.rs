@@ -46,8 +46,10 @@ pub(crate) struct Occupancy {
 pub(crate) struct Occupied {
     /// The slot, if it were taken all the same.
     pub vacancy: Vacancy,
-    label: String,
-    /// The holder has sent a heartbeat since the search began.
+    /// The holder's, unless the slot's record is damaged.
+    label: Option<String>,
+    /// Waiting will not free it: it is damaged, or its holder has sent a heartbeat since the search
+    /// began.
     pub is_proven: bool,
 }
 
@@ -110,8 +112,8 @@ impl Claim<'_> {
     pub async fn read_slots(&mut self, workers: Vec<u64>) -> Result<Occupancy> {
         let Ledger { client, nodes, node, .. } = self.ledger;
         let keys: Vec<_> = workers.iter().map(|&worker| slot_key(self.name, worker)).collect();
-        let slots = client.read::<Slot>(&keys).await?;
-        let mut live = nodes.live_holders(slots.iter().flatten().map(|slot| &slot.value)).await?;
+        let slots = client.read_each::<Slot>(&keys).await?;
+        let mut live = nodes.live_holders(slots.iter().flatten().flat_map(|it| &it.value)).await?;
         // A slot under this node's name that it does not hold came back with a restored store.
         live.remove(&node.id);
 
@@ -121,7 +123,12 @@ impl Claim<'_> {
                 found.vacant.push(Vacancy::unused(worker));
                 continue;
             };
-            let Slot { until, holder, pinned: was_pinned, masked_ms } = stored.value;
+            let Some(Slot { until, holder, pinned: was_pinned, masked_ms }) = stored.value else {
+                // Nothing tells how far it was granted, so no tick of it is safe.
+                let vacancy = Vacancy { until: u64::MAX, ..Vacancy::unused(worker) };
+                found.occupied.push(Occupied { vacancy, label: None, is_proven: true });
+                continue;
+            };
             let used_ms = stored
                 .written_ms
                 .max(masked_ms.unwrap_or(0))
@@ -132,7 +139,7 @@ impl Claim<'_> {
             match holder.and_then(|holder| live.get(&holder.node).zip(Some(holder))) {
                 Some((&beats, holder)) => {
                     let first_beats = *self.search.first_beats.entry(holder.node).or_insert(beats);
-                    let (label, is_proven) = (holder.label, first_beats < beats);
+                    let (label, is_proven) = (Some(holder.label), first_beats < beats);
                     found.occupied.push(Occupied { vacancy, label, is_proven });
                 }
                 None => found.vacant.push(vacancy),
@@ -178,10 +185,21 @@ impl Claim<'_> {
     pub fn all_taken(&self, occupied: &[Occupied]) -> Error {
         let (name, pool) = (self.name, self.request.pool);
         let silent = occupied.iter().find(|slot| !slot.is_proven);
-        let holder = silent.or(occupied.first()).map_or_else(
-            || "this node holds the rest".to_owned(),
-            |slot| format!("worker {} is held by {}", slot.vacancy.worker, slot.label),
-        );
+        let live = silent.or(occupied.iter().find(|slot| slot.label.is_some()));
+        let holder = match live.or(occupied.first()) {
+            Some(Occupied { vacancy, label: Some(label), .. }) => {
+                format!("worker {} is held by {label}", vacancy.worker)
+            }
+            Some(Occupied { vacancy, label: None, .. }) => {
+                return error!(
+                    WorkerUnavailable,
+                    "record `{}` is damaged, and this node may take no other worker; choose \
+                     another, or repair it as `snowmint check` says",
+                    slot_key(name, vacancy.worker)
+                );
+            }
+            None => "this node holds the rest".to_owned(),
+        };
         let refusal = if pool.is_pinned() {
             error!(
                 WorkerUnavailable,

@@ -263,6 +263,19 @@ impl StoreClient {
         keys.iter().zip(records).map(|(key, record)| self.parse(key, record)).collect()
     }
 
+    /// [`read`](Self::read), where a damaged record has no value and does not spoil the others.
+    pub async fn read_each<T: DeserializeOwned>(
+        &self,
+        keys: &[String],
+    ) -> Result<Vec<Option<Stored<Option<T>>>>> {
+        let parse = |Record { version, written_ms, body }| Stored {
+            version,
+            written_ms,
+            value: serde_json::from_str(&body).ok(),
+        };
+        Ok(self.read_text(keys).await?.into_iter().map(|record| record.map(parse)).collect())
+    }
+
     /// One record or `None` for each key, not yet parsed.
     pub async fn read_text(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
         // A server may refuse one key, which must not fail the others.

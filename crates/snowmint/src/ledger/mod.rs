@@ -3,6 +3,7 @@
 //! Each sort of record has a type and a file. All reach the store through a [`StoreClient`].
 
 mod batches;
+mod bulk;
 mod claims;
 mod client;
 mod counters;

@@ -51,7 +51,7 @@ impl Nodes {
         let mut sent_at_us = self.node.host.clock().elapsed_us;
         let mut written = self.client.write(&key, own.version, heartbeat).await?;
         if written.is_none() {
-            self.find_own_record(own, &key).await?;
+            self.find_own_record(own).await?;
             sent_at_us = self.node.host.clock().elapsed_us;
             written = self.client.write(&key, own.version, heartbeat).await?;
         }
@@ -78,8 +78,8 @@ impl Nodes {
         Ok(HeartbeatReply { identity: identity.map(|stored| stored.value), tidy_due })
     }
 
-    async fn find_own_record(&self, own: &mut OwnRecord, key: &str) -> Result<()> {
-        let stored = self.client.read_one::<Heartbeat>(key).await?;
+    async fn find_own_record(&self, own: &mut OwnRecord) -> Result<()> {
+        let stored = self.get_many(vec![self.node.id.clone()]).await?.into_values().next();
         let stored_beats = stored.as_ref().map(|stored| stored.value.beats);
         own.version = stored.map(|stored| stored.version);
         if stored_beats < own.confirmed_beats {
@@ -149,11 +149,23 @@ impl Nodes {
         Ok(nodes)
     }
 
-    /// Those of the nodes that still have a record.
+    /// The keys of the records that cannot be read.
+    pub async fn damaged(&self) -> Result<Vec<String>> {
+        let nodes = self.get_many(self.client.list(NODES).await?).await?;
+        Ok(nodes.iter().filter(|(_, it)| it.value.is_damaged()).map(|it| node_key(it.0)).collect())
+    }
+
+    /// Those of the nodes that still have a record. A damaged one still shows when it was written,
+    /// and so whether its node is alive.
     pub async fn get_many(&self, ids: Vec<String>) -> Result<BTreeMap<String, Stored<Heartbeat>>> {
         let keys: Vec<_> = ids.iter().map(|id| node_key(id)).collect();
-        let records = self.client.read(&keys).await?;
-        Ok(ids.into_iter().zip(records).filter_map(|(id, record)| Some((id, record?))).collect())
+        let records = self.client.read_each(&keys).await?;
+        let present = ids.into_iter().zip(records).filter_map(|(id, record)| {
+            let Stored { version, written_ms, value } = record?;
+            let value = value.unwrap_or_else(|| Heartbeat::damaged(&node_key(&id)));
+            Some((id, Stored { version, written_ms, value }))
+        });
+        Ok(present.collect())
     }
 }
 

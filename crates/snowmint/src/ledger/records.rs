@@ -239,6 +239,18 @@ pub(crate) struct Heartbeat {
     pub knows_generations: bool,
 }
 
+impl Heartbeat {
+    /// Stands in for one that cannot be read. Its node has obeyed nothing, for all that is known.
+    pub fn damaged(key: &str) -> Self {
+        let label = format!("the node whose record `{key}` is damaged");
+        Self { label, beats: u64::MAX, ..Self::default() }
+    }
+
+    pub fn is_damaged(&self) -> bool {
+        self.beats == u64::MAX
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct InHand {
     pub ms: Option<i64>,

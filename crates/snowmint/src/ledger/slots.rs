@@ -1,10 +1,10 @@
 //! Writes to slots. Each is a compare-and-set, and only its own reply confirms it.
 
-use std::sync::Arc;
+use std::{slice::from_ref, sync::Arc};
 
 use snowmint_core::{
     __private::{DefinitionExt, LayoutExt},
-    Definition, Layout, Result, error,
+    Layout, Result, error,
     rules::Grant,
 };
 
@@ -12,7 +12,7 @@ use super::{
     Nodes, StoreClient,
     records::{Holder, Slot, slot_folder, slot_key},
 };
-use crate::{SlotStatus, node::Node};
+use crate::{Namespace, SlotStatus, node::Node};
 
 /// Only this grant's own late writes can get in its way, and few are ever on their way at once.
 const MAX_TRIES: usize = 4;
@@ -67,9 +67,13 @@ impl Slots {
             if let Some(version) = self.client.write_in_batch(&key, expected, slot).await? {
                 return Ok(SlotWrite::Confirmed { version });
             }
-            let stored = self.client.read_one::<Slot>(&key).await?;
-            let (until, holder) =
-                stored.as_ref().map_or((0, None), |it| (it.value.until, it.value.holder.as_ref()));
+            let stored = self.client.read_each::<Slot>(from_ref(&key)).await?.pop().flatten();
+            let (until, holder) = match stored.as_ref().map(|stored| &stored.value) {
+                Some(Some(slot)) => (slot.until, slot.holder.as_ref()),
+                // It is damaged, and may have been another node's by then.
+                Some(None) => return Ok(SlotWrite::Lost),
+                None => (0, None),
+            };
             // A slot's next holder starts where this one's grant ends, and never releases below that.
             if grant.confirmed_until().is_some_and(|end| until < end)
                 && self.client.generation().is_some()
@@ -86,35 +90,48 @@ impl Slots {
         Err(error!(StoreUnavailable, "slot `{key}` keeps changing under its own holder; try again"))
     }
 
-    /// The slots that were ever used, and how many have a live holder.
+    /// For each namespace: the slots that were ever used, and how many of them cannot be claimed.
     pub async fn status(
         &self,
-        name: &str,
-        definition: &Definition,
-        layout: &Layout,
-    ) -> Result<(Vec<SlotStatus>, u64)> {
-        let names = self.client.list(&slot_folder(name)).await?;
-        let mut workers: Vec<u64> = names.iter().filter_map(|name| name.parse().ok()).collect();
-        workers.sort_unstable();
-        if definition.is_once() || !definition.origin().is_own() {
-            workers.drain(..workers.len().saturating_sub(MAX_SLOTS_SHOWN));
+        namespaces: &[(&Namespace, &Layout)],
+    ) -> Result<Vec<(Vec<SlotStatus>, u64)>> {
+        let folders: Vec<_> = namespaces.iter().map(|(it, _)| slot_folder(&it.name)).collect();
+        let (mut keys, mut workers_of_each) = (Vec::new(), Vec::new());
+        for ((namespace, _), names) in namespaces.iter().zip(self.client.list_many(&folders).await?)
+        {
+            let Namespace { name, definition, .. } = namespace;
+            let mut workers: Vec<u64> = names.iter().filter_map(|name| name.parse().ok()).collect();
+            workers.sort_unstable();
+            if definition.is_once() || !definition.origin().is_own() {
+                workers.drain(..workers.len().saturating_sub(MAX_SLOTS_SHOWN));
+            }
+            keys.extend(workers.iter().map(|&worker| slot_key(name, worker)));
+            workers_of_each.push(workers);
         }
-        let keys: Vec<_> = workers.iter().map(|&worker| slot_key(name, worker)).collect();
-        let stored = self.client.read::<Slot>(&keys).await?;
+        let stored = self.client.read_each::<Slot>(&keys).await?;
         let live =
-            self.nodes.live_holders(stored.iter().flatten().map(|stored| &stored.value)).await?;
-        let describe = |(worker, slot): (u64, Slot)| SlotStatus {
-            worker,
-            is_live: slot.holder.as_ref().is_some_and(|holder| live.contains_key(&holder.node)),
-            holder: slot.holder.map(|holder| holder.label),
-            is_pinned: slot.pinned,
-            until_ms: layout.unix_ms_of(slot.until),
-        };
-        let present = workers.into_iter().zip(stored).filter_map(|(w, s)| Some((w, s?.value)));
-        let mut slots: Vec<_> = present.map(describe).collect();
-        let taken = slots.iter().filter(|slot| slot.is_live).count() as u64;
-        slots.drain(..slots.len().saturating_sub(MAX_SLOTS_SHOWN));
-        Ok((slots, taken))
+            self.nodes.live_holders(stored.iter().flatten().flat_map(|it| &it.value)).await?;
+        let mut stored = stored.into_iter();
+        let status = namespaces.iter().zip(workers_of_each).map(|((_, layout), workers)| {
+            let describe = |(worker, slot): (u64, Option<Slot>)| {
+                let holder = slot.as_ref().and_then(|slot| slot.holder.as_ref());
+                SlotStatus {
+                    worker,
+                    holder: holder.map(|holder| holder.label.clone()),
+                    is_live: holder.is_some_and(|holder| live.contains_key(&holder.node)),
+                    is_pinned: slot.as_ref().is_some_and(|slot| slot.pinned),
+                    is_damaged: slot.is_none(),
+                    until_ms: slot.map_or(layout.end_ms(), |slot| layout.unix_ms_of(slot.until)),
+                }
+            };
+            let present =
+                workers.into_iter().zip(&mut stored).filter_map(|(w, s)| Some((w, s?.value)));
+            let mut slots: Vec<_> = present.map(describe).collect();
+            let taken = slots.iter().filter(|slot| slot.is_live || slot.is_damaged).count() as u64;
+            slots.drain(..slots.len().saturating_sub(MAX_SLOTS_SHOWN));
+            (slots, taken)
+        });
+        Ok(status.collect())
     }
 }
 

@@ -7,18 +7,20 @@ mod recovery;
 mod relocation;
 #[cfg(feature = "__authorize")]
 mod remote;
+mod snapshot;
 mod status;
 mod threads;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+use futures_util::future::join;
 use pollster::block_on;
 use snowmint_core::{Definition, ErrorKind, Result};
 use threads::{Threads, run_on};
 use tokio::{sync::OnceCell, task::AbortHandle, time::timeout};
 
 use crate::{
-    Generator, Settings, Snapshot,
+    Generator, Settings,
     backoff::while_starting,
     entry::Entry,
     fork,
@@ -167,16 +169,10 @@ impl Mint {
         Ok(self.keeper()?.directory.look_up(name).await?.namespace.definition)
     }
 
-    /// This node's health and its latest events, such as clock steps. It does no I/O.
-    ///
-    /// In a forked child, it has no namespaces and names the fork as the store's problem.
-    pub fn snapshot(&self) -> Snapshot {
-        self.keeper().map_or_else(Snapshot::of_refusal, |keeper| keeper.snapshot())
-    }
-
     /// Ends every generator, and releases the node's slots so that others can take them at once.
     ///
-    /// An error costs no safety: the slots are free again ten seconds later.
+    /// With the default `store-timeout` it takes eight seconds at most, however many slots there
+    /// are. An error costs no safety: the slots are free again ten seconds later.
     pub fn close(&self) -> Result<()> {
         block_on(self.close_async())
     }
@@ -190,6 +186,11 @@ impl Mint {
     /// The `max-wait` setting of a namespace.
     pub(crate) fn max_wait(&self, name: &str) -> Duration {
         Duration::from_micros(self.0.keeper.node.settings.max_wait_us(name).unsigned_abs())
+    }
+
+    /// The `start-timeout` setting.
+    pub(crate) fn start_timeout(&self) -> Duration {
+        Duration::from_micros(self.0.keeper.node.settings.start_timeout_us().unsigned_abs())
     }
 
     pub(crate) fn store(&self) -> Arc<dyn Store> {
@@ -251,8 +252,7 @@ impl Owner {
                 work.abort();
                 // Connections that will not end politely end with the runtime.
                 let limit = keeper.node.settings.store_call_limit();
-                timeout(limit, keeper.ledger.store().close()).await.ok();
-                timeout(limit, interop.close()).await.ok();
+                timeout(limit, join(keeper.ledger.store().close(), interop.close())).await.ok();
                 released
             };
             closed.get_or_init(close).await.clone()

@@ -1,16 +1,22 @@
 //! Reports read from the store.
 
+use std::{collections::HashMap, slice::from_ref};
+
 use pollster::block_on;
 use snowmint_core::{ErrorKind, Id, Result, rules::Pool};
 
 use super::{Mint, admin::checked, recovery::generation_status};
 use crate::{
-    Holding, Listing, Namespace, NodeStatus, Skipped, Status, StoreStatus, Unreadable,
+    Holding, Listing, Namespace, NodeStatus, Skipped, SlotStatus, Status, StoreStatus, Unreadable,
     ledger::{
         Counter, Ledger,
         records::{FORMAT, FailoverRecord, Skip, failover_key},
     },
+    store::{MAX_READ, Record},
 };
+
+/// Reports on many namespaces are made in parts, between which the store's thread does other work.
+const PART: usize = 4 * MAX_READ;
 
 impl Mint {
     /// Every namespace that can be read, retired ones too, by name.
@@ -32,18 +38,22 @@ impl Mint {
 
     /// [`list_all`](Self::list_all), without blocking.
     pub async fn list_all_async(&self) -> Result<Listing> {
+        self.list_of(self.names().await?).await
+    }
+
+    /// The name of every namespace, in order.
+    pub(crate) async fn names(&self) -> Result<Vec<String>> {
+        self.run(|keeper| async move { keeper.ledger.namespaces.names().await }).await
+    }
+
+    /// [`list_all`](Self::list_all), of `names` alone.
+    pub(crate) async fn list_of(&self, names: Vec<String>) -> Result<Listing> {
         self.run(|keeper| async move {
             let mut listing = Listing::default();
-            for (name, entry) in keeper.ledger.namespaces.all().await? {
-                match entry {
-                    Ok(entry) => listing.namespaces.push(entry.namespace),
-                    Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
-                        return Err(outage);
-                    }
-                    Err(why) => {
-                        listing.unreadable.push(Unreadable { name, problem: why.to_string() })
-                    }
-                }
+            for names in names.chunks(PART) {
+                listing
+                    .namespaces
+                    .extend(read(&keeper.ledger, names, &mut listing.unreadable).await?);
             }
             Ok(listing)
         })
@@ -61,15 +71,35 @@ impl Mint {
         self.run(|keeper| async move {
             let ledger = &keeper.ledger;
             let mut status = usage(ledger, ledger.namespaces.get(&name).await?.namespace).await?;
-            for mut node in ledger.nodes.all_live().await?.into_values().map(|node| node.value) {
-                status.nodes.extend(node.in_hand.remove(&name).map(|in_hand| Holding {
-                    node: node.label,
-                    time_in_hand_ms: in_hand.ms,
-                    ids_in_hand: in_hand.ids,
-                }));
-            }
-            status.nodes.sort_by(|a, b| a.node.cmp(&b.node));
+            status.nodes = holdings(ledger).await?.remove(&name).unwrap_or_default();
             Ok(status)
+        })
+        .await
+    }
+
+    /// The status of each of `names`, which are in order, in far fewer calls than one by one. Only
+    /// an outage fails it: any other error concerns one namespace, which is set apart.
+    pub(crate) async fn status_of(
+        &self,
+        names: Vec<String>,
+    ) -> Result<(Vec<Status>, Vec<Unreadable>)> {
+        self.run(|keeper| async move {
+            let ledger = &keeper.ledger;
+            let (mut statuses, mut unreadable) = (Vec::new(), Vec::new());
+            let mut holdings = holdings(ledger).await?;
+            for names in names.chunks(PART) {
+                let namespaces = read(ledger, names, &mut unreadable).await?;
+                let mut figures = Figures::read(ledger, &namespaces).await?;
+                for namespace in namespaces {
+                    let name = namespace.name.clone();
+                    let nodes = holdings.remove(&name).unwrap_or_default();
+                    let status = figures.status(ledger, namespace).await;
+                    let status = set_apart(name, status, &mut unreadable)?;
+                    statuses.extend(status.map(|status| Status { nodes, ..status }));
+                }
+            }
+            unreadable.sort_by(|a, b| a.name.cmp(&b.name));
+            Ok((statuses, unreadable))
         })
         .await
     }
@@ -108,45 +138,122 @@ impl Mint {
     }
 }
 
-/// A namespace's status, without what nodes have in hand.
-pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Status> {
-    let Namespace { name, definition, .. } = &namespace;
-    let (mut slots, mut workers_used, mut next) = (Vec::new(), None, None);
-    match definition.layout() {
-        Some(layout) => {
-            let (found, mut used) = ledger.slots.status(name, definition, layout).await?;
-            if definition.is_once() {
-                let spent = Counter::of_workers(name, definition, layout);
-                used = ledger.counters.next_unreserved(&spent).await?.saturating_sub(spent.start);
-            }
-            (slots, workers_used) = (found, Some(used));
-        }
-        None => {
-            next = Some(ledger.counters.next_unreserved(&Counter::of_ids(name, definition)).await?)
-        }
+/// Those of `names` that can be read. The others are added to `unreadable`.
+async fn read(
+    ledger: &Ledger,
+    names: &[String],
+    unreadable: &mut Vec<Unreadable>,
+) -> Result<Vec<Namespace>> {
+    let mut namespaces = Vec::new();
+    for (name, entry) in names.iter().zip(ledger.namespaces.get_many(names).await?) {
+        namespaces.extend(set_apart(name.clone(), entry, unreadable)?.map(|it| it.namespace));
     }
-    let (layout, last) = (definition.layout(), definition.last_id());
-    let pool = layout.map(|layout| Pool::of(definition, layout, None)).transpose()?;
-    Ok(Status {
-        slots,
-        workers: pool.map(|pool| pool.size()),
-        workers_used,
-        end_ms: layout.map(|layout| layout.end_ms()),
-        next_unreserved: next.and_then(Id::new).filter(|&next| next <= last),
-        ids_left: next.map(|next| (last.as_u64() + 1).saturating_sub(next)),
-        nodes: Vec::new(),
-        skipped: skipped(ledger, &namespace).await?,
-        namespace,
-    })
+    Ok(namespaces)
 }
 
-async fn skipped(ledger: &Ledger, namespace: &Namespace) -> Result<Option<Skipped>> {
-    if !ledger.client.has_generations() {
-        return Ok(None);
+fn set_apart<T>(
+    name: String,
+    outcome: Result<T>,
+    unreadable: &mut Vec<Unreadable>,
+) -> Result<Option<T>> {
+    match outcome {
+        Err(why) if why.kind() != ErrorKind::StoreUnavailable => {
+            unreadable.push(Unreadable { name, problem: why.to_string() });
+            Ok(None)
+        }
+        outcome => outcome.map(Some),
     }
-    let key = failover_key(&namespace.name);
-    let (_, FailoverRecord { ids, workers, floor_ms, .. }) =
-        ledger.client.read_or_default(&key).await?;
+}
+
+/// What live nodes have in hand, by namespace.
+async fn holdings(ledger: &Ledger) -> Result<HashMap<String, Vec<Holding>>> {
+    let mut nodes: Vec<_> = ledger.nodes.all_live().await?.into_values().collect();
+    nodes.sort_by(|a, b| a.value.label.cmp(&b.value.label));
+    let mut holdings = HashMap::<_, Vec<_>>::new();
+    for node in nodes.into_iter().map(|node| node.value) {
+        for (name, in_hand) in node.in_hand {
+            holdings.entry(name).or_default().push(Holding {
+                node: node.label.clone(),
+                time_in_hand_ms: in_hand.ms,
+                ids_in_hand: in_hand.ids,
+            });
+        }
+    }
+    Ok(holdings)
+}
+
+/// A namespace's status, without what nodes have in hand.
+pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Status> {
+    Figures::read(ledger, from_ref(&namespace)).await?.status(ledger, namespace).await
+}
+
+/// What the store can tell of several namespaces together.
+struct Figures {
+    /// By name: the slots, and how many are taken.
+    slots: HashMap<String, (Vec<SlotStatus>, u64)>,
+    /// By key. A counter that is not here is asked for alone.
+    next_unreserved: HashMap<String, u64>,
+    /// By key.
+    failovers: HashMap<String, Option<Record>>,
+}
+
+impl Figures {
+    async fn read(ledger: &Ledger, namespaces: &[Namespace]) -> Result<Self> {
+        let snowflakes: Vec<_> =
+            namespaces.iter().filter_map(|it| Some((it, it.definition.layout()?))).collect();
+        let slots = ledger.slots.status(&snowflakes).await?;
+        let counters = namespaces.iter().filter_map(counter_of);
+        let recorded = namespaces.iter().filter(|_| ledger.client.has_generations());
+        let keys: Vec<_> = recorded.map(|it| failover_key(&it.name)).collect();
+        let failovers = ledger.client.read_text(&keys).await?;
+        Ok(Self {
+            next_unreserved: ledger.next_unreserved_of_many(counters).await?,
+            slots: snowflakes.iter().map(|(it, _)| it.name.clone()).zip(slots).collect(),
+            failovers: keys.into_iter().zip(failovers).collect(),
+        })
+    }
+
+    async fn status(&mut self, ledger: &Ledger, namespace: Namespace) -> Result<Status> {
+        let Namespace { name, definition, .. } = &namespace;
+        let counter = counter_of(&namespace);
+        let counted = match &counter {
+            Some(counter) => Some(match self.next_unreserved.get(&counter.key) {
+                Some(&next) => next,
+                None => ledger.counters.next_unreserved(counter).await?,
+            }),
+            None => None,
+        };
+        let spent = counted.zip(counter).map(|(next, counter)| next.saturating_sub(counter.start));
+        let (slots, taken) = self.slots.remove(name).unwrap_or_default();
+        let (layout, last) = (definition.layout(), definition.last_id());
+        let next = counted.filter(|_| layout.is_none());
+        let pool = layout.map(|layout| Pool::of(definition, layout, None)).transpose()?;
+        let key = failover_key(name);
+        let failover = ledger.client.parse(&key, self.failovers.remove(&key).flatten())?;
+        Ok(Status {
+            slots,
+            workers: pool.map(|pool| pool.size()),
+            workers_used: layout.map(|_| spent.unwrap_or(taken)),
+            end_ms: layout.map(|layout| layout.end_ms()),
+            next_unreserved: next.and_then(Id::new).filter(|&next| next <= last),
+            ids_left: next.map(|next| (last.as_u64() + 1).saturating_sub(next)),
+            nodes: Vec::new(),
+            skipped: failover.and_then(|stored| skipped(stored.value, &namespace)),
+            namespace,
+        })
+    }
+}
+
+/// The counter that shows how much of it is used up: that of its IDs, or of its single-use workers.
+fn counter_of(Namespace { name, definition, .. }: &Namespace) -> Option<Counter> {
+    match definition.layout() {
+        Some(layout) => definition.is_once().then(|| Counter::of_workers(name, definition, layout)),
+        None => Some(Counter::of_ids(name, definition)),
+    }
+}
+
+fn skipped(record: FailoverRecord, namespace: &Namespace) -> Option<Skipped> {
+    let FailoverRecord { ids, workers, floor_ms, .. } = record;
     let ids = ids.filter(|skip| skip.from < skip.to && namespace.definition.layout().is_none());
     let skipped = Skipped {
         first_id: ids.and_then(|skip| Id::new(skip.from)),
@@ -154,5 +261,5 @@ async fn skipped(ledger: &Ledger, namespace: &Namespace) -> Result<Option<Skippe
         until_ms: (floor_ms > 0).then_some(floor_ms),
         workers: workers.map(|Skip { from, to }| to.saturating_sub(from)),
     };
-    Ok((ids.is_some() || floor_ms > 0).then_some(skipped))
+    (ids.is_some() || floor_ms > 0).then_some(skipped)
 }

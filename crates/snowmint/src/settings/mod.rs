@@ -167,8 +167,8 @@ settings! {
     node "max-skew" => max_skew: Duration, parse_duration, default "1m";
     /// The longest that a call for IDs blocks.
     namespace "max-wait" => max_wait: Duration, parse_duration, default "5s";
-    /// The longest wait for opening the store, and for a namespace's first IDs.
-    node "start-timeout" => start_timeout: Duration, parse_duration, default "30s";
+    /// The longest wait for opening the store, and for a namespace's first IDs; or forever.
+    node "start-timeout" => start_timeout: Duration, parse_wait, default "30s";
     /// The longest wait for one store call.
     node "store-timeout" => store_timeout: Duration, parse_duration, default "1500ms";
     /// Where a tick's sequence starts: random, random:N, carry or zero.
@@ -209,6 +209,14 @@ impl Settings {
 fn parse_number(text: &str) -> Result<u64> {
     let not_a_number = |_| error!(InvalidInput, "{text:?} is not a whole number from 0");
     text.trim().parse().map_err(not_a_number)
+}
+
+fn parse_wait(text: &str) -> Result<Duration> {
+    if text.trim().eq_ignore_ascii_case("forever") {
+        Ok(Duration::MAX)
+    } else {
+        parse_duration(text)
+    }
 }
 
 fn parse_percent(text: &str) -> Result<u64> {

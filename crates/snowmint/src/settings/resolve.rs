@@ -38,7 +38,12 @@ impl Settings {
             ("max-lead", self.max_lead, Duration::ZERO, 36_600 * DAY),
             ("max-skew", self.max_skew, SECOND, 36_600 * DAY),
             ("max-wait", self.max_wait, Duration::ZERO, DAY),
-            ("start-timeout", self.start_timeout, millisecond, DAY),
+            (
+                "start-timeout",
+                self.start_timeout.filter(|&it| it != Duration::MAX),
+                millisecond,
+                DAY,
+            ),
             ("store-timeout", self.store_timeout, millisecond, DAY),
             ("cache-max-age", self.cache_max_age, millisecond, DAY),
         ] {

@@ -125,6 +125,17 @@ pub trait Store: Send + Sync {
     /// A counter's value, if it exists.
     async fn counter(&self, counter: &str) -> Result<Option<i64>>;
 
+    /// [`counter`](Self::counter) for up to [`MAX_READ`], in one request. `None` if this store cannot.
+    async fn counters(&self, _counters: &[String]) -> Result<Option<Vec<Option<i64>>>> {
+        Ok(None)
+    }
+
+    /// Every key above `low` and below `high`, in any order. `None` if this store cannot tell that
+    /// in one request.
+    async fn keys_between(&self, _low: &str, _high: &str) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
+
     /// The store's clock, in Unix milliseconds.
     async fn now_ms(&self) -> Result<i64>;
 

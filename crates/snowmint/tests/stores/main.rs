@@ -18,6 +18,7 @@ mod lineage;
 mod network;
 mod pooler;
 mod replicas;
+mod reports;
 mod sqlite;
 mod support;
 mod tls;
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
     pooler::add_to(&mut suite);
     connections::add_to(&mut suite);
     library::add_to(&mut suite);
+    reports::add_to(&mut suite);
     failover::add_to(&mut suite);
     fixtures::add_to(&mut suite);
     columns::add_to(&mut suite);

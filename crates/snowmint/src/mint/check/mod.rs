@@ -1,5 +1,6 @@
 //! Looks for what would stop IDs or endanger them, before it does.
 
+mod damage;
 mod failover;
 
 use pollster::block_on;
@@ -44,6 +45,7 @@ impl Mint {
             let mut findings = vec![Finding::ok("reach", reach), write_rights(&keeper).await];
             findings.extend(ledger.inspect().await?);
             findings.push(skew(&keeper));
+            findings.extend(damage::of_heartbeats(ledger).await?);
             findings.extend(failover::of_store(&keeper).await);
             // What a close has cut short is no finding.
             keeper.directory.check_open().map(|()| findings)
@@ -70,7 +72,10 @@ impl Mint {
                     Err(unreadable) => Err(unreadable),
                 };
                 match status {
-                    Ok(status) => findings.extend(room_left(&status, now_ms)),
+                    Ok(status) => {
+                        findings.extend(room_left(&status, now_ms));
+                        findings.extend(damage::of_slots(&status));
+                    }
                     Err(cause) => findings.push(failure("namespace", cause, "do as it says")),
                 }
             }

@@ -299,6 +299,30 @@ impl<D: Dialect> Store for SqlStore<D> {
         .await
     }
 
+    async fn counters(&self, counters: &[String]) -> Result<Option<Vec<Option<i64>>>> {
+        self.naming_faults(async {
+            let names = counters.iter().map(|it| quoted(it)).collect::<Result<Vec<_>, _>>()?;
+            let names = names.join(",");
+            let sql = format!("SELECT name, value FROM snowmint_counters WHERE name IN ({names})");
+            let reply = self.pool.query(&sql).await?;
+            let found = reply.rows.iter().map(|row| Ok((row.text(0), row.number(1)?)));
+            let found = found.collect::<Result<HashMap<_, _>, Fault>>()?;
+            Ok(Some(counters.iter().map(|name| found.get(name.as_str()).copied()).collect()))
+        })
+        .await
+    }
+
+    async fn keys_between(&self, low: &str, high: &str) -> Result<Option<Vec<String>>> {
+        self.naming_faults(async {
+            let (low, high) = (quoted(low)?, quoted(high)?);
+            let sql =
+                format!("SELECT name FROM snowmint_records WHERE name > {low} AND name < {high}");
+            let reply = self.pool.query(&sql).await?;
+            Ok(Some(reply.rows.iter().map(|row| row.text(0).to_owned()).collect()))
+        })
+        .await
+    }
+
     async fn now_ms(&self) -> Result<i64> {
         let sql = format!("SELECT {}", D::NOW_MS);
         self.naming_faults(async { self.pool.query(&sql).await?.into_row().number(0) }).await
