@@ -15,4 +15,4 @@ USER 65532:65532
 ENV SNOWMINT_LISTEN=0.0.0.0:7669
 EXPOSE 7669 7670
 ENTRYPOINT ["/usr/local/bin/snowmint"]
-CMD ["serve"]
+CMD ["serve", "--start-timeout=forever"]

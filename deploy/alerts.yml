@@ -45,8 +45,9 @@ groups:
           summary: "{{ $labels.instance }} lost a worker, and claims another"
           action: IDs are still unique. Unless the store failed over, find why the node was stalled or cut off.
 
+      # A node that serves only Leaf's table has no store.
       - alert: SnowmintStoresDiffer
-        expr: count by (job) (count by (job, store) (snowmint_info)) > 1
+        expr: count by (job) (count by (job, store) (snowmint_info{store!="none"})) > 1
         labels: { severity: critical }
         annotations:
           summary: "The nodes of {{ $labels.job }} use different stores, so their IDs may repeat"

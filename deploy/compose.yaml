@@ -10,13 +10,14 @@ x-node: &node
   environment:
     SNOWMINT_STORE: postgres://snowmint@db/snowmint
     PGPASSWORD: ${DB_PASSWORD:?choose a password for the database}
+    SNOWMINT_START_TIMEOUT: forever
     SNOWMINT_RESP_LISTEN: 0.0.0.0:7670
     # Before publishing the ports beyond loopback, set SNOWMINT_TOKENS in place of this.
     SNOWMINT_ALLOW_ANONYMOUS: "true"
   read_only: true
   cap_drop: [ALL]
   restart: unless-stopped
-  # The drain delay, the requests in progress and the release of the slots.
+  # The drain delay, the requests in progress and the release of the slots: 23 s at most.
   stop_grace_period: 30s
   depends_on:
     db:

@@ -20,7 +20,7 @@ spec:
       labels:
         app.kubernetes.io/name: snowmint
     spec:
-      # The drain delay, the requests in progress and the release of the slots.
+      # The drain delay, the requests in progress and the release of the slots: 23 s at most.
       terminationGracePeriodSeconds: 30
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -45,6 +45,8 @@ spec:
             - --tokens=/etc/snowmint/tokens.toml
             - --log-format=json
             - --threads=2
+            # While the database is away, the pod stays unready rather than in a crash loop.
+            - --start-timeout=forever
           env:
             - name: SNOWMINT_STORE
               valueFrom:
@@ -56,13 +58,6 @@ spec:
               containerPort: 7669
             - name: resp
               containerPort: 7670
-          # A node listens once it has its first grant, which may take twice start-timeout.
-          startupProbe:
-            httpGet:
-              path: /healthz
-              port: http
-            periodSeconds: 1
-            failureThreshold: 70
           # Not /readyz: a restart would throw away the reserve that rides out a store outage.
           livenessProbe:
             httpGet:

@@ -37,14 +37,17 @@ const segment = encodeURIComponent;
 /** @returns {Promise<{ status: "ready" | "degraded" | "unavailable" | "draining" }>} */
 export const readiness = () => call("readyz");
 
-/** @returns {Promise<Snapshot>} */
-export const node = () => call("v1/node");
+/** The page is refreshed all the time, so it asks for only so many namespaces. */
+const page = (prefix = "") => new URLSearchParams({ prefix, limit: "200" });
+
+/** @param {string} [prefix] @returns {Promise<Snapshot>} */
+export const node = (prefix) => call(`v1/node?${page(prefix)}`);
 
 /** @returns {Promise<Store>} */
 export const store = () => call("v1/store");
 
-/** @returns {Promise<Listing>} */
-export const namespaces = () => call("v1/namespaces");
+/** @param {string} prefix @returns {Promise<Listing>} */
+export const namespaces = (prefix) => call(`v1/namespaces?${page(prefix)}`);
 
 /** @returns {Promise<Definition[]>} */
 export const layouts = async () => (await call("v1/layouts")).layouts;

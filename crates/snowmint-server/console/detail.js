@@ -12,13 +12,14 @@ const MAX_ROWS = 50;
 
 /** In order of precedence, for a cell that stands for several slots. */
 const STATES = /** @type {const} */ ([
+  { tone: "bad", name: "Damaged" },
   { tone: "good", name: "Held" },
   { tone: "warning", name: "Holder silent" },
   { tone: "quiet", name: "Released" },
 ]);
 
 /** @param {Slot} slot */
-const rankOf = (slot) => (slot.is_live ? 0 : slot.holder ? 1 : 2);
+const rankOf = (slot) => (slot.is_damaged ? 0 : slot.is_live ? 1 : slot.holder ? 2 : 3);
 
 /** @param {Status} status @returns {Child[]} */
 export function detailOf(status) {
@@ -54,7 +55,7 @@ function slots({ namespace: { definition }, slots, workers, end_ms }) {
   if (perCell > 1) legend.push(element("span", "", `Each square is ${count(perCell)} slots`));
   const rows = slots
     .toSorted((a, b) => rankOf(a) - rankOf(b) || a.worker - b.worker)
-    .filter((slot) => slot.holder)
+    .filter((slot) => slot.holder || slot.is_damaged)
     .map((slot) => [
       `${slot.worker}${slot.is_pinned ? " (pinned)" : ""}`,
       slot.holder ?? "",

@@ -21,6 +21,8 @@ const READINESS = {
 const signIn = find("#sign-in", HTMLFormElement);
 const banner = find("#banner", HTMLElement);
 const readiness = find("#readiness", HTMLElement);
+const filter = find("#filter", HTMLElement);
+const prefix = find("input", HTMLInputElement, filter);
 
 /** @type {Listing | undefined} */
 let listing;
@@ -40,7 +42,7 @@ function showPage() {
 
 async function refreshNode() {
   try {
-    const [snapshot, { status }] = await Promise.all([api.node(), api.readiness()]);
+    const [snapshot, { status }] = await Promise.all([api.node(prefix.value), api.readiness()]);
     show(find("#node", HTMLElement), snapshot.node);
     show(readiness, READINESS[status]());
     show(banner, snapshot.store.problem ? prose(snapshot.store.problem) : "");
@@ -57,10 +59,11 @@ async function refreshNode() {
 /** While the store is out, the last list stays up, and `refreshNode` says what is wrong. */
 async function refreshStore() {
   [listing, store] = await Promise.all([
-    api.namespaces().catch(() => listing),
+    api.namespaces(prefix.value).catch(() => listing),
     api.store().catch(() => undefined),
     refreshDetail(),
   ]);
+  if (listing?.next) filter.hidden = false;
   offerNamespaces(listing?.namespaces ?? []);
   redraw();
 }
@@ -95,6 +98,7 @@ find("#sign-out", HTMLElement).addEventListener("click", () => {
 setUpCreation(async (name) => {
   await Promise.all([select(name), refreshStore()]);
 });
+prefix.addEventListener("change", () => Promise.all([refreshNode(), refreshStore()]));
 addEventListener("hashchange", showPage);
 showPage();
 repeat(refreshNode, NODE_INTERVAL_MS);

@@ -39,6 +39,8 @@ export function sample({ node, namespaces }) {
   if (node !== lastNode) histories.clear();
   lastNode = node;
   const at = performance.now();
+  const held = new Set(namespaces.map(({ name }) => name));
+  for (const name of histories.keys()) if (!held.has(name)) histories.delete(name);
   for (const { name, issued } of namespaces) {
     const last = histories.get(name);
     const rate = last && (Math.max(0, issued - last.issued) * 1000) / (at - last.at);
@@ -60,6 +62,12 @@ export function showOverview(snapshot, listing, store) {
     if ("problem" in namespace) fillUnreadableRow(row, namespace);
     else fillRow(row, namespace, healths.get(namespace.name));
   });
+  const shown = new Set(namespaces.map(({ name }) => name));
+  for (const [name, row] of rows) {
+    if (shown.has(name)) continue;
+    row.remove();
+    rows.delete(name);
+  }
   if (!selected && listing && namespaces.length) select(namespaces[0].name);
   showGeneration(store);
   showNodes(store);

@@ -28,6 +28,7 @@ export interface Unreadable {
 export interface Listing {
   namespaces: Namespace[];
   unreadable: Unreadable[];
+  next?: string;
 }
 
 export interface Slot {
@@ -35,6 +36,7 @@ export interface Slot {
   holder: string | null;
   is_live: boolean;
   is_pinned: boolean;
+  is_damaged: boolean;
   until_ms: number;
 }
 

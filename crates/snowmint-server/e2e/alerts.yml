@@ -29,6 +29,7 @@ tests:
       - { series: 'snowmint_info{job="split",instance="b",store="2"}', values: 1x5 }
       - { series: 'snowmint_info{job="whole",instance="c",store="3"}', values: 1x5 }
       - { series: 'snowmint_info{job="whole",instance="d",store="3"}', values: 1x5 }
+      - { series: 'snowmint_info{job="whole",instance="e",store="none"}', values: 1x5 }
       - { series: 'snowmint_events_total{instance="a",kind="store-went-back"}', values: 0 0 1 1 1 }
       - { series: 'snowmint_events_total{instance="a",kind="clock-skew"}', values: 0 0 1 1 1 }
       - { series: 'snowmint_events_total{instance="a",kind="resumed"}', values: 0 0 1 1 1 }

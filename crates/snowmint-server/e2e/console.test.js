@@ -63,6 +63,20 @@ test("the overview shows rates, health, and who holds which slot", async (t) => 
   await sees("#namespaces tr", /orders.*Retired/);
 });
 
+test("of many namespaces it shows a page, and a filter finds the others", async (t) => {
+  const { page, sees, call } = await open(t);
+  await sees("#namespaces", "default");
+  assert.ok(await page.locator("#filter").isHidden());
+  for (let index = 100; index < 305; index++) await call("PUT", `/v1/namespaces/tenant-${index}`);
+  await page.reload();
+  await sees("#namespaces", "tenant-100");
+  assert.equal(await page.locator("#namespaces tbody tr").count(), 200);
+  await page.getByLabel("that start with").fill("tenant-30");
+  await page.keyboard.press("Enter");
+  await sees("#namespaces", "tenant-304");
+  assert.equal(await page.locator("#namespaces tbody tr").count(), 5);
+});
+
 test("a namespace is created by keyboard alone, and the focus outlives a refresh", async (t) => {
   const { page, sees, call } = await open(t);
   await tabTo(page, page.getByRole("button", { name: "New namespace" }));

@@ -28,6 +28,8 @@ mod request;
 mod resp;
 mod server;
 mod service;
+mod start;
 
 pub use options::{LeafModes, Options, TlsFiles};
 pub use server::Server;
+pub use start::through_outage;

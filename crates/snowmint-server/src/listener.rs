@@ -1,25 +1,23 @@
 //! Accepts connections, and hands each to a protocol on one of the threads.
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{collections::VecDeque, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use snowmint::{__private::error, Result};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
-    sync::Semaphore,
+    task::{AbortHandle, yield_now},
     time::{sleep, timeout},
 };
 
 use crate::{
+    limits::MAX_SPARE_CONNECTIONS,
     metrics::Protocol,
     net::{RoundRobin, Socket},
-    refusal::{Reason, Refusal},
+    refusal::Reason,
     service::{Phase, Service},
 };
 
 const BACKLOG: u32 = 4096;
-/// How many connections beyond `max-connections` are being sent an error at any one time. That
-/// keeps each open for a moment, so any more are closed without one.
-const MAX_REFUSALS_AT_ONCE: usize = 32;
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 
 /// A protocol, as a listener sees it.
@@ -27,10 +25,15 @@ pub(crate) trait Adapter: Send + Sync + 'static {
     const PROTOCOL: Protocol;
 
     /// Serves one connection to its end.
-    fn serve(self: Arc<Self>, socket: Socket) -> impl Future<Output = ()> + Send;
+    fn serve(self: Arc<Self>, socket: Socket, seat: Seat) -> impl Future<Output = ()> + Send;
+}
 
-    /// The bytes that tell a client why its connection is about to close.
-    fn closing_reply(refusal: &Refusal) -> Vec<u8>;
+/// On what terms a connection is open.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Seat {
+    Regular,
+    /// It is beyond `max-connections`. It gets an answer to a probe, or else an error, and closes.
+    Spare,
 }
 
 pub(crate) struct Listener {
@@ -63,7 +66,7 @@ pub(crate) struct Acceptor<A> {
 impl<A: Adapter> Acceptor<A> {
     /// Accepts connections until the service closes.
     pub async fn run(self, listener: Listener) {
-        let refusal_permits = Arc::new(Semaphore::new(MAX_REFUSALS_AT_ONCE));
+        let mut spares = VecDeque::new();
         loop {
             let accepted = tokio::select! {
                 biased;
@@ -71,7 +74,7 @@ impl<A: Adapter> Acceptor<A> {
                 () = self.service.reaches(Phase::Closing) => return,
             };
             match accepted.and_then(|(stream, _)| stream.into_std()) {
-                Ok(stream) => self.admit(stream, &refusal_permits),
+                Ok(stream) => self.admit(stream, &mut spares).await,
                 Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                 Err(error) => {
                     tracing::warn!("cannot accept a connection on {}: {error}", listener.address);
@@ -81,30 +84,28 @@ impl<A: Adapter> Acceptor<A> {
         }
     }
 
-    fn admit(&self, stream: std::net::TcpStream, refusal_permits: &Arc<Semaphore>) {
+    async fn admit(&self, stream: std::net::TcpStream, spares: &mut VecDeque<AbortHandle>) {
         let (service, adapter) = (self.service.clone(), self.adapter.clone());
-        if let Ok(permit) = service.connection_permits.clone().try_acquire_owned() {
-            return self.workers.spawn(async move {
-                if let Some(socket) = open(&service, stream, A::PROTOCOL).await {
-                    adapter.serve(socket).await;
-                }
-                drop(permit);
-            });
+        let permit = service.connection_permits.clone().try_acquire_owned().ok();
+        let seat = if permit.is_some() { Seat::Regular } else { Seat::Spare };
+        let task = self.workers.spawn(async move {
+            if let Some(socket) = open(&service, stream, A::PROTOCOL).await {
+                adapter.serve(socket, seat).await;
+            }
+            drop(permit);
+        });
+        if seat == Seat::Regular {
+            return;
         }
-        let refusal = Reason::TooManyConnections.refusal(format!(
-            "this node has its limit of {} connections; try another, or raise max-connections",
-            service.max_connections
-        ));
-        service.metrics.count_refusal(A::PROTOCOL, refusal.reason);
-        if let Ok(permit) = refusal_permits.clone().try_acquire_owned() {
-            self.workers.spawn(async move {
-                let socket = open(&service, stream, A::PROTOCOL).await;
-                if let Some(socket) = socket.filter(|socket| !socket.is_http2) {
-                    socket.close(&A::closing_reply(&refusal)).await;
-                }
-                drop(permit);
-            });
+        // The oldest gives way, so that clients which say nothing cannot keep a probe out.
+        spares.retain(|spare| !spare.is_finished());
+        spares.push_back(task);
+        if spares.len() > MAX_SPARE_CONNECTIONS {
+            spares.pop_front().inspect(AbortHandle::abort);
+            self.service.metrics.count_refusal(A::PROTOCOL, Reason::TooManyConnections);
         }
+        // Or a burst would push connections out before they had run at all.
+        yield_now().await;
     }
 }
 

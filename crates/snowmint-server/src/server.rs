@@ -4,18 +4,18 @@ use std::{
     time::Duration,
 };
 
-use snowmint::{__private::error, ErrorKind, Mint, Result};
+use snowmint::{__private::error, Mint, Result};
 use tokio::{task::spawn_blocking, time::sleep};
 
 use crate::{
     Options,
     http::Http,
-    leaf,
     limits::DRAIN_TIMEOUT,
     listener::{Acceptor, Adapter, Listener},
     net::Workers,
     resp::Resp,
-    service::{Phase, Service},
+    service::{Generators, Phase, Service},
+    start,
 };
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(5);
@@ -29,12 +29,19 @@ pub struct Server {
 }
 
 impl Server {
-    /// Starts serving `mint`'s namespaces. It returns once requests are being answered.
+    /// [`listen`](Self::listen) and [`serve`](Self::serve), in one blocking call.
     pub fn start(mint: Mint, options: &Options) -> Result<Self> {
+        let server = Self::listen(options)?;
+        let runtime = server.workers.first().clone();
+        let _in_runtime = runtime.enter();
+        pollster::block_on(server.serve(mint))?;
+        Ok(server)
+    }
+
+    /// Opens the ports. The server is alive, and not ready until it is given something to serve.
+    pub fn listen(options: &Options) -> Result<Self> {
         options.check()?;
-        let service = Arc::new(Service::new(mint.clone(), options)?);
-        check_default(&mint)?;
-        options.leaf.map_or(Ok(()), |modes| leaf::check_modes(modes, &mint))?;
+        let service = Arc::new(Service::new(options)?);
         let workers = Workers::start(options.threads).map_err(|cause| {
             error!(InvalidInput, "cannot start {} threads: {cause}; choose fewer", options.threads)
         })?;
@@ -53,7 +60,16 @@ impl Server {
         if options.tokens.is_some() || options.tls.is_some() {
             runtime.spawn(keep_reloading(server.service.clone()));
         }
+        runtime.spawn(keep_counting_periods(server.service.clone()));
         Ok(server)
+    }
+
+    /// Starts serving `mint`'s namespaces, and returns once the server is ready. It must run on a
+    /// Tokio runtime, and may be dropped at any point.
+    pub async fn serve(&self, mint: Mint) -> Result<()> {
+        start::check(&mint, self.service.leaf).await?;
+        self.service.start(mint);
+        Ok(())
     }
 
     fn accept(&self, listener: Listener, adapter: impl Adapter) {
@@ -96,21 +112,10 @@ impl Server {
     }
 }
 
-/// Opens `default`, so that a pinned worker that is taken, or a wrong clock, stops the start rather
-/// than the first caller. A problem of that one namespace does not: the others can be served.
-fn check_default(mint: &Mint) -> Result<()> {
-    let Err(error) = mint.generator("default") else { return Ok(()) };
-    match error.kind() {
-        ErrorKind::Retired | ErrorKind::Exhausted => Ok(()),
-        // A node that serves only another system's table has no `default`.
-        ErrorKind::UnknownNamespace | ErrorKind::Conflict => Ok(()),
-        ErrorKind::StoreRefused
-            if mint.list_all()?.unreadable.iter().any(|it| it.name == "default") =>
-        {
-            tracing::warn!("namespace `default` cannot be served: {error}");
-            Ok(())
-        }
-        _ => Err(error),
+async fn keep_counting_periods(service: Arc<Service>) {
+    loop {
+        sleep(Generators::PERIOD).await;
+        service.generators.start_period();
     }
 }
 

@@ -100,7 +100,8 @@ impl Config {
         }
     }
 
-    fn open(&self, port: u16) -> Outcome<Mint> {
+    /// Opens the store, for a node that listens on `port`, or on none if that is 0.
+    pub async fn open(&self, port: u16) -> Outcome<Mint> {
         self.overridden.iter().for_each(Finding::log);
         let settings = self.settings(port);
         let (url, settings) = match (self.given_store(), &self.leaf) {
@@ -110,17 +111,12 @@ impl Config {
             }
             (None, None) => (default_store()?, settings),
         };
-        Ok(Mint::open_with(&url, settings)?)
+        Ok(Mint::open_with_async(&url, settings).await?)
     }
 
     /// Runs `work` on the store, and closes the store whether or not that went well.
     pub fn with_mint<T>(&self, work: impl FnOnce(&Mint) -> Outcome<T>) -> Outcome<T> {
-        self.with_mint_on(0, work)
-    }
-
-    /// [`with_mint`](Self::with_mint) for a node that listens on `port`.
-    pub fn with_mint_on<T>(&self, port: u16, work: impl FnOnce(&Mint) -> Outcome<T>) -> Outcome<T> {
-        let mint = self.open(port)?;
+        let mint = pollster::block_on(self.open(0))?;
         let outcome = work(&mint);
         let closed = mint.close();
         outcome.and_then(|result| Ok(closed.map(|()| result)?))

@@ -10,8 +10,6 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use snowmint::{__private::interop::table_url, Definition, Mint, Settings};
 use snowmint_server::LeafModes;
 
-use crate::failure::Outcome;
-
 const MAX_BYTES: u64 = 1 << 20;
 const DEFAULT_PORT: u16 = 8080;
 /// Each setting's key in Leaf's server, and in its Spring starter.
@@ -138,10 +136,10 @@ impl Leaf {
     }
 
     /// Creates the namespace for the tree's workers, unless the store has it.
-    pub fn create_snowflake(&self, mint: &Mint) -> Outcome {
+    pub async fn create_snowflake(&self, mint: &Mint) -> snowmint::Result<()> {
         if self.zookeeper.is_some() {
             let definition = Definition::snowflake().with_layout("leaf".parse()?);
-            mint.create(LeafModes::SNOWFLAKE, definition)?;
+            mint.create_async(LeafModes::SNOWFLAKE, definition).await?;
         }
         Ok(())
     }

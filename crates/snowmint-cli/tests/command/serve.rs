@@ -1,6 +1,6 @@
 use std::{
-    io::{Read, Write},
-    net::TcpStream,
+    io::{BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
     thread,
     time::Duration,
 };
@@ -87,6 +87,27 @@ fn sigterm_turns_readiness_off_while_ids_are_still_served() {
     let server = Server::start(&user, "--drain-delay 1h");
     server.signal_until(Signal::TERM, "GET /readyz", 503);
     assert!(server.id() > 0);
+    server.stop(Signal::TERM);
+}
+
+#[test]
+fn while_the_store_is_down_it_is_alive_and_obeys_signals() {
+    let user = User::new();
+    user.save("tokens.toml", tokens("old", "another-secret-altogether"));
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut process = user.start(&format!(
+        "serve --listen 127.0.0.1:0 --tokens tokens.toml --start-timeout forever \
+         --store postgres://ids@{}/ids",
+        silent.local_addr().unwrap()
+    ));
+    let mut log = BufReader::new(process.child.stderr.as_mut().unwrap()).lines();
+    let address =
+        log.find_map(|line| Some(line.ok()?.split_once("alive on ")?.1.split_once(',')?.0.into()));
+    let server = Server { address: address.unwrap(), process };
+    assert_eq!([server.call("GET /healthz").0, server.call("GET /readyz").0], [200, 503]);
+    assert_eq!(server.call("GET /metrics").0, 401);
+    user.save("tokens.toml", tokens("new", SECRET));
+    server.signal_until(Signal::HUP, "GET /metrics", 200);
     server.stop(Signal::TERM);
 }
 

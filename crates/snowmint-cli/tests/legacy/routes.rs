@@ -1,12 +1,12 @@
 //! `serve --leaf` and `check --leaf`. The expected replies are those of a running Leaf 1.0.1.
 
 use std::{
-    io::{Read, Write},
+    io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
 };
 
 use rustix::process::Signal;
-use snowmint_rig::{Server, free_port};
+use snowmint_rig::{Proxy, Server, free_port};
 
 use crate::{
     Tests, named,
@@ -19,6 +19,8 @@ pub const OF_SEGMENTS: Tests = named![
     segment_routes_answer_as_leaf_does,
     drawing_is_open_and_administration_is_not,
     check_says_what_each_tag_gets,
+    nodes_without_a_store_report_the_same_one,
+    start_waits_for_the_table,
 ];
 pub const OF_SNOWFLAKES: Tests =
     named![snowflake_routes_answer_as_leaf_does, killed_server_comes_back_on_its_worker];
@@ -158,6 +160,28 @@ fn drawing_is_open_and_administration_is_not(server: &Server) {
     guarded.get("/api/segment/get/own").has(500, "id=-2");
     guarded.get("/v1/ids/pay").has(401, "needs a token");
     assert!(!guarded.get("/db").body.contains("own"));
+}
+
+fn nodes_without_a_store_report_the_same_one(server: &Server) {
+    let (leaf, user) = (Database::of_leaf(server, "('pay', 1, 10)"), User::without_time_outs());
+    user.save("leaf.properties", leaf.properties());
+    Node::start(&user, "").get("/metrics").has(200, r#"store="none"} 1"#);
+    let page = Node::start(&user, "--store sqlite://ids.db").get("/metrics").body;
+    assert!(page.contains("snowmint_info{") && !page.contains(r#"store="none""#), "{page}");
+}
+
+fn start_waits_for_the_table(server: &Server) {
+    let (leaf, user) = (Database::of_leaf(server, "('pay', 1, 10)"), User::without_time_outs());
+    let proxy = Proxy::to(server.port());
+    user.save("leaf.properties", proxy.reroute(&leaf.properties()));
+    // Every connection is closed at once.
+    proxy.point_at(free_port());
+    let mut process =
+        user.start("serve --leaf leaf.properties --listen 127.0.0.1:0 --start-timeout forever");
+    let mut log = BufReader::new(process.child.stderr.as_mut().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().contains("trying again until start-timeout")));
+    proxy.point_at(server.port());
+    assert!(process.line().starts_with("listening on"));
 }
 
 fn check_says_what_each_tag_gets(server: &Server) {

@@ -1,11 +1,13 @@
 //! Who a caller is, and what they may do.
 
 mod rate;
+mod share;
 mod tokens;
 
 use std::{fmt, sync::Arc};
 
 use serde::Deserialize;
+pub(crate) use share::Share;
 use snowmint::Event;
 pub(crate) use tokens::{Digest, Token, Tokens};
 
@@ -120,8 +122,9 @@ impl Caller {
         }
     }
 
-    /// Counts `ids` against the token's rate, if it has one.
-    pub fn spend(&self, ids: u64) -> Answer<()> {
-        self.token().and_then(|token| token.rate.as_ref()).map_or(Ok(()), |rate| rate.spend(ids))
+    /// Counts `ids`, and the numbers that routing skips for them, against the token's rate.
+    pub fn spend(&self, ids: u64, skipped: u64) -> Answer<()> {
+        let rate = self.token().and_then(|token| token.rate.as_ref());
+        rate.map_or(Ok(()), |rate| rate.spend(ids, skipped))
     }
 }

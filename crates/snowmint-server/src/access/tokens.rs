@@ -7,7 +7,7 @@ use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 use subtle::ConstantTimeEq;
 
-use super::{Scope, rate::Rate};
+use super::{Scope, Share, rate::Rate};
 
 const MIN_SECRET: usize = 16;
 
@@ -46,6 +46,7 @@ pub(crate) struct Token {
     pub(super) rate: Option<Rate>,
     /// How many slots the token's holders may hold at once, under the `reserve` scope.
     pub max_slots: Option<u64>,
+    pub share: Share,
 }
 
 impl Token {
@@ -132,7 +133,8 @@ impl Entry {
             )?;
         }
         let Self { name, namespaces, scopes, rate, max_slots, .. } = self;
-        Ok(Token { name, digest, namespaces, scopes, rate: rate.map(Rate::new), max_slots })
+        let (rate, share) = (rate.map(Rate::new), Share::default());
+        Ok(Token { name, digest, namespaces, scopes, rate, max_slots, share })
     }
 }
 

@@ -24,13 +24,15 @@ pub(super) fn start(service: Arc<Service>) -> HealthServer<impl Health> {
 
 async fn report(service: Arc<Service>, mut reporter: HealthReporter) {
     let mut was_ready = None;
-    while service.phase() == Phase::Serving {
+    while service.phase() < Phase::Draining {
+        let next =
+            if service.phase() == Phase::Starting { Phase::Serving } else { Phase::Draining };
         let is_ready = service.readiness().is_ready();
         if was_ready.replace(is_ready) != Some(is_ready) {
             let status = if is_ready { ServingStatus::Serving } else { ServingStatus::NotServing };
             set_all(&reporter, status).await;
         }
-        _ = timeout(INTERVAL, service.reaches(Phase::Draining)).await;
+        _ = timeout(INTERVAL, service.reaches(next)).await;
     }
     set_all(&reporter, ServingStatus::NotServing).await;
 

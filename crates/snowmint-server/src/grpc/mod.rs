@@ -5,10 +5,13 @@ mod messages {
     include!("generated/snowmint.v1.rs");
 }
 
-use std::{convert::Infallible, sync::Arc};
+use std::{
+    convert::Infallible,
+    sync::{Arc, OnceLock},
+};
 
 use axum::{body::Body, response::Response};
-use hyper::{HeaderMap, Request, header::CONTENT_TYPE};
+use hyper::{Request, Version, header::CONTENT_TYPE};
 use messages::{
     DecodeRequest, DecodeResponse, NextIdRequest, NextIdResponse, NextIdsRequest, NextIdsResponse,
     Routing,
@@ -23,6 +26,7 @@ use crate::{
     access::Caller,
     limits::MAX_BODY_BYTES,
     metrics::Protocol,
+    net::{Backlog, GuardedBody},
     refusal::{Answer, CODE_HEADER, Reason, Refusal},
     request::{buffered, identify},
     service::{Count, Service, decode},
@@ -30,6 +34,7 @@ use crate::{
 
 const DESCRIPTORS: &[u8] = include_bytes!("generated/snowmint.v1.binpb");
 const SERVICE: &str = "snowmint.v1.Snowmint";
+pub(crate) const HEALTH_CHECK: &str = "/grpc.health.v1.Health/Check";
 
 type Reply = Response<tonic::body::Body>;
 type Standard = BoxCloneSyncService<Request<Body>, Reply, Infallible>;
@@ -42,8 +47,9 @@ pub(crate) struct Grpc {
     old_reflection: Standard,
 }
 
-pub(crate) fn is_grpc(headers: &HeaderMap) -> bool {
-    headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
+pub(crate) fn is_grpc<B>(request: &Request<B>) -> bool {
+    let kind = request.headers().get(CONTENT_TYPE).filter(|_| request.version() == Version::HTTP_2);
+    kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
 }
 
 impl Grpc {
@@ -64,17 +70,23 @@ impl Grpc {
         })
     }
 
-    pub async fn respond(&self, request: Request<Body>) -> Response {
-        let reply = self.route(request).await;
-        reply.unwrap_or_else(|refusal| self.status(refusal).into_http()).map(Body::new)
+    pub async fn respond(&self, backlog: &Backlog, request: Request<Body>) -> Response {
+        match self.route(backlog, request).await {
+            Ok(reply) => reply.map(Body::new),
+            Err(refusal) => self.refuse(refusal),
+        }
     }
 
-    async fn route(&self, request: Request<Body>) -> Answer<Reply> {
+    pub fn refuse(&self, refusal: Refusal) -> Response {
+        self.status(refusal).into_http()
+    }
+
+    async fn route(&self, backlog: &Backlog, request: Request<Body>) -> Answer<Reply> {
         let uri = request.uri().clone();
         let (service, method) =
             uri.path().trim_start_matches('/').split_once('/').unwrap_or_default();
         let (standard, request) = match service {
-            SERVICE => return self.call(method, request).await,
+            SERVICE => return self.call(backlog, method, request).await,
             "grpc.health.v1.Health" => (&self.health, buffered(&self.service, request).await?),
             "grpc.reflection.v1.ServerReflection" => (&self.reflection, request),
             "grpc.reflection.v1alpha.ServerReflection" => (&self.old_reflection, request),
@@ -84,15 +96,33 @@ impl Grpc {
         Ok(reply)
     }
 
-    async fn call(&self, method: &str, request: Request<Body>) -> Answer<Reply> {
+    async fn call(&self, backlog: &Backlog, method: &str, request: Request<Body>) -> Answer<Reply> {
         let request = buffered(&self.service, request).await?;
         let caller = &identify(&self.service, request.headers())?;
         Ok(match method {
             "NextId" => self.unary(request, |message| self.next_id(caller, message)).await,
-            "NextIds" => self.unary(request, |message| self.next_ids(caller, message)).await,
+            "NextIds" => self.batch(backlog, caller, request).await,
             "Decode" => self.unary(request, |message| self.decode(caller, message)).await,
             _ => return Err(unknown_method()),
         })
+    }
+
+    /// `NextIds`, whose reply may be large, and so waits for room first.
+    async fn batch(&self, backlog: &Backlog, caller: &Caller, request: Request<Body>) -> Reply {
+        let room = OnceLock::new();
+        let kept = &room;
+        let draw = |message: NextIdsRequest| async move {
+            let count = Count::new(message.count.into())?;
+            if let Some(room) = self.service.room_for_ids(backlog, caller, count).await? {
+                kept.get_or_init(|| room);
+            }
+            self.next_ids(caller, message).await
+        };
+        let reply = self.unary(request, draw).await;
+        match room.into_inner() {
+            Some(room) => reply.map(|body| tonic::body::Body::new(GuardedBody::new(body, room))),
+            None => reply,
+        }
     }
 
     async fn unary<In, Out, Handling>(

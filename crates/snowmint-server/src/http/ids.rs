@@ -1,7 +1,7 @@
 //! `/v1/ids/{name}`, which is served before the router.
 
 use bytes::Bytes;
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::{
     HeaderMap, Method, Request, Response,
     body::{Body, Incoming},
@@ -10,12 +10,14 @@ use hyper::{
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, de::IgnoredAny};
 use snowmint::{Format, Id, Shards};
+use tokio::time::timeout;
 use utoipa::IntoParams;
 
 use super::{extract, problem, schemas};
 use crate::{
     id_text,
     metrics::Protocol,
+    net::{Backlog, Room, guarded},
     refusal::{Answer, Refusal},
     request::identify,
     service::{Count, Service},
@@ -58,24 +60,42 @@ struct DrawQuery {
     )))]
 pub(super) async fn draw(
     service: &Service,
-    name: &str,
-    request: &Request<Incoming>,
+    backlog: &Backlog,
+    request: Request<Incoming>,
 ) -> Answer<Response<Full<Bytes>>> {
-    if !matches!(*request.method(), Method::GET | Method::POST) {
+    let (head, body) = request.into_parts();
+    if !matches!(head.method, Method::GET | Method::POST) {
         return Err(problem::wrong_method());
     }
-    let caller = identify(service, request.headers())?;
-    // Ignoring `{"count":10}` would hide the mistake. Some clients cannot send less than `{}`.
-    if request.body().size_hint().lower() > "{}".len() as u64 {
-        return Err(Refusal::invalid("this path takes no body; write `?count=10` after the name"));
+    let caller = identify(service, &head.headers)?;
+    if !body.is_end_stream() {
+        Box::pin(check_no_body(service, body)).await?;
     }
-    let (count, format, shards) = match request.uri().query() {
-        Some(_) => extract::query::<DrawQuery>(request.uri())?.parse()?,
+    let (count, format, shards) = match head.uri.query() {
+        Some(_) => extract::query::<DrawQuery>(&head.uri)?.parse()?,
         None => (Count::ONE, Format::Decimal, None),
     };
+    let name = head.uri.path().strip_prefix(PREFIX).unwrap_or_default();
     let name = percent_decode_str(name).decode_utf8_lossy();
+    let room = service.room_for_ids(backlog, &caller, count).await?;
     let ids = service.draw(Protocol::Http, &caller, &name, count, shards).await?;
-    Ok(reply(&ids, format, wants_lines(request.headers())))
+    Ok(reply(&ids, format, wants_lines(&head.headers), room))
+}
+
+/// Ignoring `{"count":10}` would hide the mistake. Some clients cannot send less than `{}`.
+async fn check_no_body(service: &Service, body: Incoming) -> Answer<()> {
+    let limit = "{}".len();
+    let refusal = || Refusal::invalid("this path takes no body; write `?count=10` after the name");
+    // Without a stated length, as in chunks or in HTTP/2, only reading it tells.
+    if let Some(length) = body.size_hint().exact() {
+        return if length > limit as u64 { Err(refusal()) } else { Ok(()) };
+    }
+    match timeout(service.timeouts.client, Limited::new(body, limit).collect()).await {
+        Ok(Ok(_)) => Ok(()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(refusal()),
+        Ok(Err(error)) => Err(Refusal::invalid(format!("cannot read the body: {error}"))),
+        Err(_) => Err(Refusal::too_slow(service.timeouts.client)),
+    }
 }
 
 impl DrawQuery {
@@ -111,7 +131,7 @@ fn wants_lines(headers: &HeaderMap) -> bool {
     accept.len() >= "text/plain".len() && quality("text/plain") > quality("application/json")
 }
 
-fn reply(ids: &[Id], format: Format, is_lines: bool) -> Response<Full<Bytes>> {
+fn reply(ids: &[Id], format: Format, is_lines: bool, room: Option<Room>) -> Response<Full<Bytes>> {
     let mut body = Vec::with_capacity(id_text::room_for(ids.len()));
     let media_type = if is_lines {
         id_text::append(&mut body, ids, format, b"", b"\n");
@@ -123,7 +143,10 @@ fn reply(ids: &[Id], format: Format, is_lines: bool) -> Response<Full<Bytes>> {
         body.extend_from_slice(b"]}");
         const { HeaderValue::from_static("application/json") }
     };
-    let mut response = Response::new(Full::from(body));
+    let mut response = Response::new(Full::new(match room {
+        Some(room) => guarded(body, room),
+        None => body.into(),
+    }));
     response.headers_mut().insert(CONTENT_TYPE, media_type);
     response
 }

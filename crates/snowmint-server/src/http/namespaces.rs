@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use axum::{Json, extract::State};
-use hyper::StatusCode;
+use axum::{
+    Json,
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use hyper::{StatusCode, Uri};
 use serde::{Deserialize, Serialize};
 use snowmint::{
     __private::{
@@ -17,6 +21,7 @@ use utoipa::ToSchema;
 use super::{
     extract::{JsonBody, PathParams},
     origin::SameOrigin,
+    paging::{self, PageQuery},
     schemas,
 };
 use crate::{
@@ -29,19 +34,25 @@ pub(super) struct Namespaces {
     namespaces: Vec<Namespace>,
     /// Those whose record is damaged, or was written by a later release.
     unreadable: Vec<Unreadable>,
+    /// The next page's `after`, if `limit` left any out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<String>,
 }
 
 /// List the namespaces
 ///
 /// Only those that the token covers are shown.
-#[utoipa::path(get, path = "/v1/namespaces", tag = "Namespaces",
+#[utoipa::path(get, path = "/v1/namespaces", tag = "Namespaces", params(PageQuery),
     responses((status = OK, description = "The namespaces", body = Namespaces)))]
 pub(super) async fn list(
     State(service): State<Arc<Service>>,
     SameOrigin(caller): SameOrigin,
-) -> Answer<Json<Namespaces>> {
-    let Listing { namespaces, unreadable, .. } = service.list(&caller).await?;
-    Ok(Json(Namespaces { namespaces, unreadable }))
+    uri: Uri,
+) -> Answer<Response> {
+    let (Listing { namespaces, unreadable, .. }, next) =
+        service.list(&caller, paging::page(&uri)?).await?;
+    let write = || Json(Namespaces { namespaces, unreadable, next }).into_response();
+    Ok(service.report(&caller, write).await?)
 }
 
 /// Read a namespace's status from the store

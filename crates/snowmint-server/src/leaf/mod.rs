@@ -35,10 +35,14 @@ const METHODS: &str = "GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS";
 type Reply = Response<Full<Bytes>>;
 
 /// Tries each mode that is on. One that cannot work is logged, and is an error only if none works.
-pub(crate) fn check_modes(modes: LeafModes, mint: &Mint) -> Result<()> {
-    let segment = modes.segment.then(|| pollster::block_on(try_table(mint)));
-    let snowflake = modes.snowflake.then(|| mint.generator(LeafModes::SNOWFLAKE).map(drop));
-    let tried: Vec<_> = [segment, snowflake].into_iter().flatten().collect();
+pub(crate) async fn check_modes(modes: LeafModes, mint: &Mint) -> Result<()> {
+    let mut tried = Vec::new();
+    if modes.segment {
+        tried.push(try_table(mint).await);
+    }
+    if modes.snowflake {
+        tried.push(mint.generator_async(LeafModes::SNOWFLAKE).await.map(drop));
+    }
     let mut problems: Vec<_> = tried.iter().filter_map(|it| it.clone().err()).collect();
     let fatal = if problems.len() == tried.len() { problems.pop() } else { None };
     for problem in problems {
@@ -111,9 +115,12 @@ async fn draw(service: &Service, name: &str) -> Answer<Id> {
 async fn draw_segment(service: &Service, tag: &str) -> Answer<Id> {
     let unknown = || error!(UnknownNamespace, "there is no tag {tag:?}");
     let name = namespace_of(tag).ok_or_else(unknown)?;
-    let is_tag = match service.open_generator(&name) {
+    let is_tag = match service.generators.get(&name) {
         Some(generator) => is_tag(service, generator.definition()),
-        None => is_tag(service, &Box::pin(service.definition_before_draw(&name)).await?),
+        None => {
+            let definition = Box::pin(service.definition_before_draw(&Caller::DrawOnly, &name));
+            is_tag(service, &definition.await?)
+        }
     };
     if is_tag { draw(service, &name).await } else { Err(unknown().into()) }
 }

@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 
 use hyper::header::{CONTENT_SECURITY_POLICY, HeaderValue};
-use snowmint::{
-    __private::{
-        DefinitionExt, MintExt, Origin,
-        interop::{namespace_of, tag_of},
-    },
-    ErrorKind,
+use snowmint::__private::{
+    DefinitionExt, MintExt, Origin, Page,
+    interop::{namespace_of, tag_of},
 };
 
 use super::{Reply, is_tag, media, typed};
@@ -24,35 +21,32 @@ struct Tags {
 }
 
 async fn tags(service: &Service) -> Answer<Tags> {
-    let rows = service.read_store(service.mint.table_rows()).await?.into_iter().flatten();
+    let caller = &Caller::DrawOnly;
+    let rows = service.read_store(caller, |mint| async move { mint.table_rows().await }).await?;
+    let rows = rows.into_iter().flatten();
     let mut rows: BTreeMap<_, _> = rows
         .map(|row| (row.tag, [row.max_id.to_string(), row.step.to_string(), row.updated]))
         .collect();
-    let listing = service.list(&Caller::DrawOnly).await?;
+    let (listing, _) = service.list(caller, Page::default()).await?;
     // These pages need no token. An unreadable record does not say whether it came from Leaf's
     // table, so a server with tokens names it only if the table does.
     let mut unreadable: Vec<_> = (listing.unreadable.iter())
         .filter_map(|namespace| tag_of(&namespace.name))
         .filter(|tag| !service.has_tokens() || rows.contains_key(tag))
         .collect();
-    for namespace in listing.namespaces {
-        let definition = &namespace.definition;
-        let is_row = matches!(definition.origin(), Origin::SharedCounter { .. });
-        if !is_tag(service, definition) || is_row || namespace.is_retired {
-            continue;
-        }
-        let Some(tag) = tag_of(&namespace.name) else { continue };
-        match service.read_store(service.mint.status_async(&namespace.name)).await {
-            Ok(status) => {
-                let next = status.next_unreserved.map(|next| next.to_string()).unwrap_or_default();
-                rows.insert(tag, [next, definition.step().to_string(), String::new()]);
-            }
-            Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => {
-                return Err(outage.into());
-            }
-            Err(_) => unreadable.push(tag),
-        }
-    }
+    let in_store = listing.namespaces.into_iter().filter(|namespace| {
+        let is_row = matches!(namespace.definition.origin(), Origin::SharedCounter { .. });
+        is_tag(service, &namespace.definition) && !is_row && !namespace.is_retired
+    });
+    let names = in_store.map(|namespace| namespace.name).collect();
+    let (statuses, failed) =
+        service.read_store(caller, |mint| async move { mint.status_of(names).await }).await?;
+    rows.extend(statuses.into_iter().filter_map(|status| {
+        let next = status.next_unreserved.map(|next| next.to_string()).unwrap_or_default();
+        let step = status.namespace.definition.step().to_string();
+        Some((tag_of(&status.namespace.name)?, [next, step, String::new()]))
+    }));
+    unreadable.extend(failed.iter().filter_map(|namespace| tag_of(&namespace.name)));
     Ok(Tags { rows, unreadable })
 }
 
@@ -65,8 +59,9 @@ pub(super) async fn db(service: &Service) -> Answer<Reply> {
 /// The range in use is always shown first, so `pos` is 0.
 pub(super) async fn cache(service: &Service) -> Answer<Reply> {
     let Tags { rows, unreadable } = tags(service).await?;
+    let mint = service.mint().await?;
     let rows = rows.into_keys().map(|tag| {
-        let in_hand = namespace_of(&tag).and_then(|name| service.mint.ranges_in_hand(&name));
+        let in_hand = namespace_of(&tag).and_then(|name| mint.ranges_in_hand(&name));
         let (is_started, (ranges, step)) = (in_hand.is_some(), in_hand.unwrap_or_default());
         let mut cells =
             vec![tag, is_started.to_string(), (ranges.len() > 1).to_string(), "0".into()];

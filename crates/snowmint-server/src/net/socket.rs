@@ -5,26 +5,43 @@
 
 use std::{
     io::{self, IoSlice},
-    pin::Pin,
+    pin::{Pin, pin},
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
-    task::{Context, Poll},
+    task::{Context, Poll, Waker},
     time::Duration,
 };
 
 use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, Interest, ReadBuf},
+    net::TcpStream,
     time::{sleep, timeout},
 };
+use tokio_rustls::server::TlsStream;
+
+use super::Backlog;
 
 /// How long a closing connection is read from. Closing with unread input would reset it, and the
 /// client could lose the last reply.
 const LINGER: Duration = Duration::from_millis(250);
 
-pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Sync + Unpin {
+    fn tcp(&self) -> &TcpStream;
+}
+
+impl Stream for TcpStream {
+    fn tcp(&self) -> &TcpStream {
+        self
+    }
+}
+
+impl Stream for TlsStream<TcpStream> {
+    fn tcp(&self) -> &TcpStream {
+        self.get_ref().0
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Timeouts {
@@ -44,7 +61,13 @@ pub(crate) struct Activity {
     finished: AtomicU64,
     has_unanswered_input: AtomicBool,
     is_write_blocked: AtomicBool,
-    unsent_replies: AtomicU64,
+    /// In two counts. New replies join one while the other empties, which shows one that is stuck
+    /// among others that move.
+    unsent_replies: [AtomicU64; 2],
+    joins_second: AtomicBool,
+    is_hang_up_watched: AtomicBool,
+    has_hung_up: AtomicBool,
+    pub backlog: Backlog,
 }
 
 /// What a client has kept the server waiting for.
@@ -66,18 +89,26 @@ impl Drop for Serving<'_> {
 
 /// While this lives, a reply is waiting to be read. HTTP/2 can hold one back without ever blocking
 /// the socket.
-pub(crate) struct Unsent(Arc<Activity>);
+pub(crate) struct Unsent(Arc<Activity>, usize);
 
 impl Drop for Unsent {
     fn drop(&mut self) {
-        self.0.unsent_replies.fetch_sub(1, Relaxed);
+        self.0.unsent_replies[self.1].fetch_sub(1, Relaxed);
     }
 }
 
 impl Activity {
     pub fn unsent(self: Arc<Self>) -> Unsent {
-        self.unsent_replies.fetch_add(1, Relaxed);
-        Unsent(self)
+        let count = usize::from(self.joins_second.load(Relaxed));
+        self.unsent_replies[count].fetch_add(1, Relaxed);
+        Unsent(self, count)
+    }
+
+    /// [`Socket::has_hung_up`], for a socket that hyper holds. The socket looks when it is next
+    /// flushed, as it is whenever the connection wakes, so the answer comes one call late.
+    pub fn has_hung_up(&self) -> bool {
+        self.is_hang_up_watched.store(true, Relaxed);
+        self.has_hung_up.load(Relaxed)
     }
 
     pub fn serving(&self) -> Serving<'_> {
@@ -95,11 +126,19 @@ impl Activity {
     /// of the shorter time-out.
     pub async fn overdue(&self, timeouts: Timeouts) -> Overdue {
         let interval = timeouts.client.min(timeouts.idle) / 4;
-        let (mut last_seen, mut waited) = (None, Duration::ZERO);
+        let (mut last_seen, mut waited, mut unread) = (None, Duration::ZERO, Duration::ZERO);
         loop {
             sleep(interval).await;
-            let is_sending =
-                self.is_write_blocked.load(Relaxed) || self.unsent_replies.load(Relaxed) > 0;
+            let older = !self.joins_second.load(Relaxed);
+            unread += interval;
+            if self.unsent_replies[usize::from(older)].load(Relaxed) == 0 {
+                self.joins_second.store(older, Relaxed);
+                unread = Duration::ZERO;
+            } else if unread >= timeouts.client {
+                return Overdue::ReadingOfReply;
+            }
+            let is_sending = self.is_write_blocked.load(Relaxed)
+                || self.unsent_replies.iter().any(|count| count.load(Relaxed) > 0);
             let (awaited, limit) = if is_sending {
                 (Overdue::ReadingOfReply, timeouts.client)
             } else if self.has_unanswered_input.load(Relaxed) {
@@ -125,6 +164,16 @@ impl Activity {
 impl Socket {
     pub fn new(stream: impl Stream + 'static, is_http2: bool) -> Self {
         Self { stream: Box::new(stream), activity: Arc::default(), is_http2 }
+    }
+
+    /// Whether the client has closed its side, even behind input that has not been read.
+    pub fn has_hung_up(&self) -> bool {
+        let readiness = pin!(self.stream.tcp().ready(Interest::READABLE));
+        match readiness.poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Ok(readiness)) => readiness.is_read_closed(),
+            Poll::Ready(Err(_)) => true,
+            Poll::Pending => false,
+        }
     }
 
     /// Sends `last_reply`, which may be empty, and closes.
@@ -186,6 +235,10 @@ impl AsyncWrite for Socket {
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         let outcome = Pin::new(&mut self.stream).poll_flush(context);
+        if self.activity.is_hang_up_watched.load(Relaxed) {
+            self.activity.is_hang_up_watched.store(false, Relaxed);
+            self.activity.has_hung_up.store(self.has_hung_up(), Relaxed);
+        }
         // TLS buffers what it cannot send yet, so a client that does not read blocks the flush.
         self.activity.is_write_blocked.store(outcome.is_pending(), Relaxed);
         outcome

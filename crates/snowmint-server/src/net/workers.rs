@@ -8,6 +8,7 @@ use std::{
 use tokio::{
     runtime::{Builder, Handle},
     sync::oneshot,
+    task::AbortHandle,
 };
 
 /// Threads with a runtime each. Dropping this ends them, and every task that they still have.
@@ -49,8 +50,10 @@ impl Workers {
 }
 
 impl RoundRobin {
-    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.handles[self.next.fetch_add(1, Relaxed) % self.handles.len()].spawn(task);
+    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) -> AbortHandle {
+        self.handles[self.next.fetch_add(1, Relaxed) % self.handles.len()]
+            .spawn(task)
+            .abort_handle()
     }
 }
 

@@ -14,30 +14,45 @@ use prometheus_client::{
     encoding::{DescriptorEncoder, prometheus_text},
     registry::Registry,
 };
-use snowmint::{__private::EventKindExt, EventKind, NamespaceHealth, Snapshot, StoreHealth};
+use snowmint::{
+    __private::EventKindExt, EventKind, Mint, NamespaceHealth, Result, Snapshot, StoreHealth,
+};
 
 use crate::{
     access::Caller,
     metrics::{LATENCY_BOUNDS_US, Metrics, Protocol},
-    service::{Service, Usage, now_ms},
+    service::{Service, Usage, now_ms, visible},
 };
 
 /// Each scrape has a registry of its own, since a token sees only its namespaces.
-pub(crate) async fn render(service: &Arc<Service>, caller: &Caller) -> String {
-    let usage = service.usage().await;
-    let scrape = Scrape { service: service.clone(), snapshot: service.snapshot(caller), usage };
-    let mut registry = Registry::with_prefix("snowmint");
-    registry.register_collector(Box::new(scrape));
-    let mut text = String::new();
-    // Writing to a string cannot fail.
-    _ = prometheus_text::encode(&mut text, &registry);
-    text
+pub(crate) async fn render(
+    service: &Arc<Service>,
+    caller: &Caller,
+    has_idle: bool,
+) -> Result<String> {
+    let (usage, scraped, reader) = (service.usage().await, service.clone(), caller.clone());
+    let write = move || {
+        let snapshot = if has_idle {
+            scraped.started().map(Mint::snapshot)
+        } else {
+            scraped.snapshot_of_busy()
+        };
+        let snapshot = snapshot.map(|snapshot| visible(&reader, snapshot));
+        let mut registry = Registry::with_prefix("snowmint");
+        registry.register_collector(Box::new(Scrape { service: scraped, snapshot, usage }));
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        _ = prometheus_text::encode(&mut text, &registry);
+        text
+    };
+    service.report(caller, write).await
 }
 
 struct Scrape {
     service: Arc<Service>,
-    snapshot: Snapshot,
-    usage: BTreeMap<String, Usage>,
+    /// There is none while the node starts.
+    snapshot: Option<Snapshot>,
+    usage: Arc<BTreeMap<String, Usage>>,
 }
 
 impl fmt::Debug for Scrape {
@@ -49,24 +64,31 @@ impl fmt::Debug for Scrape {
 impl Collector for Scrape {
     fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
         let page = &mut Page(encoder);
-        node(page, &self.service, &self.snapshot)?;
+        server(page, &self.service)?;
         requests(page, &self.service.metrics)?;
-        store(page, &self.snapshot.store)?;
-        recovery(page, &self.service, &self.snapshot)?;
-        namespaces(page, &self.snapshot.namespaces, &self.usage)
+        let is_up = self.snapshot.as_ref().is_some_and(|it| it.store.problem.is_none());
+        page.gauge("store_up", "Whether the store answers.", u32::from(is_up))?;
+        let Some(snapshot) = &self.snapshot else { return Ok(()) };
+        node(page, snapshot)?;
+        store(page, &snapshot.store)?;
+        recovery(page, &self.service, snapshot)?;
+        namespaces(page, &snapshot.namespaces, &self.usage)
     }
 }
 
-fn node(page: &mut Page, service: &Service, snapshot: &Snapshot) -> fmt::Result {
-    let version = env!("CARGO_PKG_VERSION");
-    let info = [("version", version), ("holder", &snapshot.node), ("store", &snapshot.store.id)];
-    page.gauges("info", "The node's version and label, and its store's identity.", [(info, 1)])?;
+fn server(page: &mut Page, service: &Service) -> fmt::Result {
     let is_ready = service.readiness().is_ready();
     page.gauge("ready", "Whether /readyz answers 200.", u32::from(is_ready))?;
     page.gauge("connections", "Open connections.", service.connections())?;
     page.gauge("max_connections", "The most that may be open.", service.max_connections)?;
     let is_stale = u32::from(service.has_stale_files());
-    page.gauge("reload_failing", "Whether changed tokens or TLS files cannot be used.", is_stale)?;
+    page.gauge("reload_failing", "Whether changed tokens or TLS files cannot be used.", is_stale)
+}
+
+fn node(page: &mut Page, snapshot: &Snapshot) -> fmt::Result {
+    let version = env!("CARGO_PKG_VERSION");
+    let info = [("version", version), ("holder", &snapshot.node), ("store", &snapshot.store.id)];
+    page.gauges("info", "The node's version and label, and its store's identity.", [(info, 1)])?;
     let count = |kind| snapshot.event_counts.get(&kind).copied().unwrap_or(0);
     let events = EventKind::all().iter().map(|&kind| ([("kind", kind.code())], count(kind)));
     page.counters("events", "Clock events and other alarms.", events)
@@ -91,7 +113,6 @@ fn requests(page: &mut Page, metrics: &Metrics) -> fmt::Result {
 }
 
 fn store(page: &mut Page, store: &StoreHealth) -> fmt::Result {
-    page.gauge("store_up", "Whether the store answers.", u32::from(store.problem.is_none()))?;
     let skew = seconds(store.skew_ms);
     page.gauge("clock_skew_seconds", "How far this node's clock is ahead of the store's.", skew)?;
     page.counters("store_failures", "Calls to the store that failed.", [([], store.failures)])?;

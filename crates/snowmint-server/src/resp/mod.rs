@@ -1,37 +1,26 @@
 //! The Redis protocol, for code that takes its IDs from `INCR`.
 
 mod command;
+mod connection;
 mod parse;
+mod patience;
 mod replies;
 mod session;
 
-use std::{
-    future::poll_fn,
-    io,
-    pin::{Pin, pin},
-    sync::Arc,
-    task::{Context, Poll, ready},
-};
+use std::{future::poll_fn, pin::pin, sync::Arc};
 
-use replies::Replies;
+use connection::Connection;
 use session::Session;
-use tokio::{
-    io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},
-    time::timeout,
-};
+use tokio::{io::AsyncWriteExt, time::timeout};
 
 use crate::{
-    limits::MAX_PIPELINE_BYTES,
-    listener::Adapter,
+    limits::UNSENT_ALLOWANCE,
+    listener::{Adapter, Seat},
     metrics::Protocol,
     net::{Overdue, Socket},
     refusal::Refusal,
     service::{Phase, Service},
 };
-
-/// A connection's buffers start small, and grow to this for a client that pipelines.
-const LARGE_BUFFER: usize = 64 * 1024;
-const SMALL_BUFFER: usize = 512;
 
 pub(crate) struct Resp {
     service: Arc<Service>,
@@ -46,21 +35,23 @@ impl Resp {
 impl Adapter for Resp {
     const PROTOCOL: Protocol = Protocol::Resp;
 
-    async fn serve(self: Arc<Self>, socket: Socket) {
+    async fn serve(self: Arc<Self>, socket: Socket, seat: Seat) {
         let (service, activity) = (&*self.service, socket.activity.clone());
         let mut overdue = pin!(activity.overdue(service.timeouts));
         let mut closing = pin!(service.reaches(Phase::Closing));
         let mut session = Session::new(service);
-        let mut connection =
-            Connection { socket, input: vec![0; SMALL_BUFFER], received: 0, sent: 0 };
+        if seat == Seat::Spare {
+            session.refuse(&service.too_many_connections());
+            return socket.close(&session.replies.bytes).await;
+        }
+        let mut connection = Connection::new(socket);
         while !session.is_over && service.phase() != Phase::Closing {
-            let exchange =
-                poll_fn(|context| connection.poll_exchange(context, &mut session.replies.bytes));
+            let exchange = poll_fn(|context| connection.poll_exchange(context, &mut session));
             tokio::select! {
                 biased;
-                read = exchange => match read {
-                    Ok(0) => break,
-                    Ok(_) => {}
+                has_input = exchange => match has_input {
+                    Ok(false) => break,
+                    Ok(true) => {}
                     Err(_) => return,
                 },
                 () = &mut closing => break,
@@ -73,11 +64,19 @@ impl Adapter for Resp {
                     Overdue::ReadingOfReply => return,
                 },
             }
-            let answered = session.run(&connection.input[..connection.received]).await;
+            let enough = session.replies.bytes.len() + UNSENT_ALLOWANCE;
+            let answered = tokio::select! {
+                biased;
+                answered = session.run(connection.input(), enough) => answered,
+                refusal = service.abandoned(|| connection.socket.has_hung_up()) => {
+                    session.refuse(&refusal);
+                    break;
+                }
+            };
             if answered > 0 {
                 activity.note_request();
             }
-            connection.consume(answered);
+            connection.consume(answered, session.replies.bytes.len() >= enough);
         }
         let unsent = &session.replies.bytes[connection.sent..];
         if let Ok(Ok(())) =
@@ -85,64 +84,5 @@ impl Adapter for Resp {
         {
             connection.socket.close(b"").await;
         }
-    }
-
-    fn closing_reply(refusal: &Refusal) -> Vec<u8> {
-        let mut replies = Replies::default();
-        replies.error(refusal.reason.redis_word(), refusal);
-        replies.bytes
-    }
-}
-
-struct Connection {
-    socket: Socket,
-    input: Vec<u8>,
-    /// How much of `input` is filled.
-    received: usize,
-    /// How much of the session's replies has been written.
-    sent: usize,
-}
-
-impl Connection {
-    /// Writes the replies, all in one call if the socket has room, and waits for more input.
-    ///
-    /// Many clients write a whole pipeline before they read, so reading goes on while writing is
-    /// blocked, up to a limit.
-    fn poll_exchange(
-        &mut self,
-        context: &mut Context<'_>,
-        replies: &mut Vec<u8>,
-    ) -> Poll<io::Result<usize>> {
-        if self.poll_send(context, replies)?.is_ready() || self.sent >= MAX_PIPELINE_BYTES {
-            replies.drain(..self.sent);
-            replies.shrink_to(LARGE_BUFFER);
-            self.sent = 0;
-        }
-        if replies.len() - self.sent >= MAX_PIPELINE_BYTES {
-            return Poll::Pending;
-        }
-        let mut free = ReadBuf::new(&mut self.input[self.received..]);
-        ready!(Pin::new(&mut self.socket).poll_read(context, &mut free))?;
-        let read = free.filled().len();
-        self.received += read;
-        Poll::Ready(Ok(read))
-    }
-
-    fn poll_send(&mut self, context: &mut Context<'_>, replies: &[u8]) -> Poll<io::Result<()>> {
-        while self.sent < replies.len() {
-            match ready!(Pin::new(&mut self.socket).poll_write(context, &replies[self.sent..]))? {
-                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
-                written => self.sent += written,
-            }
-        }
-        Pin::new(&mut self.socket).poll_flush(context)
-    }
-
-    fn consume(&mut self, answered: usize) {
-        if self.received == self.input.len() {
-            self.input.resize(LARGE_BUFFER.min(self.input.len() * 4), 0);
-        }
-        self.input.copy_within(answered..self.received, 0);
-        self.received -= answered;
     }
 }

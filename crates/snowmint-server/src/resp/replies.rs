@@ -12,6 +12,8 @@ const REDIS_VERSION: &str = "6.0.0";
 pub(super) struct Replies {
     pub bytes: Vec<u8>,
     pub is_resp3: bool,
+    /// Past this length of `bytes`, an error has only its code, and so is no longer than an ID.
+    pub terse_from: Option<usize>,
 }
 
 impl Replies {
@@ -29,6 +31,9 @@ impl Replies {
 
     /// Clients choose an exception by `word` and the start of the text, so the code comes last.
     pub fn error(&mut self, word: &str, refusal: &Refusal) {
+        if self.terse_from.is_some_and(|length| self.bytes.len() > length) {
+            return self.line(b'-', &format!("{word} [{}]", refusal.reason.code()));
+        }
         // The message may quote the client, and a line break in it would start another reply.
         let message = refusal.message.replace(char::is_control, " ");
         self.line(b'-', &format!("{word} {message} [{}]", refusal.reason.code()));

@@ -1,24 +1,28 @@
 //! What one Redis client's commands do, apart from the socket.
 
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 
 use snowmint::ErrorKind::{Exhausted, InvalidInput};
 
 use super::{
     command::{Command, FixedReply},
     parse::{self, Frame},
+    patience::Patience,
     replies::Replies,
 };
 use crate::{
     access::{Caller, Digest},
-    limits::{MAX_PIPELINE_BYTES, MAX_UNAUTHENTICATED_ERRORS},
+    limits::{MAX_PIPELINE_BYTES, MAX_UNAUTHENTICATED_ERRORS, UNSENT_ALLOWANCE},
     metrics::Protocol,
+    net::Room,
     refusal::{Answer, Reason, Refusal},
     service::{Count, Service},
 };
 
 /// The most copies of one `INCR` in a pipeline that are drawn as one batch.
 const MAX_RUN: usize = 1024;
+/// The reply to one command of a transaction, which has its room before it runs.
+const REPLY_BYTES: usize = 32;
 
 pub(super) struct Session<'a> {
     service: &'a Service,
@@ -26,6 +30,9 @@ pub(super) struct Session<'a> {
     secret: Option<Digest>,
     unauthenticated_errors: u32,
     transaction: Option<Transaction>,
+    /// For the replies and the transaction: one for each [`UNSENT_ALLOWANCE`] beyond the first.
+    rooms: Vec<Room>,
+    pub patience: Patience,
     pub replies: Replies,
     pub is_over: bool,
 }
@@ -44,15 +51,30 @@ impl<'a> Session<'a> {
             secret: None,
             unauthenticated_errors: 0,
             transaction: None,
+            rooms: Vec::new(),
+            patience: Patience::default(),
             replies: Replies::default(),
             is_over: false,
         }
     }
 
-    /// Answers every whole command in `input`, and returns how many bytes those took.
-    pub async fn run(&mut self, input: &[u8]) -> usize {
+    /// Takes or gives back room, to fit what the session holds and `more` bytes.
+    pub fn make_room(&mut self, more: usize) -> Answer<()> {
+        let queued = self.transaction.as_ref().map_or(0, Transaction::size);
+        let rooms = (self.replies.bytes.len() + queued + more) / UNSENT_ALLOWANCE;
+        self.rooms.truncate(rooms);
+        while self.rooms.len() < rooms {
+            let caller = self.caller().unwrap_or(Caller::Anonymous);
+            self.rooms.push(self.service.shared_room(&caller, UNSENT_ALLOWANCE)?);
+        }
+        Ok(())
+    }
+
+    /// Answers the whole commands in `input` until the replies have `enough` bytes. Returns how many
+    /// bytes those commands took.
+    pub async fn run(&mut self, input: &[u8], enough: usize) -> usize {
         let mut rest = input;
-        while !self.is_over && !rest.is_empty() {
+        while !self.is_over && !rest.is_empty() && self.replies.bytes.len() < enough {
             match parse::frame(rest) {
                 Ok(Some(frame)) => rest = &rest[self.answer(&frame, rest).await..],
                 Ok(None) => break,
@@ -69,15 +91,15 @@ impl<'a> Session<'a> {
     async fn answer(&mut self, frame: &Frame<'_>, input: &[u8]) -> usize {
         let Some((name, arguments)) = frame.words.split_first() else { return frame.len };
         let bytes = &input[..frame.len];
-        let outcome = match (Command::read(name, arguments), &mut self.transaction) {
+        let outcome = match (Command::read(name, arguments), &self.transaction) {
             (Ok(Command::Increment(namespace, count)), None) if count.is_one() => {
                 let copies = input.chunks_exact(frame.len).take(MAX_RUN);
                 let run = copies.take_while(|copy| *copy == bytes).count();
                 self.increment_run(&namespace, run).await;
                 return run * frame.len;
             }
-            (Ok(Command::Increment(..) | Command::Fixed(FixedReply::Pong)), Some(transaction)) => {
-                transaction.queue(bytes).map(|()| self.replies.status("QUEUED"))
+            (Ok(Command::Increment(..) | Command::Fixed(FixedReply::Pong)), Some(_)) => {
+                self.queue(bytes)
             }
             (Ok(command), _) => Box::pin(self.execute(command)).await,
             (Err(refusal), _) => Err(refusal),
@@ -86,6 +108,13 @@ impl<'a> Session<'a> {
             self.refuse(&refusal);
         }
         frame.len
+    }
+
+    fn queue(&mut self, command: &[u8]) -> Answer<()> {
+        self.make_room(command.len() + REPLY_BYTES)?;
+        self.transaction.iter_mut().try_for_each(|transaction| transaction.queue(command))?;
+        self.replies.status("QUEUED");
+        Ok(())
     }
 
     /// Answers `run` requests for one ID. Together they cost a counter one store call, not `run`.
@@ -106,8 +135,8 @@ impl<'a> Session<'a> {
 
     async fn draw(&mut self, namespace: &str, count: usize) -> Answer<()> {
         let (caller, count) = (self.caller()?, Count::new(count as u64)?);
-        self.replies
-            .ids(&self.service.draw(Protocol::Resp, &caller, namespace, count, None).await?);
+        let draw = pin!(self.service.draw(Protocol::Resp, &caller, namespace, count, None));
+        self.replies.ids(&self.patience.draw(self.service, namespace, draw).await?);
         Ok(())
     }
 
@@ -138,8 +167,8 @@ impl<'a> Session<'a> {
             Command::Increment(namespace, count) => {
                 let caller = self.caller()?;
                 let last =
-                    self.service.draw_consecutive(Protocol::Resp, &caller, &namespace, count);
-                self.replies.ids(&[last.await?]);
+                    pin!(self.service.draw_consecutive(Protocol::Resp, &caller, &namespace, count));
+                self.replies.ids(&[self.patience.draw(self.service, &namespace, last).await?]);
             }
             Command::Fixed(fixed) => {
                 self.caller()?;
@@ -172,7 +201,9 @@ impl<'a> Session<'a> {
             self.refuse_as("EXECABORT", &refusal);
         } else {
             self.replies.begin_list(transaction.count);
+            self.replies.terse_from = Some(self.replies.bytes.len() + UNSENT_ALLOWANCE);
             self.run_boxed(&transaction.commands).await;
+            self.replies.terse_from = None;
         }
         Ok(())
     }
@@ -182,7 +213,7 @@ impl<'a> Session<'a> {
         &'b mut self,
         input: &'b [u8],
     ) -> Pin<Box<dyn Future<Output = usize> + Send + 'b>> {
-        Box::pin(self.run(input))
+        Box::pin(self.run(input, usize::MAX))
     }
 
     /// Switches to `secret`. If it is wrong, replies so and keeps the previous one.
@@ -218,6 +249,10 @@ impl<'a> Session<'a> {
 }
 
 impl Transaction {
+    fn size(&self) -> usize {
+        self.commands.len() + self.count * REPLY_BYTES
+    }
+
     fn queue(&mut self, command: &[u8]) -> Answer<()> {
         if self.commands.len() + command.len() > MAX_PIPELINE_BYTES {
             return Err(Reason::TooLarge.refusal(format!(

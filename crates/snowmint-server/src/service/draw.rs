@@ -8,7 +8,7 @@ use snowmint::{__private::GeneratorExt, Generator, Id, Shards};
 use super::Service;
 use crate::{
     access::{Caller, Scope},
-    limits::MAX_COUNT,
+    limits::{MAX_COUNT, MAX_SPAN},
     metrics::Protocol,
     refusal::{Answer, Refusal},
 };
@@ -26,6 +26,23 @@ impl Count {
 
     pub fn parse(text: &str) -> Answer<Self> {
         Self::new(text.parse().map_err(|_| Self::refusal(format!("{text:.40}")))?)
+    }
+
+    pub fn get(self) -> usize {
+        self.0 as usize
+    }
+
+    /// How many numbers routing skips. It takes the chosen shards in turn, from a random one, so it
+    /// may pass over all the others each time round.
+    fn skipped(self, shards: &Shards) -> Answer<u64> {
+        let span = self.0.div_ceil(shards.chosen()).saturating_mul(shards.count());
+        if span > MAX_SPAN {
+            return Err(Refusal::invalid(format!(
+                "this routing would use up {span} numbers, and one request may use {MAX_SPAN}; ask \
+                 for fewer IDs, or use fewer shards"
+            )));
+        }
+        Ok(span - self.0)
     }
 
     pub fn is_one(self) -> bool {
@@ -51,8 +68,9 @@ impl Service {
     ) -> Answer<SmallVec<[Id; 1]>> {
         let started = Instant::now();
         let outcome = async {
-            let generator = self.admit(caller, namespace, count).await?;
-            let mut ids = smallvec![Id::default(); count.0 as usize];
+            let skipped = shards.as_ref().map_or(Ok(0), |shards| count.skipped(shards))?;
+            let generator = self.admit(caller, namespace, count, skipped).await?;
+            let mut ids = smallvec![Id::default(); count.get()];
             match shards {
                 Some(shards) => Box::pin(generator.routed(shards)?.fill_async(&mut ids)).await?,
                 None if count.is_one() => ids[0] = generator.next_id_async().await?,
@@ -73,21 +91,23 @@ impl Service {
     ) -> Answer<Id> {
         let started = Instant::now();
         let outcome = async {
-            Ok(self.admit(caller, namespace, count).await?.consecutive_async(count.0).await?)
+            Ok(self.admit(caller, namespace, count, 0).await?.consecutive_async(count.0).await?)
         };
         self.metrics.count_draw(protocol, started, outcome.await)
     }
 
-    async fn admit(&self, caller: &Caller, namespace: &str, count: Count) -> Answer<Generator> {
+    async fn admit(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+        count: Count,
+        skipped: u64,
+    ) -> Answer<Generator> {
         caller.check_may(Scope::Draw, namespace)?;
-        caller.spend(count.0)?;
-        match self.open_generator(namespace) {
+        caller.spend(count.0, skipped)?;
+        match self.generators.for_draw(namespace) {
             Some(generator) => Ok(generator),
-            None => Ok(Box::pin(self.first_generator(namespace)).await?),
+            None => Ok(Box::pin(self.first_generator(caller, namespace)).await?),
         }
-    }
-
-    pub fn open_generator(&self, namespace: &str) -> Option<Generator> {
-        self.generators.read().get(namespace).cloned()
     }
 }

@@ -8,26 +8,35 @@ use snowmint::{
 };
 use tokio::time::{sleep, timeout};
 
-use super::Service;
+use super::{
+    Service,
+    turns::{keeping, turn},
+};
+use crate::{access::Caller, limits::MAX_TURN_WAIT};
 
-/// The pause between tries, during which the caller holds no permit to read the store.
+/// The pause between tries, during which the caller holds no turn.
 const PAUSE_IN_OUTAGE: Duration = Duration::from_millis(100);
 
 impl Service {
-    pub(super) async fn first_generator(&self, namespace: &str) -> Result<Generator> {
+    pub(super) async fn first_generator(&self, caller: &Caller, name: &str) -> Result<Generator> {
         let open = || async {
-            self.look_up(namespace).await?;
-            self.mint.generator_async(namespace).await
+            self.look_up(caller, name).await?;
+            self.mint().await?.generator_async(name).await
         };
-        let generator = self.within_max_wait(namespace, open).await?;
-        self.generators.write().insert(namespace.to_owned(), generator.clone());
+        let generator = self.within_max_wait(name, open).await?;
+        self.generators.add(name, generator.clone());
         Ok(generator)
     }
 
     /// The definition, for a route that needs it to decide whether it may draw. Like a draw, this
     /// waits out an outage.
-    pub async fn definition_before_draw(&self, namespace: &str) -> Result<Definition> {
-        self.within_max_wait(namespace, || self.look_up(namespace)).await
+    pub async fn definition_before_draw(&self, caller: &Caller, name: &str) -> Result<Definition> {
+        self.within_max_wait(name, || self.look_up(caller, name)).await
+    }
+
+    /// How long a draw waits before it is refused.
+    pub fn max_wait(&self, namespace: &str) -> Duration {
+        self.started().map_or(MAX_TURN_WAIT, |mint| mint.max_wait(namespace))
     }
 
     /// Retries `step` through an outage for up to `max-wait`, as a draw from an open generator does.
@@ -36,7 +45,7 @@ impl Service {
         namespace: &str,
         step: impl Fn() -> F,
     ) -> Result<T> {
-        let max_wait = self.mint.max_wait(namespace);
+        let max_wait = self.mint().await?.max_wait(namespace);
         let mut refusal = error!(
             WouldBlock,
             "the store gave this node nothing for `{namespace}` within max-wait, {}; try again",
@@ -54,17 +63,13 @@ impl Service {
         timeout(max_wait, tries).await.unwrap_or(Err(refusal))
     }
 
-    /// Holds a permit for the lookup alone. If it also covered the wait for the first grant, one
-    /// stalled namespace would hold up the others. The lookup is a task of its own, so that it
-    /// finishes even if the caller gives up, and a retry finds it done.
-    async fn look_up(&self, namespace: &str) -> Result<Definition> {
+    /// The turn covers the lookup alone. If it also covered the wait for the first grant, one
+    /// stalled namespace would hold up the others. The lookup finishes even if the caller gives up,
+    /// so a retry finds it done.
+    pub(super) async fn look_up(&self, caller: &Caller, namespace: &str) -> Result<Definition> {
         check_name(namespace)?;
-        let permit = self.store_read_permit().await?;
-        let (mint, name) = (self.mint.clone(), namespace.to_owned());
-        let lookup = tokio::spawn(async move {
-            let _permit = permit;
-            mint.definition_async(&name).await
-        });
-        lookup.await.map_err(|_| error!(Closed, "this node is stopping; try another"))?
+        let (mint, name) = (self.mint().await?.clone(), namespace.to_owned());
+        let turn = turn(&self.share_of(caller).lookups, MAX_TURN_WAIT).await?;
+        keeping(turn, async move { mint.definition_async(&name).await }).await?
     }
 }

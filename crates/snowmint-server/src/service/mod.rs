@@ -1,36 +1,41 @@
 //! What the server does, whatever the protocol. Adapters only parse requests and encode replies.
 
+mod clients;
 mod draw;
 mod first_draw;
+mod generators;
 mod health;
 mod namespaces;
 mod recovery;
 mod remote;
+mod turns;
+mod usage;
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use draw::Count;
-use health::UsageCache;
-pub(crate) use health::{Readiness, Usage};
+pub(crate) use generators::Generators;
+pub(crate) use health::{Readiness, visible};
 pub(crate) use namespaces::decode;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 use snowmint::{
     __private::{
         error,
         host::{Host, SystemHost},
-        time::show_duration,
     },
-    Generator, Mint, Result,
+    Mint, Result,
 };
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore, watch},
+    sync::{Semaphore, watch},
     time::timeout,
 };
+pub(crate) use usage::Usage;
+use usage::UsageCache;
 
 use crate::{
     LeafModes, Options,
-    access::{Caller, Digest, Tokens},
-    limits::{MAX_STORE_READ_WAIT, MAX_STORE_READS},
+    access::{Caller, Digest, Share, Tokens},
+    limits::{MAX_STORE_READS, MAX_TURN_WAIT, MAX_UNSENT},
     metrics::Metrics,
     net::{
         Timeouts,
@@ -40,9 +45,14 @@ use crate::{
     reloading::Reloading,
 };
 
+pub(crate) const STARTING: &str =
+    "this node is starting, and waits for its store; its log says why";
+
 /// The stages of a server's life, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Phase {
+    /// Listening, and waiting for the store.
+    Starting,
     Serving,
     /// Not ready, but still serving.
     Draining,
@@ -56,13 +66,15 @@ pub(crate) fn now_ms() -> i64 {
 }
 
 pub(crate) struct Service {
-    pub mint: Mint,
-    generators: RwLock<HashMap<String, Generator>>,
+    mint: OnceLock<Mint>,
+    pub generators: Generators,
     usage: Mutex<UsageCache>,
-    store_read_permits: Arc<Semaphore>,
+    store_reads: Arc<Semaphore>,
+    unsent_bytes: Arc<Semaphore>,
     tokens: Option<Reloading<Tokens>>,
     /// Who a caller is if there are no tokens.
     tokenless: Caller,
+    tokenless_share: Share,
     phase: watch::Sender<Phase>,
     pub tls: Option<Reloading<Tls>>,
     /// One for each connection that may be open.
@@ -75,18 +87,20 @@ pub(crate) struct Service {
 }
 
 impl Service {
-    pub fn new(mint: Mint, options: &Options) -> Result<Self> {
+    pub fn new(options: &Options) -> Result<Self> {
         let open_tokens = |path| Reloading::open(vec![path], |files| Tokens::parse(&files[0]));
         let is_draw_only = options.leaf.is_some() && !options.allow_anonymous;
         Ok(Self {
-            mint,
-            generators: RwLock::default(),
+            mint: OnceLock::new(),
+            generators: Generators::default(),
             usage: Mutex::default(),
-            store_read_permits: Arc::new(Semaphore::new(MAX_STORE_READS)),
+            store_reads: Arc::new(Semaphore::new(MAX_STORE_READS)),
+            unsent_bytes: Arc::new(Semaphore::new(MAX_UNSENT)),
+            tokenless_share: Share::default(),
             tokens: options.tokens.clone().map(open_tokens).transpose()?,
             tokenless: if is_draw_only { Caller::DrawOnly } else { Caller::Anonymous },
             leaf: options.leaf,
-            phase: watch::Sender::new(Phase::Serving),
+            phase: watch::Sender::new(Phase::Starting),
             tls: options.tls.as_ref().map(tls::open).transpose()?,
             connection_permits: Arc::new(Semaphore::new(options.max_connections as usize)),
             max_connections: options.max_connections,
@@ -94,6 +108,24 @@ impl Service {
             is_loopback_only: options.beyond_loopback().is_none(),
             metrics: Metrics::default(),
         })
+    }
+
+    /// Serves `mint`'s namespaces from now on.
+    pub fn start(&self, mint: Mint) {
+        self.mint.get_or_init(|| mint);
+        self.enter(Phase::Serving);
+    }
+
+    pub fn started(&self) -> Option<&Mint> {
+        self.mint.get()
+    }
+
+    /// A request that comes while the node starts waits a little, since most starts are brief.
+    pub async fn mint(&self) -> Result<&Mint> {
+        if self.started().is_none() {
+            _ = Box::pin(timeout(MAX_TURN_WAIT, self.reaches(Phase::Serving))).await;
+        }
+        self.started().ok_or_else(|| error!(StoreUnavailable, "{STARTING}"))
     }
 
     /// Lets in whoever shows the secret of a token, or anyone if the server has no tokens.
@@ -136,20 +168,5 @@ impl Service {
 
     pub async fn reaches(&self, phase: Phase) {
         _ = self.phase.subscribe().wait_for(|current| *current >= phase).await;
-    }
-
-    /// Runs a read of the store for a caller, as one of at most [`MAX_STORE_READS`] at a time.
-    pub async fn read_store<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
-        let _permit = self.store_read_permit().await?;
-        read.await
-    }
-
-    async fn store_read_permit(&self) -> Result<OwnedSemaphorePermit> {
-        let permit =
-            timeout(MAX_STORE_READ_WAIT, self.store_read_permits.clone().acquire_owned()).await;
-        permit.ok().and_then(Result::ok).ok_or_else(|| {
-            let wait = show_duration(MAX_STORE_READ_WAIT);
-            error!(StoreUnavailable, "the store was busy with other requests for {wait}; try again")
-        })
     }
 }

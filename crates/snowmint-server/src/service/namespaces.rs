@@ -1,7 +1,8 @@
 //! Reading about namespaces, and changing them.
 
 use snowmint::{
-    __private::DefinitionExt, Compliance, Decoded, Definition, Id, Listing, Status, StoreStatus,
+    __private::{DefinitionExt, MintExt, Page},
+    Compliance, Decoded, Definition, Id, Listing, Mint, Status, StoreStatus,
 };
 
 use super::Service;
@@ -17,20 +18,25 @@ pub(crate) fn decode<'a>(definition: &'a Definition, name: &str, id: u64) -> Ans
 }
 
 impl Service {
-    pub async fn list(&self, caller: &Caller) -> Answer<Listing> {
-        let mut listing = self.read_store(self.mint.list_all_async()).await?;
-        listing.namespaces.retain(|namespace| caller.sees(&namespace.name));
-        listing.unreadable.retain(|namespace| caller.sees(&namespace.name));
-        Ok(listing)
+    /// One page of the namespaces that the caller sees, and the next page's `after`.
+    pub async fn list(&self, caller: &Caller, page: Page) -> Answer<(Listing, Option<String>)> {
+        let reader = caller.clone();
+        let list = |mint: Mint| async move {
+            let (names, next) = page.pick(mint.names().await?, &|name| reader.sees(name));
+            Ok((mint.list_of(names).await?, next))
+        };
+        Ok(self.read_store(caller, list).await?)
     }
 
     pub async fn status(&self, caller: &Caller, name: &str) -> Answer<Status> {
         caller.check_sees(name)?;
-        Ok(self.read_store(self.mint.status_async(name)).await?)
+        let name = name.to_owned();
+        Ok(self.read_store(caller, |mint| async move { mint.status_async(&name).await }).await?)
     }
 
     pub async fn store_status(&self, caller: &Caller) -> Answer<StoreStatus> {
-        let mut status = self.read_store(self.mint.store_status_async()).await?;
+        let read = |mint: Mint| async move { mint.store_status_async().await };
+        let mut status = self.read_store(caller, read).await?;
         status.nodes.iter_mut().for_each(|node| caller.retain_visible(&mut node.events));
         Ok(status)
     }
@@ -38,9 +44,9 @@ impl Service {
     /// It needs no store if this node has drawn from the namespace.
     pub async fn definition(&self, caller: &Caller, name: &str) -> Answer<Definition> {
         caller.check_sees(name)?;
-        Ok(match self.open_generator(name) {
+        Ok(match self.generators.get(name) {
             Some(generator) => generator.definition().clone(),
-            None => self.read_store(self.mint.definition_async(name)).await?,
+            None => self.look_up(caller, name).await?,
         })
     }
 
@@ -52,7 +58,7 @@ impl Service {
         definition: Definition,
     ) -> Answer<bool> {
         caller.check_may(Scope::Admin, name)?;
-        let is_new = self.mint.create_async(name, definition.clone()).await?;
+        let is_new = self.mint().await?.create_async(name, definition.clone()).await?;
         if is_new {
             tracing::info!(by = caller.name(), "created namespace `{name}`: {definition}");
         }
@@ -76,24 +82,24 @@ impl Service {
             if let Some(gap) = failover_gap {
                 self.definition(caller, name).await?.with_failover_gap(gap).checked()?;
             }
-            log(self.mint.alter_async(name, step, max_step).await?);
+            log(self.mint().await?.alter_async(name, step, max_step).await?);
         }
         if let Some(gap) = failover_gap {
-            log(self.mint.set_failover_gap_async(name, gap).await?);
+            log(self.mint().await?.set_failover_gap_async(name, gap).await?);
         }
         Ok(())
     }
 
     pub async fn advance(&self, caller: &Caller, name: &str, past: Id) -> Answer<Compliance> {
         caller.check_may(Scope::Admin, name)?;
-        let compliance = self.mint.advance_async(name, past).await?;
+        let compliance = self.mint().await?.advance_async(name, past).await?;
         tracing::info!(by = caller.name(), "advanced namespace `{name}` past {past}");
         Ok(compliance)
     }
 
     pub async fn retire(&self, caller: &Caller, name: &str) -> Answer<Compliance> {
         caller.check_may(Scope::Admin, name)?;
-        let compliance = self.mint.retire_async(name).await?;
+        let compliance = self.mint().await?.retire_async(name).await?;
         tracing::info!(by = caller.name(), "retired namespace `{name}`");
         Ok(compliance)
     }

@@ -7,15 +7,22 @@ use snowmint::__private::{
     store::remote::{Call, Reply},
 };
 
-use super::Service;
+use super::{
+    Service,
+    turns::{keeping, turn},
+};
 use crate::{
     access::{Caller, Scope},
+    limits::MAX_REMOTE_TURN_WAIT,
     refusal::{Answer, Reason},
 };
 
 impl Service {
     pub async fn serve_remote(&self, caller: Caller, call: Call) -> Answer<Reply<Value>> {
-        self.mint.serve_remote(remote_caller(caller), call).await.map_err(|denial| match denial {
+        let mint = self.mint().await?.clone();
+        let turn = turn(&self.share_of(&caller).remote_calls, MAX_REMOTE_TURN_WAIT).await?;
+        let serve = async move { mint.serve_remote(remote_caller(caller), call).await };
+        keeping(turn, serve).await?.map_err(|denial| match denial {
             Denial::Forbidden(message) => Reason::Forbidden.refusal(message),
             Denial::Failed(error) => error.into(),
         })

@@ -1,7 +1,8 @@
 //! A store and a clock that go wrong when told to.
 
 use std::{
-    sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst},
+    sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::SeqCst},
+    thread,
     time::Duration,
 };
 
@@ -19,10 +20,15 @@ use snowmint::{
 #[derive(Default)]
 pub struct Clock {
     pub offset_s: AtomicI64,
+    /// How often the threads that serve connections have read it: once for each namespace they visit.
+    pub readings: AtomicU64,
 }
 
 impl Host for Clock {
     fn clock(&self) -> Reading {
+        if thread::current().name().is_some_and(|name| name.starts_with("serve-")) {
+            self.readings.fetch_add(1, SeqCst);
+        }
         let real = SystemHost.clock();
         Reading { wall_us: real.wall_us + self.offset_s.load(SeqCst) * 1_000_000, ..real }
     }
@@ -45,10 +51,16 @@ pub struct FaultyStore {
     pub has_stalled: AtomicBool,
     /// The keys that were asked for while it was down.
     pub missed_reads: Mutex<Vec<String>>,
+    /// While set, reads of namespaces hang.
+    pub is_holding_lookups: AtomicBool,
+    /// The keys of each read of namespaces.
+    pub lookups: Mutex<Vec<Vec<String>>>,
+    pub calls: AtomicU64,
 }
 
 impl FaultyStore {
     fn reach(&self) -> Result<&MemoryStore> {
+        self.calls.fetch_add(1, SeqCst);
         let outage = || error!(StoreUnavailable, "the store is down");
         (!self.is_down.load(SeqCst)).then_some(&self.inner).ok_or_else(outage)
     }
@@ -61,6 +73,12 @@ impl Store for FaultyStore {
     }
 
     async fn read(&self, keys: &[String]) -> Result<Vec<Option<Record>>> {
+        if keys.iter().any(|key| key.starts_with("namespaces/")) {
+            self.lookups.lock().push(keys.to_vec());
+            while self.is_holding_lookups.load(SeqCst) {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        }
         self.reach()
             .inspect_err(|_| self.missed_reads.lock().extend_from_slice(keys))?
             .read(keys)

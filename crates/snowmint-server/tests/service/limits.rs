@@ -11,7 +11,10 @@ use std::{
 use snowmint::{__private::MintExt, Definition, Mint};
 use snowmint_server::LeafModes;
 
-use crate::support::{Node, block_on, encode, eventually};
+use crate::{
+    http2::{Http2, read},
+    support::{Node, block_on, encode, eventually},
+};
 
 /// Soon over, yet far longer than a loaded machine keeps a test between connecting and sending.
 const BRIEF: Duration = Duration::from_secs(2);
@@ -32,6 +35,24 @@ fn oversized_and_malformed_requests_get_the_protocols_error() {
         node.http().send(request).reply().refused(413, "too-large", "16384 bytes");
     }
     assert!(node.resp().send("*2\r\n$999999\r\n").rest().ends_with("4096 bytes [too-large]\r\n"));
+}
+
+#[test]
+fn a_body_without_a_stated_length_gets_the_same_answer_as_one_with() {
+    let node = Node::start();
+    for (body, status) in [("{}", 200), (r#"{"count":10}"#, 400)] {
+        let head = "POST /v1/ids/orders HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+        let chunks: String = body.chars().map(|byte| format!("1\r\n{byte}\r\n")).collect();
+        let chunked = node.http().send(format!("{head}{chunks}0\r\n\r\n")).reply();
+        let (http2_status, _) = block_on(async {
+            let mut client = Http2::connect(&node, "", 1000).await;
+            let request = hyper::Request::post("http://localhost/v1/ids/orders");
+            read(client.send(request, body.into()).await.unwrap()).await
+        });
+        let plain = node.call("POST /v1/ids/orders", &[], body);
+        assert_eq!([plain.status, chunked.status, http2_status], [status; 3]);
+        assert!(status == 200 || plain.body == chunked.body, "{chunked:?}");
+    }
 }
 
 #[test]
@@ -115,11 +136,11 @@ fn connections_past_the_limit_are_told_so_until_one_closes() {
     let node = Node::with(|options| options.max_connections = 1);
     let mut first = node.resp();
     assert_eq!(first.ask("PING"), "+PONG");
-    node.get("/healthz").refused(503, "too-many-connections", "limit of 1");
+    node.get("/v1/ids/orders").refused(503, "too-many-connections", "limit of 1");
     assert!(node.resp().rest().starts_with("-TRYAGAIN"));
     assert_eq!(first.ask("PING"), "+PONG");
     drop(first);
-    eventually(|| node.get("/healthz").status == 200);
+    eventually(|| node.get("/v1/ids/orders").status == 200);
 }
 
 #[test]
@@ -182,7 +203,7 @@ fn a_first_request_names_an_outage_that_outlasts_max_wait() {
 }
 
 /// Segment namespaces that `node` has never heard of.
-fn create_elsewhere(node: &Node, names: &[&str]) {
+pub fn create_elsewhere(node: &Node, names: &[&str]) {
     let store = std::future::ready(Ok(node.mint.store()));
     let other = block_on(Mint::open_threaded(store, node.clock.clone(), Default::default()));
     let other = other.unwrap();

@@ -22,6 +22,7 @@ use crate::faults::{Clock, FaultyStore};
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub const SHOP: &str = "shop-secret-0123456789";
+pub const OTHER: &str = "other-secret-0123456789";
 pub const ADMIN: &str = "admin-secret-0123456789";
 pub const SLOW: &str = "slow-secret-0123456789";
 
@@ -54,6 +55,19 @@ impl Node {
         Self::build(&[], |options, folder| {
             let path = options.tokens.insert(folder.path().join("tokens.toml"));
             fs::write(path, tokens.concat()).unwrap();
+        })
+    }
+
+    /// With two tokens, `SHOP` and `OTHER`, that may draw from every namespace, and one thread. Once
+    /// that has answered a request, it has read all earlier ones.
+    pub fn with_neighbours(settings: &[(&str, &str)]) -> Self {
+        let entry = |secret| {
+            format!("[[token]]\nname='n'\nsecret='{secret}'\nnamespaces=['*']\nscopes=['draw']\n")
+        };
+        Self::build(settings, |options, folder| {
+            (options.threads, options.client_timeout) = (1.try_into().unwrap(), PATIENCE);
+            let path = options.tokens.insert(folder.path().join("tokens.toml"));
+            fs::write(path, [SHOP, OTHER].map(entry).concat()).unwrap();
         })
     }
 
@@ -104,6 +118,23 @@ impl Node {
 
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
+}
+
+pub fn rewrite(store: &dyn Store, key: &str, change: impl Fn(&str) -> String) {
+    block_on(async {
+        // A heartbeat may be written in between.
+        loop {
+            let record = store.read(&[key.to_owned()]).await.unwrap().remove(0).unwrap();
+            if store
+                .write(key, Some(record.version), &change(&record.body))
+                .await
+                .unwrap()
+                .is_some()
+            {
+                return;
+            }
+        }
+    });
 }
 
 #[track_caller]

@@ -3,22 +3,12 @@
 use std::fs;
 
 use serde_json::Value;
-use snowmint::{
-    __private::{MintExt, store::Store},
-    Definition, Mint,
-};
+use snowmint::{__private::MintExt, Definition, Mint};
 use snowmint_server::{LeafModes, Options, Server};
 
-use crate::support::{ADMIN, Client, Node, SHOP, block_on, eventually};
+use crate::support::{ADMIN, Client, Node, SHOP, eventually, rewrite};
 
 const LEAF: Option<LeafModes> = Some(LeafModes { segment: true, snowflake: false });
-
-fn rewrite(store: &dyn Store, key: &str, change: impl FnOnce(&str) -> String) {
-    block_on(async {
-        let record = store.read(&[key.to_owned()]).await.unwrap().remove(0).unwrap();
-        store.write(key, Some(record.version), &change(&record.body)).await.unwrap().unwrap();
-    });
-}
 
 /// Damages `invoices`, and gives `orders` a field from a later release. `tickets` stays readable.
 fn spoil(node: &Node) {

@@ -3,9 +3,11 @@ mod log;
 mod settings;
 mod signals;
 
+use std::time::Duration;
+
 use signals::{Action, Signals};
 use snowmint::Mint;
-use snowmint_server::{Options, Server};
+use snowmint_server::{Options, Server, through_outage};
 use tokio::{runtime, time::timeout};
 
 use crate::{
@@ -28,27 +30,54 @@ impl Args {
         let cannot_watch = |cause| Failure::Failed(format!("signals cannot be watched: {cause}"));
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(cannot_watch)?;
-        config.with_mint_on(options.listen.port(), |mint| {
-            // From here on a signal is queued rather than fatal, so that the slots that are claimed
-            // below are always released.
-            let mut signals = runtime.block_on(async { Signals::watch() }).map_err(cannot_watch)?;
-            config.leaf.iter().try_for_each(|leaf| leaf.create_snowflake(mint))?;
-            let server = Server::start(mint.clone(), &options)?;
-            announce(mint, &server, &options)?;
-            findings::log_in_background(mint, config);
-            runtime.block_on(async {
-                let action = until_stopped(&mut signals, &server).await;
-                server.drain();
-                tracing::info!("stopping: no longer ready");
-                if action == Action::Drain {
-                    _ = timeout(drain_delay, until_stopped(&mut signals, &server)).await;
-                }
-            });
-            server.stop();
-            Ok(())
-        })?;
-        tracing::info!("stopped, with every slot released");
+        // From here on a signal is queued rather than fatal, so that slots are always released. As
+        // process 1, the server would not even get one that it did not ask for.
+        let mut signals = runtime.block_on(async { Signals::watch() }).map_err(cannot_watch)?;
+        let server = Server::listen(&options)?;
+        tracing::info!("alive on {}, and ready once the store answers", server.address());
+
+        let mut mint = None;
+        let served = runtime.block_on(async {
+            tokio::select! {
+                started = start(config, &options, &server, &mut mint) => started?,
+                _ = until_stopped(&mut signals, &server) => return Ok(()),
+            }
+            serve(&mut signals, &server, drain_delay).await;
+            Outcome::Ok(())
+        });
+        server.stop();
+        let closed = mint.map_or(Ok(()), |mint| mint.close());
+        served?;
+        closed?;
+        tracing::info!("stopped");
         Ok(())
+    }
+}
+
+/// Makes the server ready. The store goes into `opened` at once, to be closed however this ends.
+async fn start(
+    config: &Config,
+    options: &Options,
+    server: &Server,
+    opened: &mut Option<Mint>,
+) -> Outcome {
+    let mint = &*opened.insert(config.open(options.listen.port()).await?);
+    if let Some(leaf) = &config.leaf {
+        through_outage(mint, || leaf.create_snowflake(mint)).await?;
+    }
+    server.serve(mint.clone()).await?;
+    announce(mint, server, options)?;
+    findings::log_in_background(mint, config);
+    Ok(())
+}
+
+/// Returns when it is time to close the ports.
+async fn serve(signals: &mut Signals, server: &Server, drain_delay: Duration) {
+    let action = until_stopped(signals, server).await;
+    server.drain();
+    tracing::info!("stopping: no longer ready");
+    if action == Action::Drain {
+        _ = timeout(drain_delay, until_stopped(signals, server)).await;
     }
 }
 

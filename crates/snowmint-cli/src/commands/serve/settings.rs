@@ -16,8 +16,8 @@ use crate::{
     failure::{Failure, Outcome},
 };
 
-/// Files that connections must leave for the store, the runtimes and reloading.
-const SPARE_FILES: u64 = 128;
+/// Files that connections must leave for probes, the store, the runtimes and reloading.
+const SPARE_FILES: u64 = 192;
 
 pub fn options(config: &Config) -> Outcome<Options> {
     let path = |key| config.get(key, |text| Ok::<_, Infallible>(PathBuf::from(text)));

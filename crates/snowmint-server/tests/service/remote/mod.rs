@@ -1,5 +1,6 @@
 //! The library's remote store, on real servers.
 
+mod damage;
 mod fail_over;
 mod guard;
 mod library;

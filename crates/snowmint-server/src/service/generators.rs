@@ -1,0 +1,87 @@
+//! The generators that callers have drawn from, and which of them they have used lately.
+
+use std::{
+    collections::HashMap,
+    mem,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
+
+use parking_lot::{Mutex, RwLock};
+use snowmint::Generator;
+
+#[derive(Default)]
+pub(crate) struct Generators {
+    /// Each with the last period in which it was drawn from.
+    open: RwLock<HashMap<String, (Generator, AtomicU64)>>,
+    period: AtomicU64,
+    /// The names that were drawn from in this period, and in the one before.
+    used: Mutex<[Vec<String>; 2]>,
+}
+
+impl Generators {
+    /// How often [`start_period`](Self::start_period) is to be called.
+    pub const PERIOD: Duration = Duration::from_secs(60);
+
+    pub fn get(&self, name: &str) -> Option<Generator> {
+        self.open.read().get(name).map(|(generator, _)| generator.clone())
+    }
+
+    /// [`get`](Self::get), which counts as a use.
+    pub(super) fn for_draw(&self, name: &str) -> Option<Generator> {
+        let (open, period) = (self.open.read(), self.period.load(Relaxed));
+        let (generator, used_in) = open.get(name)?;
+        if used_in.load(Relaxed) != period {
+            used_in.store(period, Relaxed);
+            self.note_use(name);
+        }
+        Some(generator.clone())
+    }
+
+    pub(super) fn add(&self, name: &str, generator: Generator) {
+        let period = self.period.load(Relaxed).into();
+        if self.open.write().insert(name.to_owned(), (generator, period)).is_none() {
+            self.note_use(name);
+        }
+    }
+
+    #[cold]
+    fn note_use(&self, name: &str) {
+        self.used.lock()[0].push(name.to_owned());
+    }
+
+    /// Those that were drawn from in the last period or two. A name may come twice.
+    pub(super) fn busy(&self) -> Vec<String> {
+        self.used.lock().concat()
+    }
+
+    pub fn start_period(&self) {
+        let [current, last] = &mut *self.used.lock();
+        *last = mem::take(current);
+        self.period.fetch_add(1, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use snowmint::Mint;
+
+    use super::*;
+
+    #[test]
+    fn a_namespace_is_idle_after_a_whole_period_without_a_draw() {
+        let generator = Mint::open("memory:").unwrap().generator("default").unwrap();
+        let generators = Generators::default();
+        for name in ["drawn", "only-read"] {
+            generators.add(name, generator.clone());
+        }
+        generators.start_period();
+        assert_eq!(generators.busy(), ["drawn", "only-read"]);
+        for _ in 0..3 {
+            generators.for_draw("drawn").unwrap();
+            generators.get("only-read").unwrap();
+        }
+        generators.start_period();
+        assert_eq!(generators.busy(), ["drawn"]);
+    }
+}
