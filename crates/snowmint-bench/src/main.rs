@@ -7,6 +7,7 @@ mod cache;
 mod counter;
 mod footprint;
 mod hot_path;
+mod idle_server;
 mod keys;
 mod many_counters;
 mod measure;
@@ -26,6 +27,7 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 const SECTIONS: &[(&str, fn())] = &[
     ("idle", footprint::run_idle),
     ("namespaces", footprint::run_namespaces),
+    ("idle-server", idle_server::run),
     ("sustained", sustained::run),
     ("routing", hot_path::run_routing),
     ("cache", cache::run),

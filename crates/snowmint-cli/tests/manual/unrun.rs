@@ -17,7 +17,7 @@ pub struct Excuse {
 
 const EXCUSES: &[Excuse] = &[
     Excuse {
-        starts: &["cargo test", "crates/snowmint-server/e2e/run.sh"],
+        starts: &["cargo test", "SOAK=", "crates/snowmint-server/e2e/run.sh"],
         reason: "they are test runs themselves",
         instead: ".ci/run runs them, but for `more` and the longer or other-server forms",
     },
