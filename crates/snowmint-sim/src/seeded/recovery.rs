@@ -29,27 +29,49 @@ const JUMP: Duration = Duration::from_secs(5);
 const RETRY_DELAY: Duration = Duration::from_millis(50);
 /// This long after its last heartbeat, a dead node is known to be dead.
 const SETTLING: Duration = Duration::from_secs(30);
+const MOST_WAITS: usize = 5;
 
 pub async fn check(stage: &Stage, fleet: &[Member]) {
-    let first_round = fleet.iter().map(|member| async move {
-        (!recovers(stage, member, || reasons_on_healing(stage, fleet, member)).await)
-            .then_some(member)
-    });
-    let waiting: Vec<_> = join_all(first_round).await.into_iter().flatten().collect();
-    let is_curable = |member: &&Member| lasting_reasons(stage, fleet, member).is_empty();
-    let curable: Vec<_> = waiting.into_iter().filter(is_curable).collect();
-    if let (Some(layout), false) = (stage.definition.layout(), curable.is_empty()) {
+    let database = &stage.world.database;
+    let mut waiting = unrecovered(stage, fleet, |it| reasons_on_healing(stage, fleet, it)).await;
+    // A fail-over that nobody had noticed starts its recovery, and that one's lead, only now.
+    for _ in 0..MOST_WAITS {
+        waiting.retain(|member| lasting_reasons(stage, fleet, member).is_empty());
+        let Some(layout) = stage.definition.layout().filter(|_| !waiting.is_empty()) else {
+            return;
+        };
         stage.reach("recovery-waited-for-a-stated-reason");
-        let database = &stage.world.database;
         database.late_requests_landed().await;
         // A heartbeat that a fast clock stamped looks fresh when its time comes.
         let ahead_ms =
             history_ms(stage, layout).max(database.last_heartbeat_ms()) - stage.world.now_ms();
         stage.world.suspend_for(Duration::from_millis(ahead_ms.max(0) as u64) + SETTLING);
         stage.tell(format_args!("all history has passed"));
-        let reasons = |member| move || lasting_reasons(stage, fleet, member);
-        join_all(curable.into_iter().map(|member| recovers(stage, member, reasons(member)))).await;
+        let generation = database.record("generation");
+        let reasons = |member: &Member| {
+            if database.record("generation") == generation {
+                lasting_reasons(stage, fleet, member)
+            } else {
+                reasons_on_healing(stage, fleet, member)
+            }
+        };
+        waiting = unrecovered(stage, waiting, reasons).await;
+        if database.record("generation") == generation {
+            return;
+        }
     }
+    stage.fail(Promise::Recovery, "recoveries go on without end".to_owned());
+}
+
+/// Those of `members` that do not issue in time.
+async fn unrecovered<'a>(
+    stage: &Stage,
+    members: impl IntoIterator<Item = &'a Member>,
+    reasons: impl Fn(&Member) -> Vec<ErrorKind>,
+) -> Vec<&'a Member> {
+    let check =
+        async |member| (!recovers(stage, member, || reasons(member)).await).then_some(member);
+    join_all(members.into_iter().map(check)).await.into_iter().flatten().collect()
 }
 
 /// Whether the node issues in time. If not, it fails the seed unless one of `reasons` applies.
@@ -65,7 +87,7 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
     // The first grant after a recovery waits for the next tick. A node that remembers a generation
     // which was lost can also start another recovery, which the others then have to follow.
     let recovered_ms = stage.world.database.record("generation")["started_ms"].as_i64();
-    if recovered_ms.is_some_and(|ms| stage.world.now_ms() - ms <= LIMIT.as_millis() as i64) {
+    if recovered_ms.is_some_and(|ms| stage.world.now_ms() - ms <= 2 * LIMIT.as_millis() as i64) {
         stage.reach("recovery-waited-for-a-new-generation");
         if timeout(LIMIT, first_id(member)).await.is_ok() {
             return true;

@@ -127,7 +127,7 @@ impl fmt::Display for Summary {
         )?;
         for (promise, failures) in &self.failures {
             writeln!(f, "FAILED {promise:?} in {} seeds", failures.len())?;
-            for (seed, seen) in failures.iter().take(5) {
+            for (seed, seen) in failures.iter().take(20) {
                 writeln!(f, "  seed {seed}: {seen}")?;
             }
         }

@@ -13,7 +13,10 @@ use futures_channel::oneshot;
 use futures_util::future::{Either, select};
 use parking_lot::Mutex;
 use snowmint_core::{Result, error};
-use tokio::time::{Instant, sleep_until};
+use tokio::{
+    task::yield_now,
+    time::{Instant, sleep_until},
+};
 
 /// How long the next batch is held for the last one's callers, if the store is far enough away for
 /// that to pay. Otherwise busy callers form two halves, and each waits for the other's round trip.
@@ -51,8 +54,10 @@ impl<I, O> Batches<I, O> {
                 }
                 Either::Right((guard, _)) => guard,
             };
-            if let Some(until) = held_until.take().filter(|until| *until > Instant::now()) {
-                sleep_until(until).await;
+            match held_until.take().filter(|until| *until > Instant::now()) {
+                Some(until) => sleep_until(until).await,
+                // Lets in the calls that were made together with this one.
+                None => yield_now().await,
             }
             let (calls, senders): (Vec<_>, Vec<_>) = self.take(most).into_iter().unzip();
             let (count, sent) = (calls.len(), Instant::now());
