@@ -19,6 +19,7 @@ impl Args {
 }
 
 fn set(config: &Config, policy: FailoverPolicy) -> Outcome {
+    config.require_store()?;
     config.with_mint(|mint| Ok(mint.set_failover_policy(policy)?))?;
     output::note(format_args!("the store's fail-over policy is now `{policy}`"));
     if policy == FailoverPolicy::Trust {

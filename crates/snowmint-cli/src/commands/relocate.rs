@@ -18,6 +18,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
+        config.require_store()?;
         config.with_mint(|mint| {
             let steps = mint.move_to(&self.to, false)?;
             if steps.is_empty() {
@@ -28,7 +29,10 @@ impl Args {
             output::print(&numbered.collect::<String>())?;
             if self.yes {
                 mint.move_to(&self.to, true)?;
-                output::note("the store was moved; restart every node with the new URL");
+                output::note(
+                    "the store was moved; restart every node with the new URL, since until then \
+                     they hear of no `advance` or `retire`",
+                );
             } else {
                 output::note("nothing was moved; add --yes to do this");
             }

@@ -82,6 +82,17 @@ impl Config {
         self.values.get(keys::STORE).map(|url| url.text.as_str())
     }
 
+    /// For a command that, run on the default store by mistake, would leave the real one unsafe.
+    pub fn require_store(&self) -> Outcome {
+        if self.given_store().is_none() && self.leaf.is_none() {
+            return Err(Failure::Misuse(format!(
+                "name the store that the nodes use, with --store or --config; the default one is {}",
+                default_store()?
+            )));
+        }
+        Ok(())
+    }
+
     pub fn is_set(&self, key: &str) -> bool {
         self.values.contains_key(key)
     }

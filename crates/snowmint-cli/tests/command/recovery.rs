@@ -57,8 +57,15 @@ fn the_policy_is_skip_until_another_is_set() {
     let user = User::new();
     assert_eq!(user.run("policy").ok().out, "skip\n");
     user.run("policy ignore").refused(2, "choose skip, refuse or trust");
-    user.run("policy trust").ok().says("is now `trust`").says("IDs will repeat");
-    assert_eq!(user.run("policy").ok().out, "trust\n");
+    user.run(&format!("{LIVE} policy trust")).ok().says("is now `trust`").says("IDs will repeat");
+    assert_eq!(user.run(&format!("{LIVE} policy")).ok().out, "trust\n");
+}
+
+#[test]
+fn what_protects_a_store_is_never_done_to_the_default_one_by_omission() {
+    for command in ["recover", "policy refuse", "move --to sqlite://new.db --yes"] {
+        User::new().run(command).refused(2, "name the store that the nodes use");
+    }
 }
 
 #[test]
@@ -68,7 +75,10 @@ fn recover_names_a_node_that_has_not_heard() {
     let label = user.holders().remove(0);
     // It counts as live for ten seconds more.
     holder.stop(Signal::KILL);
-    user.run("recover").refused(1, "generation 1 has begun in the store, but").says(&label);
+    let store = user.run("status --json").json()["store"]["address"].take();
+    user.run(&format!("--store {} recover", store.as_str().unwrap()))
+        .refused(1, "generation 1 has begun in the store, but")
+        .says(&label);
 }
 
 #[test]

@@ -18,6 +18,7 @@ pub const TESTS: Tests = named![
     range_whose_reply_was_lost_is_never_used,
     name_in_both_store_and_table_is_refused,
     restored_table_repeats_nothing_where_a_store_has_its_lineage,
+    recover_makes_rows_skip_and_a_move_keeps_what_is_known_of_them,
 ];
 
 fn ranges_never_overlap_those_of_live_leaf_nodes(server: &Server) {
@@ -137,4 +138,30 @@ fn restored_table_repeats_nothing_where_a_store_has_its_lineage(server: &Server)
     refused(running.reserve("orders", 1), StoreUnavailable, "was failed over or restored");
     assert_eq!(open().reserve("orders", 1).unwrap(), 10_000_001..=10_000_001);
     assert_eq!(next(&running, "orders").unwrap(), 10_000_002);
+}
+
+fn recover_makes_rows_skip_and_a_move_keeps_what_is_known_of_them(server: &Server) {
+    let leaf = Database::of_leaf(server, "('orders', 1, 10)");
+    let (old, new) = (server.fresh_url(), server.fresh_url());
+    let settings = || patient().segment_table(&leaf.table_url());
+    let running = Mint::open_with(&old, settings()).unwrap();
+    assert_eq!(running.reserve("orders", 100).unwrap(), 1..=100);
+    // A loss that no lineage shows.
+    leaf.sql("UPDATE leaf_alloc SET max_id = 1");
+    _ = running.recover().unwrap();
+    assert_eq!(running.reserve("orders", 1).unwrap(), 10_000_001..=10_000_001);
+    refused(leaf.open().recover(), InvalidInput, "has no store");
+
+    let mover = Mint::open(&old).unwrap();
+    while let Err(failure) = mover.move_to(&new, true) {
+        assert_eq!(failure.kind(), StoreUnavailable, "{failure}");
+    }
+    let moved = Mint::open_with(&new, patient()).unwrap();
+    refused(
+        moved.create("orders", Definition::segment()),
+        Conflict,
+        "from a row of a segment-table",
+    );
+    let moved = Mint::open_with(&new, settings()).unwrap();
+    assert_eq!(moved.reserve("orders", 1).unwrap(), 10_000_002..=10_000_002);
 }

@@ -77,6 +77,8 @@ async fn unrecovered<'a>(
 /// Whether the node issues in time. If not, it fails the seed unless one of `reasons` applies.
 async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<ErrorKind>) -> bool {
     let (healed_at, mut true_reasons) = (Instant::now(), reasons());
+    let issued = || member.process().map(|it| it.node.health(NAME).issued);
+    let issued_before = issued();
     if timeout(LIMIT, first_id(member)).await.is_ok() {
         if true_reasons.is_empty() {
             let slowest = &mut stage.outcome.lock().slowest_recovery;
@@ -108,6 +110,14 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
     let tick = stage.definition.layout().map(Layout::tick);
     let is_true = match &refusal {
         _ if has_run_out(stage) => true,
+        // Callers who were waiting already may take every ID of a slow layout.
+        Some(refusal)
+            if refusal.kind() == ErrorKind::WouldBlock
+                && issued_before.is_some()
+                && issued() > issued_before =>
+        {
+            true
+        }
         // A node for which no slot is left may meet a stale word on the clock before it learns that.
         Some(refusal)
             if refusal.kind() == ErrorKind::ClockBehind

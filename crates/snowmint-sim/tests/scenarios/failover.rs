@@ -269,6 +269,26 @@ async fn lost_advance_is_put_back_with_a_gap_even_after_another_node_has_skipped
 }
 
 #[tokio::test(start_paused = true)]
+async fn smaller_gap_shrinks_no_skip_that_is_still_due() {
+    for is_put_back in [false, true] {
+        let (world, copy) = copied(Definition::segment()).await;
+        let node = world.start(Settings::new()).await;
+        let last = node.fill(NAME, 20_000).await.unwrap()[19_999];
+        node.crash();
+        let operator = world.start(Settings::new()).await;
+        operator.draw(DEFAULT).await.unwrap();
+        let alter = || operator.mint.alter_async(NAME, Some(1), Some(5));
+        if is_put_back {
+            alter().await.unwrap();
+        }
+        world.database.fail_over(copy, Counted);
+        sleep(secs(4)).await;
+        alter().await.unwrap();
+        assert!(operator.draw(NAME).await.unwrap() > last);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn skip_whose_raise_reached_the_old_primary_is_made_again() {
     let (world, copy) = copied(Definition::counter()).await;
     let (old, last) = drawing(&world, "").await;
@@ -406,6 +426,46 @@ async fn fallback_resumes_above_all_that_it_could_have_issued() {
     let before = fall_back().await;
     world.database.fail_over(copy, Uncounted);
     assert!(fall_back().await[0] > before[99]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn running_node_that_falls_back_after_a_recovery_is_above_one_that_did_before() {
+    let (world, _) = copied(Definition::snowflake().with_fallback(true)).await;
+    let [survivor, dead] = [drawing(&world, "").await.0, drawing(&world, "").await.0];
+    let copy = world.database.back_up();
+    dead.machine.step_back(HOUR);
+    sleep(secs(2)).await;
+    let last = dead.fill(NAME, 100).await.unwrap()[99];
+    dead.crash();
+    world.database.fail_over(copy, Uncounted);
+    survivor.machine.step_back(HOUR);
+    let operator = world.start(Settings::new()).await;
+    operator.draw(NAME).await.unwrap();
+    assert!(
+        world.database.counter("ids/ids").unwrap() as u64 / 4096
+            > Layout::standard().decode(last).tick()
+    );
+    sleep(secs(4)).await;
+    assert!(survivor.draw(NAME).await.unwrap() > last);
+}
+
+#[tokio::test(start_paused = true)]
+async fn node_that_lost_nothing_of_its_own_reserves_nothing_before_the_recovery() {
+    let (world, _) = copied(Definition::counter()).await;
+    let [idle, busy] = [drawing(&world, "").await.0, drawing(&world, "").await.0];
+    let copy = world.database.back_up();
+    let last = busy.draw(NAME).await.unwrap();
+    world.database.fail_over(copy, Counted);
+    assert!(idle.draw(NAME).await.unwrap() > last);
+}
+
+#[tokio::test(start_paused = true)]
+async fn loss_that_keeps_the_lineage_is_recovered_from_by_a_node_that_sees_it() {
+    let (world, copy) = copied(Definition::counter()).await;
+    let (node, last) = drawing(&world, "").await;
+    world.database.restore(copy);
+    assert!(node.draw(NAME).await.unwrap() > last);
+    assert_eq!((generation(&world), node.count_of(StoreWentBack)), (1, 1));
 }
 
 #[tokio::test(start_paused = true)]

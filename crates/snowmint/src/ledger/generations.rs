@@ -143,6 +143,13 @@ impl Generations {
     }
 
     fn check_supported(&self) -> Result<()> {
+        if self.main.node.settings.is_storeless() {
+            refuse!(
+                InvalidInput,
+                "this node has no store to keep a generation in; give the nodes' store, or if they \
+                 have none, raise each row's max_id with SQL"
+            );
+        }
         self.client.has_generations().then_some(()).ok_or_else(|| {
             error!(
                 StoreRefused,
@@ -236,6 +243,9 @@ impl Generations {
             let known = Known { ledger: ledger.clone(), good_at_failures: Some(failures) };
             *self.known.lock() = Some(known);
             self.changes.fetch_add(u64::from(is_other), Relaxed);
+            if is_other || matches!(verdict, Verdict::Recover(_)) {
+                self.main.shared.iter().for_each(|shared| shared.doubt());
+            }
             if let Verdict::Recover(_) = verdict {
                 // This only tells idle nodes sooner. Any other finds out at its next reservation.
                 ledger.announce_change().await.ok();

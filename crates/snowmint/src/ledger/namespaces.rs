@@ -76,7 +76,8 @@ impl Namespaces {
             (Some(_), Some((_, source))) => Err(error!(
                 Conflict,
                 "`{name}` is both a namespace of the store and a tag of {}, each with a \
-                     counter of its own; rename the tag, or use a node without segment-table",
+                     counter of its own; rename the tag, or if both give the same keys, \
+                 `snowmint advance` past its max_id and delete the row",
                 source.address()
             )),
         };

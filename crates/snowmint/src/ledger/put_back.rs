@@ -11,7 +11,7 @@ pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
     let names: Vec<_> = known.iter().map(|entry| entry.namespace.name.clone()).collect();
     let mut has_changed = false;
     for (known, stored) in known.into_iter().zip(ledger.namespaces.get_many(&names).await?) {
-        let is_lost = match stored {
+        let is_lost = match &stored {
             Ok(stored) => {
                 let (then, now) = (&known.namespace, &stored.namespace);
                 // With other fixed options it was made anew, and is not this node's to repair.
@@ -25,6 +25,12 @@ pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
             Err(why) => why.kind() == ErrorKind::UnknownNamespace,
         };
         if is_lost {
+            if let Ok(stored) = &stored {
+                let new = &known.namespace.definition;
+                unless_forbidden(
+                    Recovery::skip_before_gap_shrinks(ledger, &stored.namespace, new).await,
+                )?;
+            }
             unless_forbidden(ledger.namespaces.put_back(known).await)?;
             if let Some(recovery) = Recovery::of(ledger, &known.namespace) {
                 unless_forbidden(recovery.skip_past_floor().await)?;

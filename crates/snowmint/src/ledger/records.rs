@@ -192,8 +192,9 @@ pub(crate) struct FailoverRecord {
 pub(crate) struct SourceLineage {
     pub text: String,
     pub timeline: u64,
-    /// The number of the store's generation when it was last seen.
+    /// The number of the store's generation when it was last seen, and that one's count of gaps.
     pub generation: u64,
+    pub gaps: u64,
 }
 
 /// The values from `from`, and below `to`.

@@ -5,7 +5,7 @@
 
 use snowmint_core::{
     __private::LayoutExt,
-    ErrorKind, Result, refuse,
+    Definition, ErrorKind, Result, refuse,
     rules::{DEFAULT_HORIZON_US, EventKind, Generation, Notice},
     time::show_time,
 };
@@ -99,6 +99,20 @@ impl<'a> Recovery<'a> {
         }
         resumption.floor_ms = self.floor_past_own(resumption.floor_ms, granted).await?;
         Ok(resumption)
+    }
+
+    /// Before the namespace becomes `new`. A skip that is still due counts by the gap of the lost writes.
+    pub async fn skip_before_gap_shrinks(
+        ledger: &Ledger,
+        old: &Namespace,
+        new: &Definition,
+    ) -> Result<()> {
+        match Recovery::of(ledger, old)
+            .filter(|_| new.failover_gap() < old.definition.failover_gap())
+        {
+            Some(recovery) => recovery.resume(None).await.map(drop),
+            None => Ok(()),
+        }
     }
 
     /// After an `advance` was put back. What was drawn since lies above it, and another node may have

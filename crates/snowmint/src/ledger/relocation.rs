@@ -4,6 +4,8 @@
 //! is closed until everything is in it. Each step finds out from the two stores whether it is done,
 //! so the whole can be run again after a crash.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use snowmint_core::{
     DEFAULT_NAMESPACE, Error, Result, error, refuse,
@@ -162,7 +164,10 @@ impl Relocation<'_> {
         let last = Generation { token, ..sealed };
         let next = self.next_generation(&copy.new, &last, old_lineage, new_lineage).await?;
 
-        for name in copy.old.list(NAMESPACES).await? {
+        // A row of another system's table has a record of its recoveries, and none as a namespace.
+        let (namespaces, recovered) =
+            (copy.old.list(NAMESPACES).await?, copy.old.list(FAILOVER).await?);
+        for name in namespaces.into_iter().chain(recovered).collect::<BTreeSet<_>>() {
             copy.namespace(&name, &last, &next).await?;
         }
         // A list is not fenced, so this shows that none came from another server.

@@ -126,39 +126,50 @@ impl SharedCounters {
         Ok(())
     }
 
-    /// Skips a gap if the source's lineage is not the one on record.
+    /// The store is in another generation, so each row is checked again before its next use.
+    pub(super) fn doubt(&self) {
+        self.checked.lock().clear();
+    }
+
+    /// Skips a gap if the source's lineage is not the one on record, or the store has been through a
+    /// recovery. That is how `recover` reaches a row whose loss no lineage shows.
     async fn check(&self, client: &StoreClient, name: &str, gap: u64) -> Result<Checked> {
         let (source, key) = (&self.source, failover_key(name));
-        let Some(lineage) = client.call(source.lineage()).await? else {
-            return Ok(Checked::default());
-        };
+        let lineage = client.call(source.lineage()).await?;
         let (_, generation) = client.read_or_default::<Generation>(GENERATION).await?;
         let now = SourceLineage {
-            text: lineage.text,
-            timeline: lineage.timeline,
+            text: lineage.as_ref().map(|it| it.text.clone()).unwrap_or_default(),
+            timeline: lineage.as_ref().map_or(0, |it| it.timeline),
             generation: generation.number,
+            gaps: generation.gaps,
         };
+        let now_ms = self.node.store_time_us(self.node.now()) / 1000;
         loop {
             let next = client.call(source.highest(name)).await?.saturating_add(1).max(0) as u64;
             let (version, mut record) = client.read_or_default::<FailoverRecord>(&key).await?;
             let before = record.source.replace(now.clone());
             let moved_from = before.as_ref().filter(|before| before.text != now.text);
-            match (moved_from, generation.policy) {
-                (None, _) | (_, FailoverPolicy::Trust) => {}
+            let for_lineage = match (moved_from, generation.policy) {
+                (None, _) | (_, FailoverPolicy::Trust) => 0,
                 (Some(before), FailoverPolicy::Refuse) if before.generation == now.generation => {
                     refuse!(
                         StoreRefused,
                         "{} was failed over, restored or copied, so it may have lost writes, and the \
-                     store's policy is `refuse`; run `snowmint recover`",
+                         store's policy is `refuse`; run `snowmint recover`",
                         source.address()
                     )
                 }
-                (Some(before), _) => {
-                    let gaps = now.timeline.saturating_sub(before.timeline).max(1);
-                    let from = next.max(record.ids.map_or(0, |skip| skip.to));
-                    let to = from.saturating_add(gap.saturating_mul(gaps)).min(i64::MAX as u64);
-                    record.ids = Some(Skip { from, to });
-                }
+                (Some(before), _) => now.timeline.saturating_sub(before.timeline).max(1),
+            };
+            // Its record may be among what the store lost.
+            let skipped = before
+                .as_ref()
+                .map_or(generation.gaps_of_namespace_created_at(now_ms), |it| it.gaps);
+            let gaps = for_lineage.max(now.gaps.saturating_sub(skipped));
+            if gaps > 0 {
+                let from = next.max(record.ids.map_or(0, |skip| skip.to));
+                let to = from.saturating_add(gap.saturating_mul(gaps)).min(i64::MAX as u64);
+                record.ids = Some(Skip { from, to });
             }
             if before.as_ref() != Some(&now)
                 && client.write(&key, version, &record).await?.is_none()
@@ -177,7 +188,7 @@ impl SharedCounters {
                 );
                 self.node.report(Some(name), Notice::new(EventKind::LineageChanged, message));
             }
-            return Ok(Checked { lineage: Some(now.text), lowest });
+            return Ok(Checked { lineage: lineage.map(|it| it.text), lowest });
         }
     }
 }

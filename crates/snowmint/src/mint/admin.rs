@@ -69,7 +69,12 @@ impl Mint {
         let name = checked(name)?;
         self.run(|keeper| async move {
             let ledger = keeper.generations.for_administration().await?;
-            ledger.namespaces.get(&name).await?.check_active()?;
+            let old = ledger.namespaces.get(&name).await?;
+            old.check_active()?;
+            let new = max_step
+                .into_iter()
+                .fold(old.namespace.definition.clone(), Definition::with_max_step);
+            Recovery::skip_before_gap_shrinks(&ledger, &old.namespace, &new).await?;
             let entry = ledger.namespaces.alter(&name, step, max_step).await?;
             keeper.directory.learn(&entry);
             ledger.announce_change().await?;

@@ -11,7 +11,7 @@ use super::{
     Mint,
     admin::{await_nodes, checked},
 };
-use crate::{Compliance, GenerationStatus, keeper::Keeper};
+use crate::{Compliance, GenerationStatus, keeper::Keeper, ledger::Recovery};
 
 impl Mint {
     /// Skips all that the store may have granted and forgotten, in every namespace.
@@ -54,7 +54,8 @@ impl Mint {
             let ledger = keeper.generations.for_administration().await?;
             let entry = ledger.namespaces.get(&name).await?;
             entry.check_active()?;
-            entry.namespace.definition.with_failover_gap(gap).checked()?;
+            let new = entry.namespace.definition.clone().with_failover_gap(gap).checked()?;
+            Recovery::skip_before_gap_shrinks(&ledger, &entry.namespace, &new).await?;
             let entry = ledger.namespaces.set_gap(&name, gap).await?;
             keeper.directory.learn(&entry);
             ledger.announce_change().await?;

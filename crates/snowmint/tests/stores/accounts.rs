@@ -24,6 +24,21 @@ pub fn add_to(suite: &mut Suite) {
             suite.on_shared(backend, name, test);
         }
     }
+    suite.on_private(
+        Backend::Postgres,
+        "schema_that_the_account_may_not_use_hides_no_store",
+        |server| {
+            server.sql(
+                "postgres",
+                "CREATE USER app; CREATE SCHEMA ids; GRANT ALL ON SCHEMA public TO app",
+            );
+            let url = format!(
+                "postgres://app@127.0.0.1:{}/postgres?options=-csearch_path%3Dids,public",
+                server.port()
+            );
+            refused(block_on(try_prepare(&url)), StoreRefused, "GRANT USAGE ON SCHEMA");
+        },
+    );
     suite.on_shared(Backend::Mariadb, "audit_trigger_never_falsifies_a_sum", |server| {
         block_on(audit_trigger_never_falsifies_a_sum(server));
     });

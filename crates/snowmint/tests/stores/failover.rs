@@ -36,6 +36,11 @@ pub fn add_to(suite: &mut Suite) {
             relocate,
         );
     }
+    suite.on_private(
+        Backend::Postgres,
+        "failover::copy_of_the_database_repeats_nothing",
+        copy_database,
+    );
     suite.test("sqlite::failover::copy_of_the_file_repeats_nothing", copy);
     suite.test("sqlite::failover::move_is_refused_unless_it_is_safe", refuse_moves);
     suite.test("sqlite::failover::move_is_finished_after_a_crash_at_any_write", resume_moves);
@@ -156,6 +161,15 @@ fn restore(server: &Server) {
     assert!(mint.store_status().unwrap().generation.unwrap().awaits_recovery);
     assert_above(&draw(&mint), &before);
     assert_eq!(generation(&mint), 1);
+}
+
+fn copy_database(server: &Server) {
+    let url = |name| format!("postgres://root@127.0.0.1:{}/{name}", server.port());
+    server.sql("postgres", "CREATE DATABASE live");
+    create(&url("live"));
+    server.sql("postgres", "CREATE DATABASE backup TEMPLATE live");
+    let before = draw(&open(&url("live")));
+    assert_above(&draw(&open(&url("backup"))), &before);
 }
 
 fn restart(server: &Server) {

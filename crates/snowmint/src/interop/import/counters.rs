@@ -12,7 +12,7 @@ use super::{Import, Outcome, Progress::Settled, Step, find};
 use crate::{
     entry::Entry,
     interop::{Row, SegmentTable, namespace_of, segment_table::MAX_STEP},
-    ledger::{Boundary, Counter, Generations, Ledger, Recovery, SharedCounters},
+    ledger::{Boundary, Counter, Generations, Ledger, Recovery, SharedCounters, records::IMPORTS},
 };
 
 impl Import {
@@ -52,9 +52,11 @@ impl Import {
         match (known, &row.problem) {
             (Some(known), _) if *known.namespace.definition.origin() != origin => refuse!(
                 Conflict,
-                "the store has a namespace `{name}` of its own ({}); rename the tag, or import \
-                 into another store",
-                known.namespace.definition
+                "the store has a namespace `{name}` of its own ({}). If both give the same keys, stop \
+                 the table's nodes, `snowmint advance {name}` past max_id, which is {}, and delete the \
+                 row; otherwise rename the tag",
+                known.namespace.definition,
+                row.max_id
             ),
             (Some(known), _) => {
                 // Until a pending recovery has skipped, the counter is below what was issued.
@@ -68,6 +70,11 @@ impl Import {
                     self.overtake(&ledger, &known, &row).await
                 }
             }
+            (None, _) if self.is_back && ledger.client.list(IMPORTS).await?.is_empty() => refuse!(
+                Conflict,
+                "no tag was ever imported into the store at {}; give the store that the nodes use",
+                ledger.store().address()
+            ),
             (None, _) if self.is_back => Ok((Settled, "it was never imported".to_owned())),
             (None, Some(problem)) => refuse!(Conflict, "{problem}"),
             (None, None) => {

@@ -117,6 +117,11 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
         Ok(None)
     }
 
+    /// Refuses to create the tables where they may only be out of this account's sight.
+    async fn check_before_creating(_: &Pool<Self>) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// The lineage of `tables`, whose names hold no quote.
     async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault>;
 
@@ -209,6 +214,7 @@ impl<D: Dialect> Store for SqlStore<D> {
                 Err(fault) if fault.kind == FaultKind::NoTables => {}
                 found => return found.map(drop),
             }
+            D::check_before_creating(&self.pool).await?;
             // `IF NOT EXISTS` can still fail in a race, so what counts is whether they exist now.
             let created = self.pool.change(D::SCHEMA).await;
             match self.pool.query(FIND_TABLES).await {

@@ -6,10 +6,11 @@ use crate::store::{
     sql::{Check, Demand, Pool, find},
 };
 
-/// `TIMELINE-SYSTEM-PORT-TABLE-TABLE[-START]`, or `NULL` on a standby.
+/// `TIMELINE-SYSTEM-PORT-DATABASE-TABLE-TABLE[-START]`, or `NULL` on a standby.
 ///
 /// The name of the current WAL file has the new timeline as soon as a promotion ends, and the
-/// control file only after a checkpoint. The tables' OIDs show a dump loaded into the same server.
+/// control file only after a checkpoint. The tables' OIDs show a dump loaded into the same server,
+/// and the database's a copy that was made with `TEMPLATE`.
 /// Only the port can tell a copy of the files that was started without a promotion.
 fn expression(tables: &[&str]) -> String {
     let oids: String =
@@ -17,7 +18,8 @@ fn expression(tables: &[&str]) -> String {
     format!(
         "CASE WHEN NOT pg_is_in_recovery() THEN concat_ws('-', \
          substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8), \
-         (pg_control_system()).system_identifier, current_setting('port'), {oids}\
+         (pg_control_system()).system_identifier, current_setting('port'), \
+         (SELECT oid FROM pg_database WHERE datname = current_database()), {oids}\
          CASE current_setting('fsync') WHEN 'off' \
          THEN (date_part('epoch', pg_postmaster_start_time()) * 1000)::bigint END) END"
     )

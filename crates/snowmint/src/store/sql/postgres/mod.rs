@@ -206,6 +206,10 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         Ok(reply.rows.first().map(|row| row.text(0).to_owned()))
     }
 
+    async fn check_before_creating(pool: &Pool<Self>) -> Result<(), Fault> {
+        settings::ensure_path_is_usable(&pool.query(settings::UNUSABLE_SCHEMAS).await?)
+    }
+
     async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {
         lineage::read(pool, tables).await
     }

@@ -91,6 +91,26 @@ pub(super) fn ensure_one_place(table: &str, replies: &[Reply]) -> Result<(), Fau
     })
 }
 
+pub(super) const UNUSABLE_SCHEMAS: &str = "SELECT nspname, current_setting('search_path') \
+    FROM pg_namespace WHERE NOT has_schema_privilege(oid, 'USAGE')";
+
+/// Takes the reply to [`UNUSABLE_SCHEMAS`]. The server passes over such a schema without a word, so
+/// two accounts with one path would each have a store.
+pub(super) fn ensure_path_is_usable(reply: &Reply) -> Result<(), Fault> {
+    let mut in_path =
+        reply.rows.iter().filter(|row| schemas(row.text(1)).iter().any(|it| it == row.text(0)));
+    let Some(row) = in_path.next() else { return Ok(()) };
+    Err(Fault {
+        repair: Some(
+            "GRANT USAGE ON SCHEMA to the account, or take the schema out of `search_path`",
+        ),
+        ..FaultKind::Rights.seen(format!(
+            "it may not use schema `{}`, where others would find the store",
+            row.text(0)
+        ))
+    })
+}
+
 /// The names in a `search_path`, which are in lower case unless they are in quotes.
 fn schemas(path: &str) -> Vec<String> {
     let mut is_quoted = false;
