@@ -210,6 +210,8 @@ impl Namespaces {
             return Ok(());
         }
         self.check_keeps_gaps()?;
+        // The record that is about to be replaced may be a row's.
+        self.check_hides_no_row(name, definition).await?;
         let keys = [namespace_key(name), failover_key(name)];
         let mut records = self.client.read_text(&keys).await?.into_iter();
         if records.next().flatten().is_some() {
