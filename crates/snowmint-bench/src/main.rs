@@ -12,6 +12,7 @@ mod keys;
 mod many_counters;
 mod measure;
 mod peers;
+mod public;
 mod segment;
 mod service;
 mod setup;
@@ -35,6 +36,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("counter", counter::run),
     ("many-counters", many_counters::run),
     ("keys", keys::run),
+    ("public", public::run),
     ("generators", peers::generators::run),
     ("services", peers::services::run),
     // Last, since ferroid's clock thread runs until the process ends.

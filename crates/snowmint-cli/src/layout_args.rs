@@ -45,7 +45,7 @@ pub struct LayoutSource {
     layout: LayoutArgs,
     /// Take the layout from this namespace in the store
     #[arg(long, value_name = "NAME", conflicts_with = "layout-args")]
-    namespace: Option<String>,
+    pub namespace: Option<String>,
 }
 
 impl LayoutSource {

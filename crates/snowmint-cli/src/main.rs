@@ -7,6 +7,7 @@ mod input;
 mod layout_args;
 mod leaf;
 mod man_pages;
+mod notation;
 mod output;
 mod signals;
 mod table;

@@ -4,7 +4,11 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Definition, Format, Id, KindOption, Layout, Origin, Result, Shards, rules::EventKind};
+pub use crate::codec::{Form, Notation, StoreKey, check_prefix, check_same_prefix, looks_public};
+use crate::{
+    Definition, Format, Id, KindOption, Layout, Origin, PublicCodec, Result, Shards,
+    rules::EventKind,
+};
 
 /// Declares a trait through which other crates reach a type's crate-private methods.
 #[macro_export]
@@ -29,6 +33,7 @@ macro_rules! expose {
 
 expose!(DefinitionExt for Definition {
     fn checked(self: Self) -> Result<Self>;
+    fn check_may_take_prefix(self: &Self, name: &str, prefix: &str) -> Result<()>;
     fn claimable_workers(self: &Self, layout: &Layout) -> RangeInclusive<u64>;
     fn is_fallback_id(self: &Self, id: impl Into<u64>) -> bool;
     fn layout_of(self: &Self, name: &str) -> Result<&Layout>;
@@ -39,6 +44,7 @@ expose!(DefinitionExt for Definition {
     fn with_stated_gap(self: Self, gap: Option<u64>) -> Self;
     fn takes(self: &Self, option: KindOption) -> bool;
     fn with_origin(self: Self, origin: Origin) -> Self;
+    fn with_stated_prefix(self: Self, prefix: Option<String>) -> Self;
 });
 
 expose!(EventKindExt for EventKind {
@@ -58,6 +64,10 @@ expose!(LayoutExt for Layout {
     fn default_fallback_gap(self: &Self) -> u64;
     fn stride(self: &Self) -> u64;
     fn unix_ms_of(self: &Self, tick: u64) -> i64;
+});
+
+expose!(PublicCodecExt for PublicCodec {
+    fn new(prefix: &str, key: [u8; 16]) -> Result<Self>;
 });
 
 expose!(ShardsExt for Shards {

@@ -1,6 +1,6 @@
-use std::{fmt, str::FromStr};
+use std::fmt;
 
-use crate::{Error, Format, Result, error};
+use crate::{Error, Result, error};
 
 /// A unique ID. It is never above 2^63 − 1, so it converts to both `u64` and `i64`.
 ///
@@ -77,13 +77,5 @@ impl TryFrom<i64> for Id {
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
-    }
-}
-
-impl FromStr for Id {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Format::Decimal.parse(text)?.try_into()
     }
 }

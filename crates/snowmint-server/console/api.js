@@ -67,5 +67,9 @@ export const draw = async (name, format) =>
 export const decode = (name, id, format) =>
   call(`v1/decode/${segment(name)}/${segment(id)}?format=${format}`);
 
+/** @param {string} name @param {string} text @returns {Promise<string>} */
+export const decodePublic = async (name, text) =>
+  (await call(`v1/public/${segment(name)}/decode/${segment(text)}`)).id;
+
 /** @param {Record<string, string>} needs @returns {Promise<Plan>} */
 export const plan = (needs) => call(`v1/plan?${new URLSearchParams(needs)}`);

@@ -1,4 +1,4 @@
-/** @import { Namespace } from "./types.js" */
+/** @import { Definition, Namespace } from "./types.js" */
 
 import * as api from "./api.js";
 import { drawBits, fieldsOf } from "./bits.js";
@@ -7,23 +7,39 @@ import { attempt, badge, element, facts, find, onSubmit, show } from "./dom.js";
 const form = find("#decoder", HTMLFormElement);
 const result = find("#decoded", HTMLElement);
 const choice = find("[name=namespace]", HTMLSelectElement, form);
+const formats = find("[name=format]", HTMLSelectElement, form);
+const input = find("[name=id]", HTMLInputElement, form);
 
-/** The layout of each Snowflake namespace. */
-const layouts = /** @type {Map<string, string>} */ (new Map());
+/** The namespaces whose IDs can be decoded: those with a layout, or with public IDs. */
+const offered = /** @type {Map<string, Definition>} */ (new Map());
 
 /** @param {Namespace[]} namespaces */
 export function offerNamespaces(namespaces) {
   for (const { name, definition } of namespaces) {
-    if (!definition.layout || layouts.has(name)) continue;
-    layouts.set(name, definition.layout);
-    choice.add(new Option(name, name, false, name === "default"));
+    if (!definition.layout && !definition.public) continue;
+    if (!offered.has(name)) choice.add(new Option(name, name, false, name === "default"));
+    offered.set(name, definition);
   }
 }
 
+/** A pasted public ID names its own form, and mostly its namespace. */
+function followPrefix() {
+  const text = input.value.trim().toLowerCase();
+  /** @param {string} name */
+  const fits = (name) => text.slice(0, -26) === `${offered.get(name)?.public}_`;
+  const name = [choice.value, ...offered.keys()].find(fits);
+  if (name) [choice.value, formats.value] = [name, "public"];
+}
+
+input.addEventListener("input", followPrefix);
+
 onSubmit(form, async ({ id, namespace, format }) => {
   show(result);
+  if (format === "public" && !offered.get(namespace)?.layout) {
+    return show(result, element("h2", "mono figure", await api.decodePublic(namespace, id)));
+  }
   const decoded = await api.decode(namespace, id, format);
-  const [layout, value] = [layouts.get(namespace) ?? "", BigInt(decoded.id)];
+  const [layout, value] = [offered.get(namespace)?.layout ?? "", BigInt(decoded.id)];
   /** @type {[string, string][]} */
   const fields = fieldsOf(layout, value).map(({ name, value }) =>
     name === "time" ? [name, `${decoded.time ?? "beyond the calendar"} (tick ${value})`] : [name, `${value}`],
@@ -35,8 +51,8 @@ onSubmit(form, async ({ id, namespace, format }) => {
 
 find("#sample", HTMLElement).addEventListener("click", () =>
   attempt(form, async () => {
-    const format = find("[name=format]", HTMLSelectElement, form).value;
-    find("[name=id]", HTMLInputElement, form).value = await api.draw(choice.value, format);
+    if (!offered.get(choice.value)?.layout) formats.value = "public";
+    input.value = await api.draw(choice.value, formats.value);
     form.requestSubmit();
   }),
 );

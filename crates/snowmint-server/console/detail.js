@@ -31,6 +31,7 @@ export function detailOf(status) {
   const notes = [
     floor && `Advanced past ${floor}.`,
     definition.failover_gap && `Its fail-over gap is ${count(BigInt(definition.failover_gap))}.`,
+    definition.public && `Its public IDs start with ${definition.public}_.`,
     status.skipped && `It last skipped ${describeSkipped(status.skipped)}.`,
   ].flatMap((note) => (note ? [element("p", "faint", note)] : []));
   return [heading, ...(definition.layout ? slots(status) : numbers(status)), ...notes];

@@ -11,6 +11,7 @@ export interface Definition {
   worker_range?: string | null;
   step?: number;
   failover_gap?: string | null;
+  public?: string | null;
 }
 
 export interface Namespace {

@@ -138,6 +138,27 @@ test("the decoder draws every bit of an ID that a number would round", async (t)
   await sees("#decoded dl", "worker0");
 });
 
+test("a namespace gets public IDs in the form, and the decoder knows one that is pasted", async (t) => {
+  const { page, sees, call } = await open(t);
+  await page.locator("#new").click();
+  await page.getByLabel("Name", { exact: true }).fill("carts");
+  await page.locator("#creation [name=kind]").selectOption("counter");
+  await page.getByLabel("Prefix of public IDs").fill("crt");
+  await page.keyboard.press("Enter");
+  await sees("#detail", "Its public IDs start with crt_.");
+
+  const { public_id } = await call("GET", "/v1/public/carts/encode/9007199254740993");
+  await page.locator("a[href='#decoder']").click();
+  await page.locator("#decoder [name=id]").fill(public_id.toUpperCase());
+  await page.keyboard.press("Enter");
+  await sees("#decoded", "9007199254740993");
+  await page.locator("#decoder [name=id]").fill(public_id.slice(0, -1));
+  await page.keyboard.press("Enter");
+  await sees("#decoder [role=alert]", "25 characters follow");
+  await page.getByRole("button", { name: "Draw a new one" }).click();
+  await sees("#decoded h2", /^1$/);
+});
+
 test("the planner follows the needs, and says when they cannot be met", async (t) => {
   const { page, sees } = await open(t, "#planner");
   await sees("#plan pre", "--layout standard");

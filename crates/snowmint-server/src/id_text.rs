@@ -1,6 +1,6 @@
 //! Writes a batch of IDs into a reply.
 
-use snowmint::{Format, Id};
+use snowmint::{__private::Form, Format, Id, PublicCodec, PublicId};
 
 /// Room for the longest ID with what stands around it.
 const CELL: usize = 32;
@@ -16,8 +16,24 @@ const LAST_DIGITS: [[u8; 2]; 100] = {
 };
 
 /// Enough bytes for `count` IDs, with up to three around each and a few more around them all.
-pub(crate) fn room_for(count: usize) -> usize {
-    count * 22 + CELL
+pub(crate) fn room_for(count: usize, form: Form) -> usize {
+    // In gRPC a public ID comes with its number.
+    count * if form == Form::Public { PublicId::MAX_LEN + 11 } else { 22 } + CELL
+}
+
+/// [`append`] for public IDs.
+pub(crate) fn append_public(
+    out: &mut Vec<u8>,
+    ids: &[Id],
+    codec: &PublicCodec,
+    before: &[u8],
+    after: &[u8],
+) {
+    for &id in ids {
+        out.extend_from_slice(before);
+        out.extend_from_slice(codec.encode(id).as_bytes());
+        out.extend_from_slice(after);
+    }
 }
 
 /// Appends each ID between `before` and `after`.

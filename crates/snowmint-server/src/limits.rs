@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// IDs in one request.
 pub(crate) const MAX_COUNT: u64 = 100_000;
+/// IDs that one request converts to or from their public form. So many fit in a body.
+pub(crate) const MAX_CONVERSIONS: usize = 256;
 /// Numbers that one routed request uses up, with those that it skips. It is enough for the largest
 /// batch in one of 1,024 shards.
 pub(crate) const MAX_SPAN: u64 = 1 << 27;

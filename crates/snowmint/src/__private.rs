@@ -17,8 +17,8 @@ pub use snowmint_core::{
 #[cfg(feature = "__authorize")]
 pub use crate::authorize::{Denial, RemoteCaller};
 use crate::{
-    Finding, Generator, Id, Listing, Mint, Result, Routed, Settings, Severity, Shards, Snapshot,
-    Status, StoreHealth, Unreadable,
+    Finding, Generator, Id, Listing, Mint, PublicCodec, Result, Routed, Settings, Severity, Shards,
+    Snapshot, Status, StoreHealth, Unreadable,
 };
 pub use crate::{page::Page, settings::SettingInfo};
 
@@ -74,6 +74,7 @@ expose!(MintExt for Mint {
     fn store(self: &Self) -> Arc<dyn store::Store>;
     fn move_to(self: &Self, url: &str, is_confirmed: bool) -> Result<Vec<String>>;
     fn max_wait(self: &Self, name: &str) -> Duration;
+    fn known_codec(self: &Self, name: &str) -> Result<Option<PublicCodec>>;
     fn follow(self: &Self, name: &str) -> Result<()>;
     fn floor(self: &Self, name: &str) -> Result<u64>;
     fn start_timeout(self: &Self) -> Duration;

@@ -61,7 +61,7 @@ pub use report::{
 pub use settings::{Settings, Worker};
 pub use snowmint_core::{
     Bounds, Contract, Decoded, Definition, Encoded, Error, ErrorKind, Field, Format, Id, Kind,
-    Layout, Needs, Order, Plan, Result, Shards,
+    Layout, Needs, Order, Plan, PublicCodec, PublicId, Result, Shards,
     rules::{EventKind, FailoverPolicy, OnExhaustion, OnRollback, SequenceStart},
 };
 #[cfg(feature = "serde")]

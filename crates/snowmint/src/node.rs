@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, VecDeque},
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicI64, Ordering::Relaxed},
     },
 };
@@ -11,6 +11,7 @@ use std::{
 use fastrand::Rng;
 use parking_lot::Mutex;
 use snowmint_core::{
+    __private::StoreKey,
     Result,
     rules::{ClockWatch, EventKind, Notice, Reading},
     time::show_time,
@@ -34,6 +35,8 @@ pub(crate) struct Node {
     pub clock: Mutex<ClockWatch>,
     /// For spreading load, and never for uniqueness.
     pub rng: Mutex<Rng>,
+    /// The store's key, once public IDs are known to depend on it. No other is used after that.
+    pub key_in_use: OnceLock<StoreKey>,
     /// The store's clock minus elapsed time, as last heard. The true value is no lower.
     store_offset_us: AtomicI64,
     journal: Mutex<Journal>,
@@ -57,6 +60,7 @@ impl Node {
             clock: Mutex::new(ClockWatch::new(now, !store_shares_clock, settings.max_skew_us())),
             rng: Mutex::new(Rng::with_seed(host.token()? as u64)),
             store_offset_us: AtomicI64::new(now.wall_us - now.elapsed_us),
+            key_in_use: OnceLock::new(),
             journal: Mutex::default(),
             runtime: Handle::current(),
             settings,

@@ -14,7 +14,8 @@ use syn::{UseTree, visit::Visit};
 const CRATES: [&str; 4] = ["snowmint-core", "snowmint", "snowmint-server", "snowmint-cli"];
 
 /// None of these does I/O for core. Of sqlx, it uses only the traits of a column's type.
-const CORE_MAY_DEPEND_ON: &[&str] = &["fastrand", "itoa", "jiff", "serde", "sqlx", "utoipa"];
+const CORE_MAY_DEPEND_ON: &[&str] =
+    &["aes", "fastrand", "hkdf", "itoa", "jiff", "serde", "sha2", "sqlx", "utoipa"];
 const NOT_FOR_CORE: &[&str] = &[
     "std::env",
     "std::fs",

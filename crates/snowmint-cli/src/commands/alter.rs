@@ -19,8 +19,19 @@ impl Args {
         Ok(())
     }
 
+    /// A prefix cannot be taken back, so it is checked first and set last.
     fn alter(&self, mint: &Mint) -> Outcome<Definition> {
-        let (name, Changeable { step, max_step, failover_gap }) = (&self.name, self.changes);
+        let Changeable { step, max_step, failover_gap, public } = &self.changes;
+        let Some(prefix) = public else { return self.alter_sizes(mint) };
+        if step.or(*max_step).or(*failover_gap).is_some() {
+            mint.definition(&self.name)?.check_may_take_prefix(&self.name, prefix)?;
+            self.alter_sizes(mint)?;
+        }
+        Ok(mint.set_public_prefix(&self.name, prefix)?)
+    }
+
+    fn alter_sizes(&self, mint: &Mint) -> Outcome<Definition> {
+        let (name, &Changeable { step, max_step, failover_gap, .. }) = (&self.name, &self.changes);
         let Some(gap) = failover_gap else { return Ok(mint.alter(name, step, max_step)?) };
         if step.or(max_step).is_some() {
             // These are two writes, so a bad gap must be refused before the first.

@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 // The options that `alter` takes too.
-#[derive(Clone, Copy, clap::Args)]
+#[derive(clap::Args)]
 pub struct Changeable {
     /// The smallest range that a segment's node reserves (10000 at first)
     #[arg(long, value_name = "N", value_parser = parse_number)]
@@ -57,6 +57,9 @@ pub struct Changeable {
     /// for a segment, and 1000000 for a counter)
     #[arg(long, value_name = "N", value_parser = parse_number)]
     pub failover_gap: Option<u64>,
+    /// Give each ID a public form for URLs that starts with this, such as ord; it is for good
+    #[arg(long, value_name = "PREFIX")]
+    pub public: Option<String>,
 }
 
 fn parse_number(text: &str) -> Result<u64, String> {
@@ -88,7 +91,7 @@ impl Args {
 
     fn definition(self) -> Outcome<Definition> {
         let Self { kind, fallback, once, worker_range, start, js_safe, .. } = self;
-        let Changeable { step, max_step, failover_gap } = self.changeable;
+        let Changeable { step, max_step, failover_gap, public } = self.changeable;
         let layout = self.layout.options();
         Ok(Creation {
             kind,
@@ -101,6 +104,7 @@ impl Args {
             max_step,
             js_safe,
             failover_gap,
+            public,
         }
         .definition()?)
     }

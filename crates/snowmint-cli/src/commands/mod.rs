@@ -8,6 +8,7 @@ mod check;
 mod completions;
 mod create;
 mod decode;
+mod encode;
 mod import;
 mod list;
 mod next;
@@ -52,6 +53,7 @@ pub enum Command {
     /// Create a namespace, unless it exists already, defined the same
     Create(create::Args),
     /// Change how many numbers a segment's nodes reserve at a time, or a recovery skips
+    #[command(after_help = "It also gives public IDs to a namespace that has none.")]
     Alter(alter::Args),
     /// List the namespaces
     List(list::Args),
@@ -75,6 +77,8 @@ pub enum Command {
     Schema(schema::Args),
     /// Show the time, worker and sequence in IDs
     Decode(decode::Args),
+    /// Write IDs in another form, such as their public one
+    Encode(encode::Args),
     /// Give the lowest and highest ID of a period
     Bounds(bounds::Args),
     /// Recommend a kind and layout, or print a namespace's contract
@@ -106,6 +110,7 @@ impl Command {
             Self::Import(args) => args.run(config),
             Self::Schema(args) => args.run(config),
             Self::Decode(args) => args.run(config),
+            Self::Encode(args) => args.run(config),
             Self::Bounds(args) => args.run(config),
             Self::Plan(args) => args.run(config),
             Self::Audit(args) => args.run(config),

@@ -1,6 +1,9 @@
 //! One cell's ID, as databases and spreadsheets write it.
 
-use snowmint::{__private::FormatExt, Format, Id};
+use snowmint::{
+    __private::{Form, FormatExt, Notation, looks_public},
+    Format, Id,
+};
 
 use super::Entry;
 
@@ -11,8 +14,8 @@ const GROUP_SEPARATORS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
 pub struct Cell<'a>(pub &'a [u8]);
 
 impl Cell<'_> {
-    pub fn read(self, format: Format) -> Entry {
-        if let Some(id) = format.read(self.0).filter(|_| format == Format::Decimal) {
+    pub fn read(self, notation: &Notation) -> Entry {
+        if let Some(id) = notation.read(self.0).filter(|_| notation.is_decimal()) {
             return Entry::Id(id);
         }
         let text = String::from_utf8_lossy(self.0);
@@ -21,20 +24,21 @@ impl Cell<'_> {
         if NULLS.contains(&text) {
             return Entry::Empty;
         }
-        let is_decimal = format == Format::Decimal;
+        let is_decimal = notation.is_decimal();
         let formatted = is_decimal.then(|| ungrouped(text).or_else(|| whole_float(text))).flatten();
-        match formatted.map_or_else(|| format.parse(text), Ok) {
+        match formatted.map_or_else(|| notation.parse(text), Ok) {
             Ok(id) => Entry::Id(id),
             Err(refusal) => Entry::Unreadable(refusal.to_string()),
         }
     }
 
     /// Whether the cell was meant as an ID, even a damaged one, rather than as a heading.
-    pub fn is_data(self, format: Format) -> bool {
+    pub fn is_data(self, notation: &Notation) -> bool {
         let count = |is_kind: fn(&u8) -> bool| self.0.iter().filter(|byte| is_kind(byte)).count();
         let is_number = self.0.first().is_some_and(|first| !first.is_ascii_alphabetic())
             && count(u8::is_ascii_digit) > 2 * count(u8::is_ascii_alphabetic);
-        is_number || matches!(self.read(format), Entry::Id(_))
+        let is_public = notation.form() == Form::Public && looks_public(self.0);
+        is_number || is_public || matches!(self.read(notation), Entry::Id(_))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds where the IDs start, and in which column.
 
-use snowmint::Format;
+use snowmint::__private::{Form, Notation, looks_public};
 
 use super::{cell::Cell, rows::Rows};
 
@@ -32,15 +32,15 @@ pub enum Verdict {
 
 pub struct Search<'a> {
     wanted: Option<&'a str>,
-    format: Format,
+    notation: &'a Notation,
     titles: usize,
     /// The cells of the widest row so far, which is most likely the header.
     widest: Vec<String>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(wanted: Option<&'a str>, format: Format) -> Self {
-        Self { wanted, format, titles: 0, widest: Vec::new() }
+    pub fn new(wanted: Option<&'a str>, notation: &'a Notation) -> Self {
+        Self { wanted, notation, titles: 0, widest: Vec::new() }
     }
 
     /// Splits the current row by its own likeliest separator, and judges it.
@@ -52,7 +52,7 @@ impl<'a> Search<'a> {
         rows.split()?;
         let cells: Vec<_> = rows.cells().collect();
         let at = |index, heading| Columns { index, count: cells.len(), heading };
-        let is_data = |cell: &&[u8]| Cell(cell).is_data(self.format);
+        let is_data = |cell: &&[u8]| Cell(cell).is_data(self.notation);
         let filled: Vec<_> = (0..cells.len()).filter(|&index| !cells[index].is_empty()).collect();
 
         let number = self.wanted.and_then(|wanted| wanted.parse::<usize>().ok()?.checked_sub(1));
@@ -77,12 +77,16 @@ impl<'a> Search<'a> {
             }
             (None, [], _) => {}
         }
+        if self.notation.form() != Form::Public && matches!(cells[..], [cell] if is_public_id(cell))
+        {
+            return Err("this is a public ID; add --format public and --namespace NAME".into());
+        }
         if filled.len() > self.widest.len() {
             let text = |&index: &usize| format!("{:.30}", String::from_utf8_lossy(cells[index]));
             self.widest = filled.iter().map(text).collect();
         }
         self.titles += 1;
-        let has_passed_data = cells.first().is_some_and(is_data) && self.format == Format::Decimal;
+        let has_passed_data = cells.first().is_some_and(is_data) && self.notation.is_decimal();
         if has_passed_data || self.titles > MAX_TITLES {
             self.finish()?;
         }
@@ -97,7 +101,7 @@ impl<'a> Search<'a> {
             (0, _) => Ok(()),
             (1, None) => Err(format!(
                 "no {} IDs were found, only text such as {seen}; give one ID a line, or --format",
-                self.format
+                self.notation.form()
             )),
             (_, wanted) => Err(format!(
                 "no column `{}` with IDs was found among {seen}; choose one with --column NAME or \
@@ -115,6 +119,11 @@ pub fn is_decoration(line: &[u8]) -> bool {
         || line.starts_with(b"# ")
         || line.starts_with(b"sep=")
         || (line.starts_with(b"(") && (line.ends_with(b" rows)") || line.ends_with(b" row)")))
+}
+
+/// A long title can look like one too, but has spaces or lacks digits.
+fn is_public_id(cell: &[u8]) -> bool {
+    looks_public(cell) && !cell.contains(&b' ') && cell.iter().any(u8::is_ascii_digit)
 }
 
 fn likeliest_separator(line: &[u8]) -> u8 {

@@ -5,24 +5,24 @@ mod columns;
 mod lines;
 mod rows;
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 
 use cell::Cell;
 use columns::{Columns, Search, Verdict};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rows::Rows;
-use snowmint::{__private::FormatExt, Format};
+use snowmint::__private::{Form, Notation};
 
 use crate::failure::{Failure, Outcome};
 
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// How the IDs are written: decimal, hex, base32, base36 or base62
+    /// How the IDs are written: decimal, hex, base32, base36, base62 or public
     #[arg(long, value_name = "FORM", default_value_t)]
-    pub format: Format,
+    pub format: Form,
     /// The column of a CSV export that holds the IDs, by name or by number from 1 [default: id]
     #[arg(long, value_name = "NAME")]
-    column: Option<String>,
+    pub column: Option<String>,
 }
 
 /// What stands where an ID should.
@@ -39,19 +39,56 @@ pub fn as_utf8(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
+/// Has `write` answer each ID of `arguments`, or else of standard input. One bad argument stops all.
+pub fn for_each_id<W: Write>(
+    arguments: &[String],
+    notation: &Notation,
+    column: Option<&str>,
+    out: &mut W,
+    mut write: impl FnMut(u64, &mut W) -> Outcome,
+) -> Outcome {
+    if means_stdin(arguments) {
+        let mut reader = IdReader::new("stdin", io::stdin().lock(), notation, column);
+        while let Some(entry) = reader.next_entry()? {
+            match entry {
+                Entry::Id(id) => write(id, out)?,
+                Entry::Empty => {}
+                Entry::Unreadable(reason) => return Err(reader.refused(&reason)),
+            }
+            // Whoever types or pipes IDs in sees each answer before the next is awaited.
+            if reader.is_drained() {
+                out.flush().map_err(Failure::of_output)?;
+            }
+        }
+    } else {
+        let ids = arguments.iter().map(|text| notation.parse(text.trim()));
+        ids.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(|id| write(id, out))?;
+    }
+    out.flush().map_err(Failure::of_output)
+}
+
+pub fn means_stdin(arguments: &[String]) -> bool {
+    arguments.is_empty() || arguments == ["-"]
+}
+
 pub struct IdReader<'a> {
     name: &'a str,
-    format: Format,
+    notation: &'a Notation,
     rows: Rows<'a>,
     search: Search<'a>,
     columns: Option<Columns>,
 }
 
 impl<'a> IdReader<'a> {
-    pub fn new(name: &'a str, bytes: impl Read + 'a, args: &'a InputArgs) -> Self {
+    pub fn new(
+        name: &'a str,
+        bytes: impl Read + 'a,
+        notation: &'a Notation,
+        column: Option<&'a str>,
+    ) -> Self {
         let rows = Rows::new(Box::new(as_utf8(bytes)));
-        let search = Search::new(args.column.as_deref(), args.format);
-        Self { name, format: args.format, rows, search, columns: None }
+        let search = Search::new(column, notation);
+        Self { name, notation, rows, search, columns: None }
     }
 
     /// The line on which the last entry started.
@@ -78,7 +115,7 @@ impl<'a> IdReader<'a> {
     fn read(&mut self) -> Result<Option<Entry>, String> {
         while self.rows.advance()? {
             let is_list = self.columns.as_ref().is_some_and(|columns| columns.count == 1);
-            if is_list && let Some(id) = self.format.read(self.rows.line()) {
+            if is_list && let Some(id) = self.notation.read(self.rows.line()) {
                 return Ok(Some(Entry::Id(id)));
             }
             if let Some(entry) = self.read_row()? {
@@ -121,6 +158,6 @@ impl<'a> IdReader<'a> {
         if self.rows.cell(0).eq_ignore_ascii_case(b"total") || columns.is_heading(text) {
             return Ok(None);
         }
-        Ok(Some(Cell(text).read(self.format)))
+        Ok(Some(Cell(text).read(self.notation)))
     }
 }

@@ -8,6 +8,7 @@ mod input;
 mod namespaces;
 mod next;
 mod planning;
+mod public;
 mod recovery;
 mod serve;
 mod settings;

@@ -2,7 +2,8 @@
 
 use std::{fmt, ops::Deref, str::FromStr};
 
-use crate::{Error, Result, error};
+use super::looks_public;
+use crate::{Error, Id, Result, error};
 
 /// The digits of `u64::MAX` in decimal, the longest form.
 const MAX_WIDTH: usize = 20;
@@ -160,6 +161,13 @@ impl Format {
                  one; its last digits are lost, so export the IDs again as text"
             );
         }
+        if looks_public(text.as_bytes()) {
+            return error!(
+                InvalidInput,
+                "{seen} is not a {self} ID but a public one; choose the format `public`, and name \
+                 its namespace"
+            );
+        }
         let is_foreign = |c: &char| self.read(c.encode_utf8(&mut [0; 4]).as_bytes()).is_none();
         match text.chars().take(MAX_QUOTED).find(is_foreign) {
             Some(foreign) => error!(
@@ -236,6 +244,14 @@ impl FromStr for Format {
                 quote(text)
             )
         })
+    }
+}
+
+impl FromStr for Id {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Format::Decimal.parse(text)?.try_into()
     }
 }
 

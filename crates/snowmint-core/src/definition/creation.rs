@@ -22,6 +22,7 @@ pub struct Creation {
     pub max_step: Option<u64>,
     pub js_safe: bool,
     pub failover_gap: Option<u64>,
+    pub public: Option<String>,
 }
 
 impl LayoutOptions {
@@ -48,6 +49,7 @@ impl Creation {
             .with_fallback(self.fallback)
             .with_once(self.once)
             .with_js_safe(self.js_safe)
+            .with_stated_prefix(self.public)
             .with_stated_gap(self.failover_gap);
         definition = self.layout.given()?.into_iter().fold(definition, Definition::with_layout);
         definition = self.worker_range.into_iter().fold(definition, Definition::with_worker_range);

@@ -7,6 +7,7 @@ mod counter;
 pub mod creation;
 mod name;
 mod origin;
+mod public;
 mod report;
 mod segment;
 mod snowflake;
@@ -113,6 +114,7 @@ pub struct Definition {
     js_safe: bool,
     /// Unset unless it was stated, so that `create` can leave it out of its comparison.
     failover_gap: Option<u64>,
+    public_prefix: Option<String>,
     origin: Origin,
 }
 
@@ -130,6 +132,7 @@ impl Definition {
             max_step: None,
             js_safe: false,
             failover_gap: None,
+            public_prefix: None,
             origin: Origin::Own,
         }
     }
@@ -219,6 +222,7 @@ impl Definition {
             }
         }
         self.check_gap()?;
+        self.check_public()?;
         (self.kind.spec().complete)(self)
     }
 
@@ -238,10 +242,10 @@ impl Definition {
         Ok(())
     }
 
-    /// Whether the two differ only in their gap, and in options that their kind allows to change.
+    /// Whether the two differ only in their gap, their prefix and what their kind allows to change.
     pub(crate) fn may_be_altered_to(&self, new: &Self) -> bool {
         let fixed = |definition: &Self| {
-            let mut fixed = definition.clone().with_stated_gap(None);
+            let mut fixed = definition.clone().with_stated_gap(None).with_stated_prefix(None);
             (definition.kind.spec().unset_changeable)(&mut fixed);
             fixed
         };

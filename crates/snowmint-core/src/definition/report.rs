@@ -40,6 +40,9 @@ pub(crate) struct Report {
     /// How many numbers a recovery skips, in decimal.
     #[serde(skip_serializing_if = "Option::is_none")]
     failover_gap: Option<String>,
+    /// What its public IDs start with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    public: Option<String>,
     /// Whether no ID can pass 2^53 - 1.
     js_safe: bool,
     /// In words, the other system that it shares its numbers with, or was imported from.
@@ -64,6 +67,7 @@ impl Report {
             step: takes(KindOption::Step).then(|| definition.step()),
             max_step: takes(KindOption::MaxStep).then(|| definition.max_step()),
             failover_gap: definition.failover_gap().map(|gap| gap.to_string()),
+            public: definition.public_prefix.clone(),
             js_safe: definition.is_js_safe(),
             origin: (!origin.is_own()).then(|| origin.to_string()),
         }
@@ -87,6 +91,7 @@ impl fmt::Display for Definition {
             step.map(|step| format!("step {step}")),
             max_step.map(|max_step| format!("max-step {max_step}")),
             self.failover_gap.map(|gap| format!("failover-gap {gap}")),
+            self.public_prefix().map(|prefix| format!("public {prefix}")),
             origin,
             flag("fallback", self.fallback),
             flag("once", self.once),

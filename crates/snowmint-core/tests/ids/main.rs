@@ -6,6 +6,7 @@ mod formats;
 mod json;
 mod layouts;
 mod plans;
+mod public;
 mod shards;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -1,6 +1,7 @@
 //! gRPC, on the same port as HTTP: the service in `proto/`, with standard health and reflection.
 
 mod health;
+mod public;
 mod messages {
     include!("generated/snowmint.v1.rs");
 }
@@ -17,7 +18,10 @@ use messages::{
     Routing,
 };
 use prost::Message;
-use snowmint::{__private::error, Id, Result, Shards};
+use snowmint::{
+    __private::{Form, error},
+    Id, Result, Shards,
+};
 use tonic::{Status, metadata::MetadataValue};
 use tonic_prost::ProstCodec;
 use tower::{ServiceExt, service_fn, util::BoxCloneSyncService};
@@ -101,22 +105,38 @@ impl Grpc {
         let caller = &identify(&self.service, request.headers())?;
         Ok(match method {
             "NextId" => self.unary(request, |message| self.next_id(caller, message)).await,
-            "NextIds" => self.batch(backlog, caller, request).await,
+            "NextIds" => {
+                let draw = |message| self.next_ids(caller, message);
+                self.batch(backlog, caller, request, Form::default(), draw).await
+            }
+            "NextPublicIds" => {
+                let draw = |message| self.next_public_ids(caller, message);
+                self.batch(backlog, caller, request, Form::Public, draw).await
+            }
+            "EncodePublicIds" => self.unary(request, |it| self.encode_public(caller, it)).await,
+            "DecodePublicIds" => self.unary(request, |it| self.decode_public(caller, it)).await,
             "Decode" => self.unary(request, |message| self.decode(caller, message)).await,
             _ => return Err(unknown_method()),
         })
     }
 
-    /// `NextIds`, whose reply may be large, and so waits for room first.
-    async fn batch(&self, backlog: &Backlog, caller: &Caller, request: Request<Body>) -> Reply {
+    /// A batch, whose reply may be large, and so waits for room first.
+    async fn batch<Out: Message + 'static, Drawing: Future<Output = Answer<Out>>>(
+        &self,
+        backlog: &Backlog,
+        caller: &Caller,
+        request: Request<Body>,
+        form: Form,
+        draw: impl Fn(NextIdsRequest) -> Drawing,
+    ) -> Reply {
         let room = OnceLock::new();
-        let kept = &room;
+        let (kept, draw) = (&room, &draw);
         let draw = |message: NextIdsRequest| async move {
             let count = Count::new(message.count.into())?;
-            if let Some(room) = self.service.room_for_ids(backlog, caller, count).await? {
+            if let Some(room) = self.service.room_for_ids(backlog, caller, count, form).await? {
                 kept.get_or_init(|| room);
             }
-            self.next_ids(caller, message).await
+            draw(message).await
         };
         let reply = self.unary(request, draw).await;
         match room.into_inner() {
@@ -181,5 +201,6 @@ impl Grpc {
 
 fn unknown_method() -> Refusal {
     Reason::UnknownRoute
-        .refusal(format!("no such method; {SERVICE} has NextId, NextIds and Decode"))
+        .refusal(format!("no such method; {SERVICE} has NextId, NextIds and Decode, and NextPublicIds, EncodePublicIds \
+         and DecodePublicIds"))
 }

@@ -9,7 +9,10 @@ use hyper::{
 };
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, de::IgnoredAny};
-use snowmint::{Format, Id, Shards};
+use snowmint::{
+    __private::{Form, Notation},
+    Id, Shards,
+};
 use tokio::time::timeout;
 use utoipa::IntoParams;
 
@@ -71,15 +74,17 @@ pub(super) async fn draw(
     if !body.is_end_stream() {
         Box::pin(check_no_body(service, body)).await?;
     }
-    let (count, format, shards) = match head.uri.query() {
+    let (count, form, shards) = match head.uri.query() {
         Some(_) => extract::query::<DrawQuery>(&head.uri)?.parse()?,
-        None => (Count::ONE, Format::Decimal, None),
+        None => (Count::ONE, Form::default(), None),
     };
     let name = head.uri.path().strip_prefix(PREFIX).unwrap_or_default();
     let name = percent_decode_str(name).decode_utf8_lossy();
-    let room = service.room_for_ids(backlog, &caller, count).await?;
+    // Before the draw, so that a namespace without public IDs loses none.
+    let notation = service.notation(&caller, &name, form).await?;
+    let room = service.room_for_ids(backlog, &caller, count, form).await?;
     let ids = service.draw(Protocol::Http, &caller, &name, count, shards).await?;
-    Ok(reply(&ids, format, wants_lines(&head.headers), room))
+    Ok(reply(&ids, &notation, wants_lines(&head.headers), room))
 }
 
 /// Ignoring `{"count":10}` would hide the mistake. Some clients cannot send less than `{}`.
@@ -99,9 +104,9 @@ async fn check_no_body(service: &Service, body: Incoming) -> Answer<()> {
 }
 
 impl DrawQuery {
-    fn parse(self) -> Answer<(Count, Format, Option<Shards>)> {
+    fn parse(self) -> Answer<(Count, Form, Option<Shards>)> {
         let count = self.count.map_or(Ok(Count::ONE), |count| Count::parse(&count))?;
-        let format = self.format.map_or(Ok(Format::Decimal), |format| format.parse())?;
+        let form = self.format.map_or(Ok(Form::default()), |format| format.parse())?;
         let shards = match (self.shards.map(|shards| shards.parse()), self.into) {
             (Some(Ok(shards)), Some(into)) => Some(Shards::new(shards, &into)?),
             (None, None) => None,
@@ -112,7 +117,7 @@ impl DrawQuery {
                 ));
             }
         };
-        Ok((count, format, shards))
+        Ok((count, form, shards))
     }
 }
 
@@ -131,14 +136,23 @@ fn wants_lines(headers: &HeaderMap) -> bool {
     accept.len() >= "text/plain".len() && quality("text/plain") > quality("application/json")
 }
 
-fn reply(ids: &[Id], format: Format, is_lines: bool, room: Option<Room>) -> Response<Full<Bytes>> {
-    let mut body = Vec::with_capacity(id_text::room_for(ids.len()));
+fn reply(
+    ids: &[Id],
+    notation: &Notation,
+    is_lines: bool,
+    room: Option<Room>,
+) -> Response<Full<Bytes>> {
+    let mut body = Vec::with_capacity(id_text::room_for(ids.len(), notation.form()));
+    let append = |body: &mut Vec<u8>, before: &[u8], after: &[u8]| match notation {
+        Notation::Plain(format) => id_text::append(body, ids, *format, before, after),
+        Notation::Public(codec) => id_text::append_public(body, ids, codec, before, after),
+    };
     let media_type = if is_lines {
-        id_text::append(&mut body, ids, format, b"", b"\n");
+        append(&mut body, b"", b"\n");
         const { HeaderValue::from_static("text/plain; charset=utf-8") }
     } else {
         body.extend_from_slice(br#"{"ids":["#);
-        id_text::append(&mut body, ids, format, b"\"", b"\",");
+        append(&mut body, b"\"", b"\",");
         body.pop();
         body.extend_from_slice(b"]}");
         const { HeaderValue::from_static("application/json") }

@@ -8,6 +8,7 @@ mod node;
 mod origin;
 mod paging;
 mod problem;
+mod public;
 mod recovery;
 mod remote;
 mod routes;

@@ -101,6 +101,8 @@ pub(super) struct Creation {
     /// only with `once` or `fallback`.
     #[schema(value_type = Option<schemas::IdOrNumber>)]
     failover_gap: Option<Id>,
+    /// Gives each ID a public form that starts with this, such as `ord`. It can never be changed.
+    public: Option<String>,
 }
 
 impl Creation {
@@ -124,6 +126,7 @@ impl Creation {
             max_step,
             js_safe,
             failover_gap,
+            public: self.public,
         }
         .definition()
     }
@@ -161,6 +164,8 @@ pub(super) struct Alteration {
     /// only with `once` or `fallback`.
     #[schema(value_type = Option<schemas::IdOrNumber>)]
     failover_gap: Option<Id>,
+    /// Gives each ID a public form that starts with this, such as `ord`. It can never be changed.
+    public: Option<String>,
 }
 
 /// Alter a namespace
@@ -173,15 +178,21 @@ pub(super) async fn alter(
     State(service): State<Arc<Service>>,
     SameOrigin(caller): SameOrigin,
     PathParams(name): PathParams<String>,
-    JsonBody(Alteration { step, max_step, failover_gap }): JsonBody<Alteration>,
+    JsonBody(Alteration { step, max_step, failover_gap, public }): JsonBody<Alteration>,
 ) -> Answer<Json<Status>> {
     let failover_gap = failover_gap.map(Id::as_u64);
-    if step.or(max_step).or(failover_gap).is_none() {
+    if step.or(max_step).or(failover_gap).is_none() && public.is_none() {
         return Err(Refusal::invalid(
-            "nothing to alter; give `step`, `max_step` or `failover_gap`",
+            "nothing to alter; give `step`, `max_step`, `failover_gap` or `public`",
         ));
     }
+    if let Some(prefix) = &public {
+        service.check_prefix(&caller, &name, prefix).await?;
+    }
     service.alter(&caller, &name, step, max_step, failover_gap).await?;
+    if let Some(prefix) = &public {
+        service.set_prefix(&caller, &name, prefix).await?;
+    }
     Ok(Json(service.status(&caller, &name).await?))
 }
 

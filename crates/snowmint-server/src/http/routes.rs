@@ -20,7 +20,7 @@ use utoipa::{
     },
 };
 
-use super::{console, ids, namespaces, node, problem, recovery, remote, tools};
+use super::{console, ids, namespaces, node, problem, public, recovery, remote, tools};
 use crate::{refusal::Reason, service::Service};
 
 /// A document of one handler's operations, with the schemas that they refer to.
@@ -44,6 +44,10 @@ fn routes() -> impl Iterator<Item = Route> {
     let api = [
         draw(),
         route!(tools::decode),
+        route!(public::encode_one),
+        route!(public::decode_one),
+        route!(public::encode_many),
+        route!(public::decode_many),
         route!(tools::bounds),
         route!(tools::plan),
         route!(tools::layouts),

@@ -14,12 +14,12 @@ pub struct Name {
     name: String,
 }
 
-/// The name of a [`snowmint::Format`].
+/// The name of a [`snowmint::Format`], or `public`.
 pub struct Format;
 
 impl PartialSchema for Format {
     fn schema() -> RefOr<Schema> {
-        let names = snowmint::Format::ALL.iter().map(|format| format.name());
+        let names = snowmint::Format::ALL.iter().map(|format| format.name()).chain(["public"]);
         ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names)).into()
     }
 }

@@ -11,10 +11,10 @@ use hyper::Uri;
 use serde::{Deserialize, Serialize};
 use snowmint::{
     __private::{
-        DefinitionExt,
+        DefinitionExt, Form,
         time::{parse_duration, parse_time_at},
     },
-    Bounds, Decoded, Definition, Format, Layout, Needs, Plan,
+    Bounds, Decoded, Definition, Layout, Needs, Plan,
 };
 use utoipa::{IntoParams, ToSchema};
 
@@ -48,7 +48,8 @@ pub(super) async fn decode(
     uri: Uri,
 ) -> Answer<Response> {
     let DecodeQuery { format } = query(&uri)?;
-    let value = format.map_or(Ok(Format::Decimal), |format| format.parse())?.parse(&id)?;
+    let form = format.map_or(Ok(Form::default()), |format| format.parse())?;
+    let value = service.notation(&caller, &name, form).await?.parse(&id)?;
     let definition = service.definition(&caller, &name).await?;
     Ok(Json(service::decode(&definition, &name, value)?).into_response())
 }

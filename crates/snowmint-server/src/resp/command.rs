@@ -2,14 +2,18 @@
 
 use std::borrow::Cow;
 
+use super::public::PublicCommand;
 use crate::{
     refusal::{Answer, Refusal},
     service::Count,
 };
 
+const PUBLIC: &[u8] = b"PUBLIC.";
+
 pub(super) enum Command<'a> {
     /// `INCR`, or `INCRBY`.
     Increment(Cow<'a, str>, Count),
+    Public(PublicCommand<'a>),
     /// Something that needs only a fixed answer, mostly from a client's handshake.
     Fixed(FixedReply<'a>),
     Auth(&'a [u8]),
@@ -38,13 +42,16 @@ impl<'a> Command<'a> {
     pub fn read(name: &'a [u8], arguments: &[&'a [u8]]) -> Answer<Self> {
         let text = String::from_utf8_lossy;
         let is = |word: &[u8], keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
-        let mut buffer = [0; 8];
+        let mut buffer = [0; 16];
         let upper = buffer.get_mut(..name.len()).unwrap_or_default();
         upper.iter_mut().zip(name).for_each(|(upper, byte)| *upper = byte.to_ascii_uppercase());
         Ok(match (&*upper, arguments) {
             (b"INCR", [namespace]) => Self::Increment(text(namespace), Count::ONE),
             (b"INCRBY", [namespace, count]) => {
                 Self::Increment(text(namespace), Count::parse(&text(count))?)
+            }
+            (upper, _) if upper.starts_with(PUBLIC) => {
+                Self::Public(PublicCommand::read(&upper[PUBLIC.len()..], arguments)?)
             }
             (b"AUTH", [secret] | [_, secret]) => Self::Auth(secret),
             (b"HELLO", [version, keyword, _, secret, ..] | [version, _, _, keyword, _, secret])

@@ -4,6 +4,7 @@ mod command;
 mod connection;
 mod parse;
 mod patience;
+mod public;
 mod replies;
 mod session;
 

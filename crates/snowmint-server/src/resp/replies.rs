@@ -81,7 +81,7 @@ impl Replies {
         if self.is_resp3 { self.number(b'%', pairs) } else { self.begin_list(pairs * 2) }
     }
 
-    fn text(&mut self, text: impl AsRef<[u8]>) {
+    pub fn text(&mut self, text: impl AsRef<[u8]>) {
         self.number(b'$', text.as_ref().len());
         self.bytes.extend(text.as_ref());
         self.bytes.extend(b"\r\n");

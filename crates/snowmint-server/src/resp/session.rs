@@ -170,6 +170,14 @@ impl<'a> Session<'a> {
                     pin!(self.service.draw_consecutive(Protocol::Resp, &caller, &namespace, count));
                 self.replies.ids(&[self.patience.draw(self.service, &namespace, last).await?]);
             }
+            Command::Public(command) => {
+                let (service, caller) = (self.service, self.caller()?);
+                let reply = pin!(command.run(service, &caller));
+                self.patience
+                    .draw(service, &command.namespace, reply)
+                    .await?
+                    .write(&mut self.replies);
+            }
             Command::Fixed(fixed) => {
                 self.caller()?;
                 self.replies.fixed(fixed);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use snowmint::__private::Form;
 use snowmint::{
     __private::{MintExt, error},
     Mint,
@@ -37,8 +38,9 @@ impl Service {
         backlog: &Backlog,
         caller: &Caller,
         count: Count,
+        form: Form,
     ) -> Answer<Option<Room>> {
-        let bytes = id_text::room_for(count.get());
+        let bytes = id_text::room_for(count.get(), form);
         if let Some(room) = self.try_room(backlog, caller, bytes) {
             return Ok(room);
         }

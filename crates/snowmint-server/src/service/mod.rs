@@ -6,6 +6,7 @@ mod first_draw;
 mod generators;
 mod health;
 mod namespaces;
+mod public;
 mod recovery;
 mod remote;
 mod turns;

@@ -97,3 +97,25 @@ fn health_needs_no_token_and_follows_readiness() {
     node.server.drain();
     eventually(|| status() == ServingStatus::NotServing);
 }
+
+#[test]
+fn public_ids_are_drawn_and_converted_both_ways() {
+    let node = Node::with_tokens();
+    let [one, two, _] = crate::public::make_public(&node);
+    let both = Ok(PublicIds { ids: vec![1, 2], public_ids: vec![one.clone(), two.clone()] });
+    let name = || "orders".to_owned();
+    let request = NextIdsRequest { name: name(), count: 2, routing: None };
+    assert_eq!(call(&node, "snowmint.v1.Snowmint/NextPublicIds", SHOP, request), both);
+    let encode = |ids| {
+        let request = EncodePublicIdsRequest { name: name(), ids };
+        call(&node, "snowmint.v1.Snowmint/EncodePublicIds", SHOP, request)
+    };
+    let decode = |public_ids| {
+        let request = DecodePublicIdsRequest { name: name(), public_ids };
+        call(&node, "snowmint.v1.Snowmint/DecodePublicIds", SHOP, request)
+    };
+    assert_eq!(encode(vec![1, 2]), both);
+    assert_eq!(decode(vec![one, two]), both);
+    assert_eq!(encode(vec![-1]), Err("3 invalid-input".into()));
+    assert_eq!(decode(vec!["1".into()]), Err("3 invalid-input".into()));
+}

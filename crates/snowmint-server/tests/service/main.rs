@@ -11,6 +11,7 @@ mod limits;
 mod many;
 mod namespaces;
 mod neighbours;
+mod public;
 mod recovery;
 mod remote;
 mod resp;

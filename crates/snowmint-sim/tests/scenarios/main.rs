@@ -10,6 +10,7 @@ mod failover;
 mod fleets;
 mod numbers;
 mod pacing;
+mod public;
 mod rollback;
 mod shards;
 mod stores;

@@ -7,6 +7,7 @@ mod caller;
 mod counters;
 mod namespaces;
 mod nodes;
+mod public;
 mod quota;
 mod recovery;
 mod served;
@@ -26,7 +27,7 @@ use tokio::{sync::Semaphore, time::timeout};
 use crate::{
     ledger::{
         Generations, Ledger,
-        records::{FAILOVER, GENERATION, NAMESPACES, NODES, SLOTS, STORE, TIDY},
+        records::{CODECS, FAILOVER, GENERATION, NAMESPACES, NODES, PUBLIC, SLOTS, STORE, TIDY},
     },
     store::{
         MAX_READ, Record,
@@ -83,6 +84,8 @@ enum Key<'a> {
     Tidy,
     Generation,
     Failover(&'a str),
+    Prefix(&'a str),
+    Codec(&'a str),
     Namespace(&'a str),
     Node,
     Slot(&'a str, u64),
@@ -95,6 +98,8 @@ impl<'a> Key<'a> {
             [STORE] => Some(Self::Store),
             [GENERATION] => Some(Self::Generation),
             [FAILOVER, name] if is_name(name) => Some(Self::Failover(name)),
+            [PUBLIC, name] if is_name(name) => Some(Self::Prefix(name)),
+            [CODECS, name] if is_name(name) => Some(Self::Codec(name)),
             [TIDY] => Some(Self::Tidy),
             [NAMESPACES, name] if is_name(name) => Some(Self::Namespace(name)),
             [NODES, id] if is_node_id(id) => Some(Self::Node),
@@ -211,15 +216,17 @@ impl Request<'_> {
         for key in &parsed {
             match *key {
                 // A node looks names up together, and one that is not covered must not fail all.
-                Key::Namespace(_) | Key::Failover(_) if keys.len() > 1 => {}
+                Key::Namespace(_) | Key::Failover(_) | Key::Prefix(_) if keys.len() > 1 => {}
                 // A node reads this when it is about to reserve in a new generation.
                 Key::Failover(name) if self.is_reserving => {
                     self.caller.check_covers(name)?;
                     self.resume(name).await?;
                 }
-                Key::Namespace(name) | Key::Failover(name) | Key::Slot(name, _) => {
-                    self.caller.check_covers(name)?
-                }
+                Key::Namespace(name)
+                | Key::Failover(name)
+                | Key::Prefix(name)
+                | Key::Codec(name)
+                | Key::Slot(name, _) => self.caller.check_covers(name)?,
                 Key::Store | Key::Generation | Key::Tidy | Key::Node => {}
             }
         }
@@ -229,7 +236,8 @@ impl Request<'_> {
         for ((key, parsed), record) in keys.iter().zip(parsed).zip(records) {
             shown.push(match (parsed, record) {
                 (Key::Namespace(name), Some(record)) => self.show_namespace(name, record).await?,
-                (Key::Failover(name), _) if !self.caller.covers(name) => None,
+                (Key::Failover(name) | Key::Prefix(name), _) if !self.caller.covers(name) => None,
+                (Key::Codec(name), _) => self.show_codec(name).await?,
                 (Key::Node, Some(record)) => Some(self.show_node(key, record)?),
                 (_, record) => record,
             });
@@ -244,6 +252,8 @@ impl Request<'_> {
             Key::Tidy => Ok(None),
             Key::Generation => self.write_generation(expected, parse(key, body)?).await,
             Key::Failover(name) => self.write_failover(name, expected, parse(key, body)?).await,
+            Key::Prefix(name) => self.write_prefix(name, expected, parse(key, body)?).await,
+            Key::Codec(_) => Err(Denial::of_key(key)),
             Key::Namespace(name) => self.write_namespace(name, expected, parse(key, body)?).await,
             Key::Node => self.write_node(key, expected, parse(key, body)?).await,
             Key::Slot(name, worker) => {

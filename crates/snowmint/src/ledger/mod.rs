@@ -11,11 +11,13 @@ mod generations;
 mod imports;
 mod namespaces;
 mod nodes;
+mod prefixes;
 mod put_back;
 mod range_source;
 pub(crate) mod records;
 mod recovery;
 mod relocation;
+mod secret;
 mod shared_counters;
 mod slots;
 mod worker_source;
@@ -145,6 +147,7 @@ impl Ledger {
             if !is_storeless {
                 self.namespaces.create(DEFAULT_NAMESPACE, Definition::snowflake()).await?;
             }
+            self.namespaces.prefixes().secret().provide().await?;
             let id = format!("{:016x}", self.node.host.token()? as u64);
             let identity = Identity { format: FORMAT, id, revision: 0, moving: None };
             if self.client.write(STORE, None, &identity).await?.is_some() {
@@ -156,6 +159,9 @@ impl Ledger {
         };
         self.store_id.get_or_init(|| identity.id.clone());
         self.check_identity(Some(&identity))?;
+        if !is_new && identity.moving.is_none() {
+            self.namespaces.prefixes().secret().provide().await?;
+        }
         if !self.store().shares_clock() {
             self.client.now_ms().await?;
         }

@@ -16,6 +16,7 @@ use snowmint_core::{
 
 use super::{
     Counter, Counters, RangeSource, StoreClient, Stored,
+    prefixes::Prefixes,
     records::{
         FailoverRecord, IMPORTS, NAMESPACES, NamespaceRecord, Refusal, failover_key, namespace_key,
     },
@@ -43,6 +44,10 @@ impl Namespaces {
         source: Option<Arc<dyn RangeSource>>,
     ) -> Self {
         Self { client, node, counters, source }
+    }
+
+    pub fn prefixes(&self) -> Prefixes<'_> {
+        Prefixes { client: &self.client, node: &self.node }
     }
 
     pub async fn get(&self, name: &str) -> Result<Entry> {
@@ -129,6 +134,7 @@ impl Namespaces {
         if self.client.has_generations() {
             self.add_gaps(&mut entries).await?;
         }
+        self.prefixes().add_to(&mut entries).await?;
         Ok(entries)
     }
 
@@ -174,6 +180,11 @@ impl Namespaces {
     /// Creates a namespace from a checked definition. Returns whether it was new.
     pub async fn create(&self, name: &str, definition: Definition) -> Result<bool> {
         self.prepare_recovery(name, &definition).await?;
+        if let Some(prefix) = definition.public_prefix() {
+            // A prefix is for good, so a creation that will be refused must leave none behind.
+            self.check_hides_no_row(name, &definition).await?;
+            self.prefixes().prepare(name, prefix).await?;
+        }
         let is_new =
             self.write(name, None, &NamespaceRecord::pending(&definition)).await?.is_some();
         let entry = self.get(name).await?;
@@ -190,6 +201,7 @@ impl Namespaces {
             if is_taken_over { definition.with_origin(origin.clone()) } else { definition };
         // An application goes on creating it at each start, whatever gap an operator has since set.
         let stored = &entry.namespace.definition;
+        let definition = Prefixes::adopt(name, definition, stored)?;
         let is_same_gap =
             definition.stated_gap().is_none_or(|gap| stored.failover_gap() == Some(gap));
         if !is_same_gap || *stored != definition.clone().with_stated_gap(stored.stated_gap()) {
@@ -250,6 +262,21 @@ impl Namespaces {
 
         self.write_gap(name, Some(gap)).await?;
         // The edit is what makes running nodes take the namespace in again.
+        self.edit(name, |_| {}).await
+    }
+
+    pub async fn set_prefix(&self, name: &str, prefix: &str) -> Result<Entry> {
+        let entry = self.get(name).await?;
+        entry.check_active()?;
+        if entry.is_shared() {
+            refuse!(
+                Conflict,
+                "`{name}` is {}, and has no public IDs; move it into the store with `snowmint import`",
+                entry.namespace.definition.origin()
+            );
+        }
+        entry.namespace.definition.check_may_take_prefix(name, prefix)?;
+        self.prefixes().set(name, prefix).await?;
         self.edit(name, |_| {}).await
     }
 

@@ -8,6 +8,7 @@ use crate::entry::Entry;
 /// Writes again each `create`, `alter`, `advance` and `retire` of `known` that the store has lost.
 pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
     let known: Vec<_> = known.iter().filter(|entry| !entry.is_shared()).collect();
+    ledger.namespaces.prefixes().put_back(&known).await?;
     let names: Vec<_> = known.iter().map(|entry| entry.namespace.name.clone()).collect();
     let mut has_changed = false;
     for (known, stored) in known.into_iter().zip(ledger.namespaces.get_many(&names).await?) {

@@ -26,6 +26,11 @@ pub(crate) const NAMESPACES: &str = "namespaces";
 pub(crate) const GENERATION: &str = "generation";
 pub(crate) const FAILOVER: &str = "failover";
 pub(crate) const IMPORTS: &str = "imports";
+/// The store's one secret. No remote node may read it.
+pub(crate) const SECRET: &str = "secret";
+pub(crate) const PUBLIC: &str = "public";
+/// Never stored: a server makes these records up for remote nodes.
+pub(crate) const CODECS: &str = "codecs";
 pub(crate) const NODES: &str = "nodes";
 pub(crate) const SLOTS: &str = "slots";
 /// The folder of the counters that IDs come from.
@@ -39,6 +44,10 @@ pub(crate) fn namespace_key(name: &str) -> String {
 
 pub(crate) fn failover_key(name: &str) -> String {
     format!("{FAILOVER}/{name}")
+}
+
+pub(crate) fn prefix_key(name: &str) -> String {
+    format!("{PUBLIC}/{name}")
 }
 
 /// How the record under `generation` starts while it is this one.
@@ -202,6 +211,33 @@ pub(crate) struct SourceLineage {
 pub(crate) struct Skip {
     pub from: u64,
     pub to: u64,
+}
+
+/// Under `secret`. The fingerprint shows a key that was damaged and still looks like one.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SecretRecord {
+    /// In hexadecimal.
+    pub key: String,
+    pub fingerprint: String,
+}
+
+/// Under `public/NAME`, and written once. A field that this release does not know might change the text.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PrefixRecord {
+    pub prefix: String,
+    /// That of the store's key, so that no other key is ever taken for it.
+    pub fingerprint: String,
+}
+
+/// Under `codecs/NAME`: all that a remote node needs for one namespace's public IDs.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CodecRecord {
+    pub prefix: String,
+    /// The namespace's own, in hexadecimal.
+    pub key: String,
 }
 
 /// Under `slots/NAME/WORKER`.

@@ -16,7 +16,7 @@ use super::{
     Ledger, StoreClient,
     records::{
         FAILOVER, FORMAT, FORMAT_OF_A_MOVE, GENERATION, IDS, IMPORTS, Identity, Move, NAMESPACES,
-        STORE, WORKERS, generation_prefix, namespace_key, slot_folder,
+        PUBLIC, SECRET, STORE, WORKERS, generation_prefix, namespace_key, prefix_key, slot_folder,
     },
 };
 use crate::{
@@ -84,7 +84,12 @@ impl Relocation<'_> {
     async fn check_unused(&self, is_in_a_move: bool) -> Result<()> {
         let names = self.new.list(NAMESPACES).await?;
         let has_slots = !self.new.list(&slot_folder(DEFAULT_NAMESPACE)).await?.is_empty();
-        if is_in_a_move || has_slots || names.iter().any(|name| name != DEFAULT_NAMESPACE) {
+        let has_public_ids = !self.new.list(PUBLIC).await?.is_empty();
+        if is_in_a_move
+            || has_slots
+            || has_public_ids
+            || names.iter().any(|name| name != DEFAULT_NAMESPACE)
+        {
             let new = self.new.address();
             refuse!(
                 Conflict,
@@ -169,6 +174,10 @@ impl Relocation<'_> {
             (copy.old.list(NAMESPACES).await?, copy.old.list(FAILOVER).await?);
         for name in namespaces.into_iter().chain(recovered).collect::<BTreeSet<_>>() {
             copy.namespace(&name, &last, &next).await?;
+        }
+        copy.record(SECRET, |_| {}).await?;
+        for name in copy.old.list(PUBLIC).await? {
+            copy.record(&prefix_key(&name), |_| {}).await?;
         }
         // A list is not fenced, so this shows that none came from another server.
         copy.old.read_text(&[STORE.to_owned()]).await?;

@@ -3,6 +3,7 @@
 mod admin;
 mod check;
 mod interop;
+mod public;
 mod recovery;
 mod relocation;
 #[cfg(feature = "__authorize")]
@@ -46,6 +47,7 @@ pub struct Mint(Arc<Owner>);
 struct Owner {
     keeper: Arc<Keeper>,
     interop: Arc<Interop>,
+    codecs: public::Codecs,
     #[cfg(feature = "__authorize")]
     authorizer: Arc<crate::authorize::Authorizer>,
     work: AbortHandle,
@@ -237,6 +239,7 @@ impl Owner {
             keeper,
             interop,
             work,
+            codecs: Default::default(),
             closed: Arc::default(),
             fork_generation,
             threads: None,

@@ -37,6 +37,7 @@ pub fn add_to(suite: &mut Suite) {
         nodes_starting_together_share_no_id,
         ids_go_on_rising_after_a_clean_stop,
         counter_rises_across_nodes,
+        nodes_starting_together_agree_on_public_ids,
         impossible_definitions_are_named,
         last_ids_are_issued_and_then_the_end_is_named
     );
@@ -246,4 +247,17 @@ fn read_only_server_is_named(server: &Server) {
     for (name, _) in KINDS {
         refused(mint.generator(name).and_then(|it| it.next_id()), StoreRefused, "is read-only");
     }
+}
+
+fn nodes_starting_together_agree_on_public_ids(server: &Server) {
+    let (url, start) = (server.url(&server.fresh_name()), Barrier::new(3));
+    let text = || {
+        start.wait();
+        let mint = open_without_time_outs(&url);
+        mint.create("orders", Definition::segment().with_public_prefix("ord")).unwrap();
+        mint.public_codec("orders").unwrap().encode(Id::MAX)
+    };
+    let texts = thread::scope(|scope| [(); 3].map(|()| scope.spawn(text)).map(|it| it.join()));
+    let later = open_without_time_outs(&url).public_codec("orders").unwrap();
+    assert_eq!(texts.map(|text| later.decode(&text.unwrap()).unwrap()), [Id::MAX; 3]);
 }

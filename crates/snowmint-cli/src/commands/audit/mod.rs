@@ -19,6 +19,7 @@ use crate::{
     failure::{Failure, Outcome},
     input::{IdReader, InputArgs},
     layout_args::LayoutSource,
+    notation,
     output::{Style, counted},
 };
 
@@ -47,18 +48,21 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let definition = self.source.definition(config)?.unwrap_or_else(Definition::snowflake);
+        let notation =
+            &notation::open(config, self.source.namespace.as_deref(), self.input.format)?;
         let progress = self.progress_bar();
         let mut collection = Collection::new(self.limit);
         for path in &self.files {
             let name = if is_stdin(path) { "stdin".into() } else { path.to_string_lossy() };
             let bytes = progress.wrap_read(open(path)?);
-            collection.read(&name, IdReader::new(&name, bytes, &self.input))?;
+            collection
+                .read(&name, IdReader::new(&name, bytes, notation, self.input.column.as_deref()))?;
         }
         progress.set_message("sorting");
         let auditor = Auditor {
             collection: &collection,
             definition: &definition,
-            format: self.input.format,
+            notation,
             limit: self.limit,
         };
         let report = auditor.report(self.shards, now_ms());

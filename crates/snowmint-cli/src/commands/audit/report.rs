@@ -1,7 +1,7 @@
 //! What is wrong with a collection of IDs.
 
 use serde::Serialize;
-use snowmint::{__private::DefinitionExt, Decoded, Definition, Format, Shards};
+use snowmint::{__private::DefinitionExt, __private::Notation, Decoded, Definition, Shards};
 
 use super::collection::{Collection, Place, Tally, Unreadable};
 
@@ -67,7 +67,7 @@ pub struct Histogram {
 pub struct Auditor<'a> {
     pub collection: &'a Collection,
     pub definition: &'a Definition,
-    pub format: Format,
+    pub notation: &'a Notation,
     pub limit: usize,
 }
 
@@ -79,7 +79,7 @@ impl<'a> Auditor<'a> {
             layout: self.definition.layout().map(ToString::to_string),
             empty: self.collection.empty,
             unreadable: &self.collection.unreadable,
-            looks_rounded: self.format == Format::Decimal && look_rounded(ids),
+            looks_rounded: self.notation.is_decimal() && look_rounded(ids),
             duplicates: self.duplicates(),
             steps_backward: self.steps_backward(),
             impossible_times: self.impossible_times(now_ms),
@@ -144,7 +144,11 @@ impl<'a> Auditor<'a> {
     }
 
     fn describe(&self, id: u64) -> Described<'a> {
-        Described { id: self.format.encode(id).to_string(), decoded: self.definition.decode(id) }
+        // It was read in this notation, and so can be written in it.
+        Described {
+            id: self.notation.write(id).unwrap_or_default(),
+            decoded: self.definition.decode(id),
+        }
     }
 }
 

@@ -1,17 +1,24 @@
 mod parse_uid;
 mod text;
 
-use std::io::{self, BufWriter, Write};
+use std::{
+    io::{self, BufWriter, Write},
+    mem,
+};
 
 use serde::Serialize;
-use snowmint::{Decoded, Definition, Layout};
+use snowmint::{
+    __private::{Form, Notation, looks_public},
+    Decoded, Definition, Layout,
+};
 
 use super::now_ms;
 use crate::{
     config::Config,
     failure::{Failure, Outcome},
-    input::{Entry, IdReader, InputArgs},
+    input::{self, InputArgs},
     layout_args::LayoutSource,
+    notation,
     output::Style,
 };
 
@@ -54,51 +61,58 @@ impl Args {
             let advice = "--parse-uid needs the generator's --layout and --epoch, or a --namespace";
             return Err(Failure::Misuse(advice.to_owned()));
         }
+        let form = self.form(named.as_ref());
+        let notation = &notation::open(config, self.source.namespace.as_deref(), form)?;
         let presets = if named.is_some() { Vec::new() } else { Layout::presets().collect() };
         let definition = &named.unwrap_or_else(Definition::snowflake);
-        let layout = self.source.layout_in(definition)?;
-        let decoder = Decoder { definition, layout, presets, now_ms: now_ms() };
         let mut out = BufWriter::new(io::stdout().lock());
-        if self.ids.is_empty() || self.ids == ["-"] {
-            self.decode_stream(&decoder, &mut out)?;
+        if definition.layout().is_none() && form == Form::Public && !self.parse_uid {
+            return self.each(notation, &mut out, |id, out| match self.style.json {
+                true => writeln!(out, r#"{{"id":"{id}"}}"#),
+                false => writeln!(out, "{id}"),
+            });
+        }
+        let layout = self.source.layout_in(definition)?;
+        let decoder = &Decoder { definition, layout, presets, now_ms: now_ms() };
+        if self.style.json {
+            self.each(notation, &mut out, |id, out| decoder.write_json(id, out))
+        } else if self.parse_uid {
+            self.each(notation, &mut out, |id, out| parse_uid::write(decoder.decode(id), out))
+        } else if input::means_stdin(&self.ids) {
+            let mut table = text::StreamTable::new(decoder);
+            self.each(notation, &mut out, |id, out| table.write_row(id, out))?;
+            table.finish(&mut out).and_then(|()| out.flush()).map_err(Failure::of_output)
         } else {
-            self.decode_arguments(&decoder, &mut out)?;
+            let mut gap = "";
+            self.each(notation, &mut out, |id, out| {
+                write!(out, "{}{}", mem::replace(&mut gap, "\n"), text::in_full(decoder, id))
+            })
         }
-        out.flush().map_err(Failure::of_output)
     }
 
-    fn decode_arguments(&self, decoder: &Decoder, out: &mut impl Write) -> Outcome {
-        let ids = self.ids.iter().map(|text| self.input.format.parse(text.trim()));
-        for (index, id) in ids.collect::<Result<Vec<_>, _>>()?.into_iter().enumerate() {
-            let written = if self.style.json {
-                decoder.write_json(id, out)
-            } else if self.parse_uid {
-                parse_uid::write(decoder.decode(id), out)
-            } else {
-                write!(out, "{}{}", if index > 0 { "\n" } else { "" }, text::in_full(decoder, id))
-            };
-            written.map_err(Failure::of_output)?;
+    /// A public ID needs no `--format`, if it could not have been meant as anything else.
+    fn form(&self, named: Option<&Definition>) -> Form {
+        let mut texts = self.ids.iter().map(|text| text.trim());
+        let is_public = match named.filter(|definition| definition.public_prefix().is_some()) {
+            Some(it) => {
+                it.layout().is_none() || texts.any(|it| it.starts_with(char::is_alphabetic))
+            }
+            None => texts.any(|text| looks_public(text.as_bytes())),
+        };
+        match self.input.format {
+            form if form == Form::default() && is_public => Form::Public,
+            form => form,
         }
-        Ok(())
     }
 
-    fn decode_stream(&self, decoder: &Decoder, out: &mut impl Write) -> Outcome {
-        let mut reader = IdReader::new("stdin", io::stdin().lock(), &self.input);
-        let mut table = text::StreamTable::new(decoder);
-        while let Some(entry) = reader.next_entry()? {
-            let written = match entry {
-                Entry::Id(id) if self.style.json => decoder.write_json(id, out),
-                Entry::Id(id) if self.parse_uid => parse_uid::write(decoder.decode(id), out),
-                Entry::Id(id) => table.write_row(id, out),
-                Entry::Empty => Ok(()),
-                Entry::Unreadable(reason) => return Err(reader.refused(&reason)),
-            };
-            // Whoever types or pipes IDs in sees each answer before the next is awaited.
-            let flushed =
-                written.and_then(|()| if reader.is_drained() { out.flush() } else { Ok(()) });
-            flushed.map_err(Failure::of_output)?;
-        }
-        table.finish(out).map_err(Failure::of_output)
+    fn each<W: Write>(
+        &self,
+        notation: &Notation,
+        out: &mut W,
+        mut write: impl FnMut(u64, &mut W) -> io::Result<()>,
+    ) -> Outcome {
+        let write = |id, out: &mut W| write(id, out).map_err(Failure::of_output);
+        input::for_each_id(&self.ids, notation, self.input.column.as_deref(), out, write)
     }
 }
 

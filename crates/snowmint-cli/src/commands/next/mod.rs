@@ -2,14 +2,14 @@ mod printer;
 
 use printer::Printer;
 use snowmint::{
-    __private::{GeneratorExt, MintExt, RoutedExt, ShardsExt},
-    Format, Id, Kind, Mint, Routed, Shards,
+    __private::{Form, GeneratorExt, MintExt, RoutedExt, ShardsExt},
+    Id, Kind, Mint, Routed, Shards,
 };
 
 use crate::{
     config::{Config, keys},
     failure::Outcome,
-    signals,
+    notation, signals,
 };
 
 /// The most IDs drawn at a time. Few enough to stay in the processor's cache.
@@ -28,9 +28,9 @@ pub struct Args {
     #[arg(short = 'n', long, default_value_t = 1, value_parser = parse_count)]
     #[arg(allow_negative_numbers = true)]
     count: u64,
-    /// How to write them: decimal, hex, base32, base36 or base62
+    /// How to write them: decimal, hex, base32, base36, base62 or public
     #[arg(long, value_name = "FORM", default_value_t)]
-    format: Format,
+    format: Form,
     /// How many shards there are; an ID's shard is `id % N`
     #[arg(long, value_name = "N", requires = "into")]
     shards: Option<u64>,
@@ -55,7 +55,7 @@ impl Args {
         }
         let outcome = config.with_mint(|mint| {
             signals::close_on_signal(mint.clone())?;
-            let mut printer = Printer::new(self.format);
+            let mut printer = Printer::new(notation::of(mint, &self.name, self.format)?);
             match mint.definition(&self.name)?.kind() {
                 Kind::Snowflake => self.draw(mint, shards, &mut printer),
                 _ => self.reserve(mint, shards, &mut printer),

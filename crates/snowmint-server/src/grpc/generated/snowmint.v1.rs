@@ -66,3 +66,29 @@ pub struct DecodeResponse {
     #[prost(bool, tag = "5")]
     pub fallback: bool,
 }
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct EncodePublicIdsRequest {
+    /// A namespace that has public IDs.
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    /// Up to 256.
+    #[prost(int64, repeated, tag = "2")]
+    pub ids: ::prost::alloc::vec::Vec<i64>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct DecodePublicIdsRequest {
+    /// A namespace that has public IDs.
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    /// Up to 256, such as "ord_5k3v0c8w1r7m2x9b4n6t0q8hjd".
+    #[prost(string, repeated, tag = "2")]
+    pub public_ids: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+}
+/// The same IDs in both forms, and in the same order.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct PublicIds {
+    #[prost(int64, repeated, tag = "1")]
+    pub ids: ::prost::alloc::vec::Vec<i64>,
+    #[prost(string, repeated, tag = "2")]
+    pub public_ids: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+}

@@ -4,6 +4,7 @@ mod damage;
 mod fail_over;
 mod guard;
 mod library;
+mod public;
 mod recovery;
 mod slot_limit;
 

@@ -2,6 +2,7 @@
 
 mod damage;
 mod failover;
+mod public;
 
 use pollster::block_on;
 use snowmint_core::{
@@ -65,6 +66,7 @@ impl Mint {
             let mut findings = interop::findings(ledger, &interop, &known, now_ms).await;
             findings.extend(of_settings(&keeper, &names, &known));
             findings.extend(failover::of_namespaces(ledger, &known).await);
+            findings.extend(public::of_store(ledger).await?);
             for entry in entries {
                 let status = match entry {
                     Ok(entry) if entry.namespace.is_retired => continue,
