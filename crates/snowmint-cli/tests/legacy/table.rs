@@ -19,6 +19,7 @@ pub const TESTS: Tests = named![
     name_in_both_store_and_table_is_refused,
     restored_table_repeats_nothing_where_a_store_has_its_lineage,
     recover_makes_rows_skip_and_a_move_keeps_what_is_known_of_them,
+    record_of_a_rows_lineage_keeps_its_meaning,
 ];
 
 fn ranges_never_overlap_those_of_live_leaf_nodes(server: &Server) {
@@ -164,4 +165,18 @@ fn recover_makes_rows_skip_and_a_move_keeps_what_is_known_of_them(server: &Serve
     );
     let moved = Mint::open_with(&new, settings()).unwrap();
     assert_eq!(moved.reserve("orders", 1).unwrap(), 10_000_002..=10_000_002);
+}
+
+/// This text is the stored format, and is never to be updated.
+fn record_of_a_rows_lineage_keeps_its_meaning(server: &Server) {
+    let leaf = Database::of_leaf(server, "('orders', 1, 10)");
+    let store = server.fresh_name();
+    let mint =
+        Mint::open_with(&server.url(&store), patient().segment_table(&leaf.table_url())).unwrap();
+    let record = r#"{"ids":{"from":1,"to":501},"source":{"text":"another","timeline":0,"generation":0,"gaps":0}}"#;
+    server.sql(
+        &store,
+        &format!("INSERT INTO snowmint_records VALUES ('failover/orders', 0, 0, '{record}')"),
+    );
+    assert_eq!(mint.reserve("orders", 1).unwrap(), 10_000_501..=10_000_501);
 }

@@ -51,25 +51,28 @@ impl Request<'_> {
         last: Option<u64>,
         limit: u64,
     ) -> Result<u64> {
+        let is_own = |entry: &Stored<Option<QuotaEntry>>| {
+            entry.value.as_ref().is_some_and(|it| it.is_for_same_claim(wanted))
+        };
         if let Some(last) = last.filter(|&last| last < limit)
             && let Some(entry) =
-                self.ledger.client.read_one::<QuotaEntry>(&self.entry_key(last)).await?
-            && entry.value.is_for_same_claim(wanted)
+                self.ledger.client.read_each(&[self.entry_key(last)]).await?.remove(0)
+            && is_own(&entry)
         {
             return Ok(last);
         }
         for first in (0..limit).step_by(PAGE as usize) {
             let numbers = first..limit.min(first.saturating_add(PAGE));
             let keys: Vec<_> = numbers.clone().map(|number| self.entry_key(number)).collect();
-            let entries = self.ledger.client.read::<QuotaEntry>(&keys).await?;
-            let is_own = |entry: &Stored<QuotaEntry>| entry.value.is_for_same_claim(wanted);
+            // A damaged entry is free: its claim takes another at its next renewal.
+            let entries = self.ledger.client.read_each::<QuotaEntry>(&keys).await?;
             if let Some(own) = entries.iter().position(|entry| entry.as_ref().is_some_and(is_own)) {
                 return Ok(first + own as u64);
             }
             let taken = self.taken(&entries).await?;
             for ((number, key), entry) in numbers.zip(&keys).zip(&entries) {
                 let is_free =
-                    entry.as_ref().is_none_or(|entry| !taken.contains(&&entry.value.claim));
+                    entry.iter().flat_map(|it| &it.value).all(|it| !taken.contains(&&it.claim));
                 let version = entry.as_ref().map(|entry| entry.version);
                 if is_free && self.ledger.client.write(key, version, wanted).await?.is_some() {
                     return Ok(number);
@@ -87,9 +90,9 @@ impl Request<'_> {
     /// The claims that still need their entries.
     async fn taken<'s>(
         &self,
-        entries: &'s [Option<Stored<QuotaEntry>>],
+        entries: &'s [Option<Stored<Option<QuotaEntry>>>],
     ) -> Result<Vec<&'s String>> {
-        let entries: Vec<_> = entries.iter().flatten().map(|entry| &entry.value).collect();
+        let entries: Vec<_> = entries.iter().flatten().flat_map(|entry| &entry.value).collect();
         let keys: Vec<_> = entries.iter().map(|entry| entry.slot.clone()).collect();
         let slots = self.ledger.client.read_each::<Slot>(&keys).await?;
         let live = self

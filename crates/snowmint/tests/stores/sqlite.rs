@@ -36,6 +36,7 @@ pub fn add_to(suite: &mut Suite) {
         file_that_was_deleted_after_a_clean_stop_is_made_anew,
         file_with_a_hard_link_is_refused_under_both_names,
         symbolic_link_leads_to_the_same_log,
+        mark_and_its_row_keep_their_meaning,
         forked_child_cannot_open_what_its_parent_has_open,
     ];
     for (name, test) in tests {
@@ -210,6 +211,25 @@ async fn symbolic_link_leads_to_the_same_log(file: &Path) {
     stores[0].raise("orders", 0).await.unwrap();
     for (sum, store) in (1..5).zip(stores.iter().cycle()) {
         assert_eq!(store.add("orders", 1, 9).await.unwrap(), Some(sum));
+    }
+}
+
+/// These texts are the stored format, and are never to be updated.
+async fn mark_and_its_row_keep_their_meaning(file: &Path) {
+    use std::os::unix::fs::MetadataExt;
+
+    prepared(&url(file)).await.close().await;
+    let mut connection =
+        <sqlx::SqliteConnection as sqlx::Connection>::connect(&url(file)).await.unwrap();
+    let row = "INSERT INTO snowmint_counters VALUES ('#lineage/00000000000000aa', 17)";
+    sqlx::raw_sql(row).execute(&mut connection).await.unwrap();
+    let inode = fs::metadata(file).unwrap().ino();
+    for (changes, is_same) in [("11", true), ("12", false)] {
+        let mark =
+            format!("00000000000000aa {inode:016x} 0000000000000000 00000000000000{changes}\n");
+        fs::write(file.with_file_name("ids.db-mark"), mark).unwrap();
+        let lineage = prepared(&url(file)).await.lineage().await.unwrap().unwrap();
+        assert_eq!(lineage.text == "00000000000000aa", is_same);
     }
 }
 

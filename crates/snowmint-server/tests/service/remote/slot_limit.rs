@@ -1,9 +1,9 @@
 use std::thread;
 
-use snowmint::ErrorKind::WorkerUnavailable;
+use snowmint::{__private::MintExt, ErrorKind::WorkerUnavailable};
 
 use super::{Raw, Site, refused};
-use crate::support::eventually;
+use crate::support::{block_on, eventually};
 
 const FULL: &str = "token \"small\" holds all of its 2 slots";
 
@@ -51,4 +51,16 @@ fn a_node_waits_for_a_slot_of_its_token_in_any_namespace() {
     assert!(!waiting.is_finished());
     first.close().unwrap();
     waiting.join().unwrap().unwrap();
+}
+
+#[test]
+fn a_damaged_count_of_a_slot_stops_no_node() {
+    let site = Site::start();
+    let (raw, store) = (site.raw("small"), site.mint.store());
+    assert!(raw.hold(1, 1, 9).unwrap());
+    let owner = raw.read("slots/shop.events/1").unwrap().unwrap().1["owner"].take();
+    let key = format!("seats/{}/0", owner.as_str().unwrap());
+    block_on(store.write(&key, Some(0), "{")).unwrap().unwrap();
+    assert!(raw.hold(1, 1, 10).unwrap() && raw.hold(2, 2, 9).unwrap());
+    refused(raw.hold(3, 3, 9), WorkerUnavailable, FULL);
 }
