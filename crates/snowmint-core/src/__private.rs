@@ -9,6 +9,7 @@ use crate::{
     Definition, Format, Id, KindOption, Layout, Origin, PublicCodec, Result, Shards,
     rules::EventKind,
 };
+pub use crate::codec::pattern::{Calendar, Pattern, Template, Unit};
 
 /// Declares a trait through which other crates reach a type's crate-private methods.
 #[macro_export]
@@ -32,6 +33,7 @@ macro_rules! expose {
 }
 
 expose!(DefinitionExt for Definition {
+    fn calendar(self: &Self) -> Result<Calendar>;
     fn checked(self: Self) -> Result<Self>;
     fn check_may_take_prefix(self: &Self, name: &str, prefix: &str) -> Result<()>;
     fn claimable_workers(self: &Self, layout: &Layout) -> RangeInclusive<u64>;
@@ -41,6 +43,8 @@ expose!(DefinitionExt for Definition {
     fn may_become(self: &Self, new: &Self) -> bool;
     fn origin(self: &Self) -> &Origin;
     fn stated_gap(self: &Self) -> Option<u64>;
+    fn step_in_use(self: &Self) -> Option<u64>;
+    fn with_pattern(self: Self, pattern: &str) -> Self;
     fn with_stated_gap(self: Self, gap: Option<u64>) -> Self;
     fn takes(self: &Self, option: KindOption) -> bool;
     fn with_origin(self: Self, origin: Origin) -> Self;

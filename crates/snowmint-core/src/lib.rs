@@ -16,7 +16,7 @@ pub mod rules;
 mod shards;
 pub mod time;
 
-pub use codec::{Encoded, Format, PublicCodec, PublicId};
+pub use codec::{Encoded, Format, PublicCodec, PublicId, pattern::SerialParts};
 pub use definition::{
     DEFAULT_NAMESPACE, Definition, Kind, KindOption, Origin, check_name, creation,
 };

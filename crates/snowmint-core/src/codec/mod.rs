@@ -5,6 +5,7 @@ mod notation;
 mod prefix;
 mod public;
 mod store_key;
+pub(crate) mod pattern;
 
 pub(crate) use format::quote;
 pub use format::{Encoded, Format};

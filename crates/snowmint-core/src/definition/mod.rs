@@ -10,6 +10,7 @@ mod origin;
 mod public;
 mod report;
 mod segment;
+mod serial;
 mod snowflake;
 
 use std::{fmt, str::FromStr};
@@ -34,16 +35,19 @@ pub enum Kind {
     Segment,
     /// Numbers that rise strictly across all nodes, at one store call a request.
     Counter,
+    /// Texts for people, whose number starts again in each period, for each scope.
+    Serial,
 }
 
 impl Kind {
-    const ALL: [Self; 3] = [Self::Snowflake, Self::Segment, Self::Counter];
+    const ALL: [Self; 4] = [Self::Snowflake, Self::Segment, Self::Counter, Self::Serial];
 
     fn spec(self) -> &'static Spec {
         match self {
             Self::Snowflake => &snowflake::SPEC,
             Self::Segment => &segment::SPEC,
             Self::Counter => &counter::SPEC,
+ Self::Serial => &serial::SPEC,
         }
     }
 }
@@ -69,9 +73,7 @@ pub enum KindOption {
     Once,
     WorkerRange,
     Start,
-    Step,
-    MaxStep,
-}
+    Step, MaxStep, Pattern, Zone, }
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -110,8 +112,7 @@ pub struct Definition {
     worker_range: Option<(u64, u64)>,
     start: Option<u64>,
     step: Option<u64>,
-    max_step: Option<u64>,
-    js_safe: bool,
+    max_step: Option<u64>, pattern: Option<String>, zone: Option<String>, js_safe: bool,
     /// Unset unless it was stated, so that `create` can leave it out of its comparison.
     failover_gap: Option<u64>,
     public_prefix: Option<String>,
@@ -129,7 +130,7 @@ impl Definition {
             worker_range: None,
             start: None,
             step: None,
-            max_step: None,
+            max_step: None,pattern: None, zone: None,
             js_safe: false,
             failover_gap: None,
             public_prefix: None,
@@ -153,8 +154,11 @@ impl Definition {
         self.last_id() <= Id::MAX_JS_SAFE
     }
 
-    /// The highest ID that the namespace could ever issue.
+    /// The highest ID that the namespace could ever issue. For a serial, a period's highest number.
     pub fn last_id(&self) -> Id {
+        if self.pattern.is_some() && let Ok(pattern) = self.parsed_pattern() {
+            return Id::from_granted(pattern.stride() - 1);
+        }
         match &self.layout {
             Some(layout) => {
                 let bits: u32 = layout.fields().iter().map(|field| field.bits()).sum();
@@ -211,7 +215,7 @@ impl Definition {
             (KindOption::WorkerRange, "worker-range", self.worker_range.is_some()),
             (KindOption::Start, "start", self.start.is_some()),
             (KindOption::Step, "step", self.step.is_some()),
-            (KindOption::MaxStep, "max-step", self.max_step.is_some()),
+            (KindOption::MaxStep, "max-step", self.max_step.is_some()),(KindOption::Pattern, "pattern", self.pattern.is_some()), (KindOption::Zone, "zone", self.zone.is_some()),
         ] {
             if is_given && !self.takes(option) {
                 refuse!(

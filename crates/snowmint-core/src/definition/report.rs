@@ -37,6 +37,12 @@ pub(crate) struct Report {
     step: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_step: Option<u64>,
+    /// A serial's text, such as `SO-{scope}-{yyyy}{MM}{dd}-{n:6}`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pattern: Option<String>,
+    /// The time zone of a serial's dates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    zone: Option<String>,
     /// How many numbers a recovery skips, in decimal.
     #[serde(skip_serializing_if = "Option::is_none")]
     failover_gap: Option<String>,
@@ -64,7 +70,7 @@ impl Report {
             once: takes(KindOption::Once).then_some(definition.once),
             worker_range: definition.worker_range.map(|(first, last)| format!("{first}-{last}")),
             start: takes(KindOption::Start).then(|| definition.start().to_string()),
-            step: takes(KindOption::Step).then(|| definition.step()),
+            step: definition.step_in_use(), pattern: definition.pattern.clone(), zone: definition.zone().map(str::to_owned),
             max_step: takes(KindOption::MaxStep).then(|| definition.max_step()),
             failover_gap: definition.failover_gap().map(|gap| gap.to_string()),
             public: definition.public_prefix.clone(),
@@ -86,7 +92,9 @@ impl fmt::Display for Definition {
         let flag = |name: &str, is_set: bool| is_set.then(|| name.to_owned());
         let options = [
             self.layout().map(|layout| format!("layout {layout}")),
-            worker_range.map(|workers| format!("worker-range {workers}")),
+            self.pattern().map(|pattern| format!("pattern {pattern}")),
+ self.zone().map(|zone| format!("zone {zone}")),
+worker_range.map(|workers| format!("worker-range {workers}")),
             start.map(|start| format!("start {start}")),
             step.map(|step| format!("step {step}")),
             max_step.map(|max_step| format!("max-step {max_step}")),

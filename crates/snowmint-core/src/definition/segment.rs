@@ -23,7 +23,7 @@ impl Definition {
         Self::new(Kind::Segment)
     }
 
-    /// Segment: the smallest range that a node reserves.
+    /// Segment: the smallest range that a node reserves. Serial: the range that it holds of a scope.
     #[must_use]
     pub fn with_step(self, step: u64) -> Self {
         Self { step: Some(step), ..self }

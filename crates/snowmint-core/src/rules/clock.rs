@@ -178,6 +178,11 @@ impl ClockWatch {
         if self.store_has_own_clock { offset_us - self.store_offset_us } else { 0 }
     }
 
+    /// Whether the store's clock is a second opinion on the time.
+    pub fn store_has_own_clock(&self) -> bool {
+        self.store_has_own_clock
+    }
+
     /// Whether the clock was ever within `max-skew` of the store's. Until then, no slot is claimed.
     pub fn has_ever_agreed(&self) -> bool {
         self.has_ever_agreed

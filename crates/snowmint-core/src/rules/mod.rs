@@ -11,6 +11,7 @@ mod generation;
 mod notice;
 mod ring;
 mod segment;
+mod serial;
 mod snowflake;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ pub use generation::{FailoverPolicy, Generation, Sighting, Verdict};
 pub use notice::{EventKind, Notice};
 pub use ring::Run;
 pub use segment::{Fetch, Ranges};
+pub use serial::{PeriodSkip, agreed_period};
 pub use snowflake::{
     DEFAULT_HORIZON_US, Grant, Horizon, OnExhaustion, OnRollback, Policy, Pool, SequenceStart,
     SlotRequest, StoreRequest, Ticks, Vacancy,

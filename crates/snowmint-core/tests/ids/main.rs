@@ -7,6 +7,7 @@ mod json;
 mod layouts;
 mod plans;
 mod public;
+mod serials;
 mod shards;
 
 use proptest::test_runner::{Config, RngSeed};

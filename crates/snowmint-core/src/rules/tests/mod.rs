@@ -5,3 +5,4 @@ mod generation;
 mod notice;
 mod ring;
 mod segment;
+mod serial;
