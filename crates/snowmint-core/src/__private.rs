@@ -9,7 +9,11 @@ use crate::{
     Definition, Format, Id, KindOption, Layout, Origin, PublicCodec, Result, Shards,
     rules::EventKind,
 };
-pub use crate::codec::pattern::{Calendar, Pattern, Template, Unit};
+
+pub use crate::{
+    calendar::Calendar,
+    codec::pattern::{Pattern, Template, Unit},
+};
 
 /// Declares a trait through which other crates reach a type's crate-private methods.
 #[macro_export]

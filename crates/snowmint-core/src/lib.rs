@@ -5,6 +5,7 @@
 
 #[doc(hidden)]
 pub mod __private;
+mod calendar;
 mod codec;
 mod definition;
 mod error;

@@ -24,6 +24,13 @@ enum Command {
         #[arg(long, default_value_t = 10_000)]
         count: u64,
     },
+    /// Run the seeds of serial numbers.
+    Serials {
+        #[arg(long, default_value_t = 0)]
+        from: u64,
+        #[arg(long, default_value_t = 10_000)]
+        count: u64,
+    },
     /// Run one seed, and print all that happens.
     Replay { seed: u64 },
     /// Start a fleet at once, replace some of it, and count the store's work.
@@ -46,6 +53,11 @@ fn main() -> ExitCode {
     let has_passed = match Command::parse() {
         Command::Seeds { from, count } => {
             let summary = seeded::run_all(from..from.saturating_add(count));
+            print!("{summary}");
+            summary.has_passed()
+        }
+        Command::Serials { from, count } => {
+            let summary = seeded::serials::run_all(from..from.saturating_add(count));
             print!("{summary}");
             summary.has_passed()
         }

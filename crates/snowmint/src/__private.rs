@@ -17,8 +17,8 @@ pub use snowmint_core::{
 #[cfg(feature = "__authorize")]
 pub use crate::authorize::{Denial, RemoteCaller};
 use crate::{
-    Finding, Generator, Id, Listing, Mint, PublicCodec, Result, Routed, Settings, Severity, Shards,
-    Snapshot, Status, StoreHealth, Unreadable,
+    Compliance, Finding, Generator, Id, Listing, Mint, PublicCodec, Result, Routed, Serials,
+    Settings, Severity, Shards, Snapshot, Status, StoreHealth, Unreadable,
 };
 pub use crate::{page::Page, settings::SettingInfo};
 
@@ -35,8 +35,8 @@ pub mod interop {
 /// The stores, for tests that open one directly or wrap one in faults.
 pub mod store {
     pub use crate::store::{
-        Addition, Fault, FaultKind, Fence, Lineage, MAX_READ, MemoryStore, Outcomes, Record,
-        Rewrite, ServerUrl, Store, open, schema,
+        Addition, Fault, FaultKind, Fence, Lineage, MAX_READ, MemoryStore, Opening, Outcomes,
+        Record, Rewrite, ServerUrl, Store, open, schema,
     };
 
     /// The wire format of the remote store.
@@ -75,6 +75,9 @@ expose!(MintExt for Mint {
     fn move_to(self: &Self, url: &str, is_confirmed: bool) -> Result<Vec<String>>;
     fn max_wait(self: &Self, name: &str) -> Duration;
     fn known_codec(self: &Self, name: &str) -> Result<Option<PublicCodec>>;
+    fn advance_scopes(self: &Self, name: &str, texts: Vec<String>) -> impl Future<Output = Result<Compliance>> + Send;
+    fn scope_status(self: &Self, name: &str, scope: &str) -> impl Future<Output = Result<(Option<String>, u64)>> + Send;
+    fn admit_scope(self: &Self, name: &str, scope: &str, id: &str, limit: u64) -> impl Future<Output = Result<bool>> + Send;
     fn follow(self: &Self, name: &str) -> Result<()>;
     fn floor(self: &Self, name: &str) -> Result<u64>;
     fn start_timeout(self: &Self) -> Duration;
@@ -110,6 +113,10 @@ expose!(MintExt for Mint {
 
 expose!(RoutedExt for Routed {
     fn check_count(shards: &Shards) -> Result<()>;
+});
+
+expose!(SerialsExt for Serials {
+    fn next_integer(self: &Self, scope: &str) -> impl Future<Output = Result<i64>> + Send;
 });
 
 expose!(SettingsExt for Settings {

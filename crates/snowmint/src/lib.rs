@@ -52,7 +52,7 @@ mod settings;
 mod store;
 
 pub use finding::{Finding, Severity};
-pub use generator::{Generator, IdGenerator, Local, Routed};
+pub use generator::{Generator, IdGenerator, Local, Routed, Serials};
 pub use mint::Mint;
 pub use report::{
     Compliance, Event, GenerationStatus, Holding, Listing, Namespace, NamespaceHealth, NodeStatus,
@@ -61,7 +61,7 @@ pub use report::{
 pub use settings::{Settings, Worker};
 pub use snowmint_core::{
     Bounds, Contract, Decoded, Definition, Encoded, Error, ErrorKind, Field, Format, Id, Kind,
-    Layout, Needs, Order, Plan, PublicCodec, PublicId, Result, Shards,
+    Layout, Needs, Order, Plan, PublicCodec, PublicId, Result, SerialParts, Shards,
     rules::{EventKind, FailoverPolicy, OnExhaustion, OnRollback, SequenceStart},
 };
 #[cfg(feature = "serde")]

@@ -39,6 +39,8 @@ pub(crate) struct Node {
     pub key_in_use: OnceLock<StoreKey>,
     /// The store's clock minus elapsed time, as last heard. The true value is no lower.
     store_offset_us: AtomicI64,
+    /// Held while a new scope is counted against a token.
+    pub admitting: tokio::sync::Mutex<()>,
     journal: Mutex<Journal>,
 }
 
@@ -62,6 +64,7 @@ impl Node {
             store_offset_us: AtomicI64::new(now.wall_us - now.elapsed_us),
             key_in_use: OnceLock::new(),
             journal: Mutex::default(),
+            admitting: Default::default(),
             runtime: Handle::current(),
             settings,
             host,
@@ -99,6 +102,11 @@ impl Node {
     /// The earliest that the store's clock can read at `now`.
     pub fn store_time_us(&self, now: Reading) -> i64 {
         now.elapsed_us + self.store_offset_us.load(Relaxed)
+    }
+
+    /// The time that a serial's period goes by. A store on this host's clock would follow a false jump.
+    pub fn serial_time_us(&self, now: Reading) -> i64 {
+        if self.clock.lock().store_has_own_clock() { self.store_time_us(now) } else { now.wall_us }
     }
 
     /// Logs and counts events. No lock may be held, since a log's subscriber may draw IDs.

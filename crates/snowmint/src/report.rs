@@ -90,10 +90,13 @@ pub struct Skipped {
     pub first_id: Option<Id>,
     /// Segment and counter: the last.
     pub last_id: Option<Id>,
-    /// Snowflake: the ID time at which grants went on, in Unix milliseconds.
+    /// In Unix milliseconds. Snowflake: the ID time at which grants went on. Serial: when the last
+    /// period that skips ends.
     pub until_ms: Option<i64>,
     /// Snowflake: how many single-use workers were skipped.
     pub workers: Option<u64>,
+    /// Serial: how many numbers each scope skips in that period, in decimal.
+    pub numbers: Option<String>,
 }
 
 /// The store's record of one worker.

@@ -20,7 +20,8 @@ use crate::{
 pub struct Args {
     /// 1 to 128 letters, digits and ._:-
     name: String,
-    /// snowflake (time-ordered), segment (dense numbers) or counter (strictly rising)
+    /// snowflake (time-ordered), segment (dense numbers), counter (strictly rising) or serial
+    /// (dated texts)
     #[arg(long, default_value_t = Kind::Snowflake)]
     kind: Kind,
     #[command(flatten)]
@@ -37,6 +38,12 @@ pub struct Args {
     /// The first ID of a segment or counter [default: 1]
     #[arg(long, value_name = "N", value_parser = parse_number)]
     start: Option<u64>,
+    /// A serial's text, such as 'SO-{scope}-{yyyy}{MM}{dd}-{n:6}'
+    #[arg(long, value_name = "TEXT")]
+    pattern: Option<String>,
+    /// The time zone of a serial's dates, such as Asia/Shanghai [default: UTC]
+    #[arg(long, value_name = "NAME")]
+    zone: Option<String>,
     #[command(flatten)]
     changeable: Changeable,
     /// Stop at 2^53 - 1, the highest number that JavaScript holds exactly
@@ -102,6 +109,8 @@ impl Args {
             start,
             step,
             max_step,
+            pattern: self.pattern,
+            zone: self.zone,
             js_safe,
             failover_gap,
             public,

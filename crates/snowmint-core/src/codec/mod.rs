@@ -2,10 +2,10 @@
 
 mod format;
 mod notation;
+pub(crate) mod pattern;
 mod prefix;
 mod public;
 mod store_key;
-pub(crate) mod pattern;
 
 pub(crate) use format::quote;
 pub use format::{Encoded, Format};

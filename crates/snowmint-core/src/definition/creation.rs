@@ -20,8 +20,8 @@ pub struct Creation {
     pub start: Option<u64>,
     pub step: Option<u64>,
     pub max_step: Option<u64>,
- pub pattern: Option<String>,
- pub zone: Option<String>,
+    pub pattern: Option<String>,
+    pub zone: Option<String>,
     pub js_safe: bool,
     pub failover_gap: Option<u64>,
     pub public: Option<String>,
@@ -57,7 +57,7 @@ impl Creation {
         definition = self.worker_range.into_iter().fold(definition, Definition::with_worker_range);
         definition = self.pattern.as_deref().into_iter().fold(definition, Definition::with_pattern);
         definition = self.zone.as_deref().into_iter().fold(definition, Definition::with_zone);
-definition = self.start.into_iter().fold(definition, Definition::with_start);
+        definition = self.start.into_iter().fold(definition, Definition::with_start);
         definition = self.step.into_iter().fold(definition, Definition::with_step);
         self.max_step.into_iter().fold(definition, Definition::with_max_step).checked()
     }

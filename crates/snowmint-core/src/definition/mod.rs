@@ -47,7 +47,7 @@ impl Kind {
             Self::Snowflake => &snowflake::SPEC,
             Self::Segment => &segment::SPEC,
             Self::Counter => &counter::SPEC,
- Self::Serial => &serial::SPEC,
+            Self::Serial => &serial::SPEC,
         }
     }
 }
@@ -73,7 +73,11 @@ pub enum KindOption {
     Once,
     WorkerRange,
     Start,
-    Step, MaxStep, Pattern, Zone, }
+    Step,
+    MaxStep,
+    Pattern,
+    Zone,
+}
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -112,7 +116,10 @@ pub struct Definition {
     worker_range: Option<(u64, u64)>,
     start: Option<u64>,
     step: Option<u64>,
-    max_step: Option<u64>, pattern: Option<String>, zone: Option<String>, js_safe: bool,
+    max_step: Option<u64>,
+    pattern: Option<String>,
+    zone: Option<String>,
+    js_safe: bool,
     /// Unset unless it was stated, so that `create` can leave it out of its comparison.
     failover_gap: Option<u64>,
     public_prefix: Option<String>,
@@ -130,7 +137,9 @@ impl Definition {
             worker_range: None,
             start: None,
             step: None,
-            max_step: None,pattern: None, zone: None,
+            max_step: None,
+            pattern: None,
+            zone: None,
             js_safe: false,
             failover_gap: None,
             public_prefix: None,
@@ -151,12 +160,14 @@ impl Definition {
 
     /// Whether no ID can pass 2^53 − 1.
     pub fn is_js_safe(&self) -> bool {
-        self.last_id() <= Id::MAX_JS_SAFE
+        self.pattern.is_none() && self.last_id() <= Id::MAX_JS_SAFE
     }
 
     /// The highest ID that the namespace could ever issue. For a serial, a period's highest number.
     pub fn last_id(&self) -> Id {
-        if self.pattern.is_some() && let Ok(pattern) = self.parsed_pattern() {
+        if self.pattern.is_some()
+            && let Ok(pattern) = self.parsed_pattern()
+        {
             return Id::from_granted(pattern.stride() - 1);
         }
         match &self.layout {
@@ -215,7 +226,9 @@ impl Definition {
             (KindOption::WorkerRange, "worker-range", self.worker_range.is_some()),
             (KindOption::Start, "start", self.start.is_some()),
             (KindOption::Step, "step", self.step.is_some()),
-            (KindOption::MaxStep, "max-step", self.max_step.is_some()),(KindOption::Pattern, "pattern", self.pattern.is_some()), (KindOption::Zone, "zone", self.zone.is_some()),
+            (KindOption::MaxStep, "max-step", self.max_step.is_some()),
+            (KindOption::Pattern, "pattern", self.pattern.is_some()),
+            (KindOption::Zone, "zone", self.zone.is_some()),
         ] {
             if is_given && !self.takes(option) {
                 refuse!(

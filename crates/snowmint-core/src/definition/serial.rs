@@ -4,7 +4,9 @@
 use super::{Definition, Kind, KindOption, Spec};
 use crate::{
     Result, SerialParts,
-    codec::pattern::{Calendar, Pattern, Unit}, error, refuse,
+    calendar::Calendar,
+    codec::pattern::{Pattern, Unit},
+    error, refuse,
 };
 
 const DEFAULT_ZONE: &str = "UTC";
@@ -58,7 +60,10 @@ impl Definition {
 
     pub(super) fn parsed_pattern(&self) -> Result<Pattern> {
         let missing = || match self.kind {
-            Kind::Serial => error!(InvalidInput, "a serial namespace needs a pattern, such as SO-{{yyyy}}{{MM}}{{dd}}-{{n:6}}"),
+            Kind::Serial => error!(
+                InvalidInput,
+                "a serial namespace needs a pattern, such as SO-{{yyyy}}{{MM}}{{dd}}-{{n:6}}"
+            ),
             kind => error!(InvalidInput, "a {kind} namespace has IDs, and no serial numbers"),
         };
         self.pattern().ok_or_else(missing)?.parse()
@@ -80,21 +85,35 @@ impl Definition {
 
 fn default_gap(definition: &Definition) -> Option<u64> {
     let Ok(pattern) = definition.parsed_pattern() else { return Some(1) };
-    let for_good = MOST_SKIPPED_FOR_GOOD.max(definition.step.unwrap_or(0).saturating_mul(STEPS_IN_GAP));
-    Some((pattern.stride() / 10).min(if pattern.unit() == Unit::Never { for_good } else { u64::MAX }))
+    let for_good =
+        MOST_SKIPPED_FOR_GOOD.max(definition.step.unwrap_or(0).saturating_mul(STEPS_IN_GAP));
+    Some((pattern.stride() / 10).min(if pattern.unit() == Unit::Never {
+        for_good
+    } else {
+        u64::MAX
+    }))
 }
 
 fn complete(definition: Definition) -> Result<Definition> {
     let calendar = definition.calendar()?;
     let last = calendar.pattern.stride() - 1;
     if let Some(step) = definition.step.filter(|step| !(1..=last).contains(step)) {
-        refuse!(InvalidInput, "step {step} does not fit the pattern's {{n}}; choose from 1 to {last}");
+        refuse!(
+            InvalidInput,
+            "step {step} does not fit the pattern's {{n}}; choose from 1 to {last}"
+        );
     }
     if definition.js_safe {
-        refuse!(InvalidInput, "`js-safe` does not apply to a serial namespace, whose numbers are text; leave it out");
+        refuse!(
+            InvalidInput,
+            "`js-safe` does not apply to a serial namespace, whose numbers are text; leave it out"
+        );
     }
     if calendar.pattern.unit() == Unit::Never && calendar.zone_name() != DEFAULT_ZONE {
-        refuse!(InvalidInput, "the pattern has no date, so `zone` would have no effect; leave it out");
+        refuse!(
+            InvalidInput,
+            "the pattern has no date, so `zone` would have no effect; leave it out"
+        );
     }
     Ok(definition.with_zone(calendar.zone_name()))
 }

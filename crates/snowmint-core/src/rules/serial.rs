@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::SECOND_US;
-use crate::codec::pattern::Calendar;
+use crate::calendar::Calendar;
 
 /// A period that begins this soon after a recovery may have begun already on the old server, whose
 /// clock may be ahead, and which may take writes for a while.
@@ -42,7 +42,13 @@ impl PeriodSkip {
 
 /// The period to issue in, for a node that was in `last`. `None` if the two clocks are too far
 /// apart to tell.
-pub fn agreed_period(calendar: &Calendar, last: Option<u64>, store_us: i64, node_us: i64, max_skew_us: i64) -> Option<u64> {
+pub fn agreed_period(
+    calendar: &Calendar,
+    last: Option<u64>,
+    store_us: i64,
+    node_us: i64,
+    max_skew_us: i64,
+) -> Option<u64> {
     let (by_store, by_node) = (calendar.period_at(store_us), calendar.period_at(node_us));
     if by_store == by_node || (store_us - node_us).abs() <= max_skew_us {
         return last.max(Some(by_store));

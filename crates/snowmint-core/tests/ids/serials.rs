@@ -54,7 +54,13 @@ fn pattern_that_is_wrong_is_refused_with_the_place_and_an_example() {
 #[test]
 fn zone_scope_or_option_that_is_wrong_is_refused() {
     let orders = || Definition::serial(ORDERS);
-    for (zone, like) in [("+08:00", "Asia/Shanghai"), ("EST", "abbreviation"), ("new york", "America/New_York"), ("Asia/Berlin", "Europe/Berlin"), ("Etc/Unknown", "not known")] {
+    for (zone, like) in [
+        ("+08:00", "Asia/Shanghai"),
+        ("EST", "abbreviation"),
+        ("new york", "America/New_York"),
+        ("Asia/Berlin", "Europe/Berlin"),
+        ("Etc/Unknown", "not known"),
+    ] {
         assert_says(orders().with_zone(zone).checked(), like);
     }
     assert_says(Definition::serial("{n:3}").with_zone("Asia/Tokyo").checked(), "no date");
@@ -90,7 +96,8 @@ fn vectors_hold() {
     let list = |name: &str| vectors[name].as_array().filter(|list| !list.is_empty()).unwrap();
     for case in list("texts") {
         let text = |name: &str| case[name].as_str().unwrap_or_default();
-        let definition = Definition::serial(text("pattern")).with_zone(text("zone")).checked().unwrap();
+        let definition =
+            Definition::serial(text("pattern")).with_zone(text("zone")).checked().unwrap();
         let calendar = definition.calendar().unwrap();
         let period = calendar.period_at(case["unix_ms"].as_i64().unwrap() * 1000);
         let position = period * calendar.pattern.stride() + text("number").parse::<u64>().unwrap();
@@ -98,7 +105,10 @@ fn vectors_hold() {
         let integer = calendar.pattern.integer(position).ok().map(|it| it.to_string());
         assert_eq!(integer.as_deref(), case["integer"].as_str(), "{case}");
         let parts = definition.decode_serial(text("text")).unwrap();
-        assert_eq!((parts.scope.as_deref(), parts.period.as_deref()), (case["scope"].as_str(), case["period"].as_str()));
+        assert_eq!(
+            (parts.scope.as_deref(), parts.period.as_deref()),
+            (case["scope"].as_str(), case["period"].as_str())
+        );
         assert_eq!(parts.number.to_string(), text("number"));
     }
     for pattern in list("refused_patterns") {
@@ -113,13 +123,17 @@ fn vectors_hold() {
 /// A text that reads back as what it was written from cannot also be another's.
 #[test]
 fn any_pattern_is_refused_or_reads_back_exactly_what_it_writes() {
-    let pieces = ["{yyyy}", "{yy}{MM}", "{MM}", "{dd}", "{HH}", "{scope}", "{n:2}", "{n:12}", "1", "-", "é", "{", "}", "n:"];
+    let pieces = [
+        "{yyyy}", "{yy}{MM}", "{MM}", "{dd}", "{HH}", "{scope}", "{n:2}", "{n:12}", "1", "-", "é",
+        "{", "}", "n:",
+    ];
     let (mut rng, mut accepted) = (Rng::with_seed(1), 0);
     for _ in 0..30_000 {
         let text: String = (0..rng.usize(..7)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
         let Ok(pattern) = text.parse::<Pattern>() else { continue };
         accepted += 1;
-        let scope: String = (0..rng.usize(1..4)).filter(|_| pattern.has_scope()).map(|_| rng.digit(10)).collect();
+        let scope: String =
+            (0..rng.usize(1..4)).filter(|_| pattern.has_scope()).map(|_| rng.digit(10)).collect();
         let calendar = Definition::serial(&text).calendar().unwrap();
         let period = calendar.period_at(rng.i64(0..4_000_000_000) * 1_000_000);
         let position = period * pattern.stride() + rng.u64(1..pattern.stride());
@@ -128,7 +142,10 @@ fn any_pattern_is_refused_or_reads_back_exactly_what_it_writes() {
 
         let mut damaged: Vec<_> = written.chars().collect();
         let at = rng.usize(..damaged.len());
-        damaged.splice(at..at + rng.usize(..2), rng.choice([None, Some('9'), Some('é'), Some('+')]).flatten());
+        damaged.splice(
+            at..at + rng.usize(..2),
+            rng.choice([None, Some('9'), Some('é'), Some('+')]).flatten(),
+        );
         let damaged = String::from_iter(damaged);
         if let Ok((scope, position)) = pattern.read(&damaged) {
             assert_eq!(pattern.write(scope, position), damaged, "{text}");

@@ -46,6 +46,8 @@ pub(crate) struct Token {
     pub(super) rate: Option<Rate>,
     /// How many slots the token's holders may hold at once, under the `reserve` scope.
     pub max_slots: Option<u64>,
+    /// How many scopes of serials it may make.
+    pub max_scopes: Option<u64>,
     pub share: Share,
 }
 
@@ -77,6 +79,7 @@ struct Entry {
     scopes: Vec<Scope>,
     rate: Option<NonZero<u64>>,
     max_slots: Option<u64>,
+    max_scopes: Option<u64>,
 }
 
 impl Tokens {
@@ -132,9 +135,9 @@ impl Entry {
                 |error| format!("has a bad entry in `namespaces`: {error}; `*` may end it"),
             )?;
         }
-        let Self { name, namespaces, scopes, rate, max_slots, .. } = self;
+        let Self { name, namespaces, scopes, rate, max_slots, max_scopes, .. } = self;
         let (rate, share) = (rate.map(Rate::new), Share::default());
-        Ok(Token { name, digest, namespaces, scopes, rate, max_slots, share })
+        Ok(Token { name, digest, namespaces, scopes, rate, max_slots, max_scopes, share })
     }
 }
 

@@ -94,6 +94,10 @@ pub(super) struct Creation {
     step: Option<u64>,
     /// Segment: the largest range that a node reserves ahead of demand.
     max_step: Option<u64>,
+    /// Serial: its text, such as `SO-{scope}-{yyyy}{MM}{dd}-{n:6}`. With `step`, nodes hold ranges.
+    pattern: Option<String>,
+    /// Serial: the IANA time zone of its dates. It is UTC unless given.
+    zone: Option<String>,
     /// Stops at 2^53 - 1, the highest number that JavaScript holds exactly.
     #[serde(default)]
     js_safe: bool,
@@ -124,6 +128,8 @@ impl Creation {
             start,
             step,
             max_step,
+            pattern: self.pattern,
+            zone: self.zone,
             js_safe,
             failover_gap,
             public: self.public,

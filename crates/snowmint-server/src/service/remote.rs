@@ -39,6 +39,7 @@ fn remote_caller(caller: Caller) -> RemoteCaller {
         may_reserve: caller.has(Scope::Reserve),
         may_administer: caller.has(Scope::Admin),
         max_slots: caller.token().and_then(|token| token.max_slots),
+        max_scopes: caller.token().and_then(|token| token.max_scopes),
         coverage: Box::new(move |namespace| caller.sees(namespace)),
     }
 }

@@ -5,6 +5,7 @@ mod plan;
 mod process;
 mod recovery;
 mod report;
+pub mod serials;
 mod story;
 
 use std::panic::catch_unwind;
@@ -23,9 +24,13 @@ pub fn run(seed: u64, is_told: bool) -> Outcome {
 
 /// Runs many seeds, and sums up.
 pub fn run_all(seeds: impl IntoIterator<Item = u64>) -> Summary {
+    Summary { rare: RARE_BRANCHES, ..sum_up(seeds, |seed| run(seed, false)) }
+}
+
+fn sum_up(seeds: impl IntoIterator<Item = u64>, run: fn(u64) -> Outcome) -> Summary {
     let mut summary = Summary::default();
     for seed in seeds {
-        match catch_unwind(|| run(seed, false)) {
+        match catch_unwind(|| run(seed)) {
             Ok(outcome) => summary.add(seed, outcome),
             Err(_) => summary.panics.push(seed),
         }

@@ -76,6 +76,8 @@ impl Outcome {
 
 #[derive(Debug, Default)]
 pub struct Summary {
+    /// The branches that some seed must reach.
+    pub rare: &'static [&'static str],
     pub seeds: u64,
     pub ids: u64,
     pub faults: u64,
@@ -105,7 +107,7 @@ impl Summary {
     }
 
     pub fn unreached(&self) -> impl Iterator<Item = &'static str> {
-        RARE_BRANCHES.iter().copied().filter(|branch| !self.branches.contains_key(branch))
+        self.rare.iter().copied().filter(|branch| !self.branches.contains_key(branch))
     }
 
     pub fn has_passed(&self) -> bool {
@@ -116,7 +118,7 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{:>9}  rare branch", "seeds")?;
-        for branch in RARE_BRANCHES {
+        for branch in self.rare {
             writeln!(f, "{:>9}  {branch}", self.branches.get(branch).unwrap_or(&0))?;
         }
         let Self { seeds, ids, faults, slowest_recovery, .. } = self;

@@ -290,6 +290,10 @@ impl Store for Link {
         self.ask(async { Ok(self.checked_server()?.counter(counter)) }).await
     }
 
+    async fn list_counters(&self, folder: &str, after: &str) -> Result<Vec<(String, i64)>> {
+        self.ask(async { self.database().primary().store.list_counters(folder, after).await }).await
+    }
+
     async fn now_ms(&self) -> Result<i64> {
         self.ask(async { self.database().primary().store.now_ms().await }).await
     }

@@ -12,6 +12,7 @@ mod numbers;
 mod pacing;
 mod public;
 mod rollback;
+mod serials;
 mod shards;
 mod stores;
 mod support;

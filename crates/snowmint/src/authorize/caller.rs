@@ -18,6 +18,8 @@ pub struct RemoteCaller {
     pub may_administer: bool,
     /// How many slots all of the token's live nodes may hold together.
     pub max_slots: Option<u64>,
+    /// How many scopes of serials it may make.
+    pub max_scopes: Option<u64>,
 }
 
 /// Why a caller's call was not carried out.

@@ -5,7 +5,10 @@ use snowmint_core::error;
 use super::{Authorized, Denial, Request};
 use crate::{
     entry::Entry,
-    ledger::{Counter, Recovery, records::IDS},
+    ledger::{
+        Counter, Recovery,
+        records::{IDS, SCOPES},
+    },
 };
 
 /// One batch may need a range larger than `max-step`, and may have up to this many.
@@ -13,6 +16,9 @@ const MAX_BATCH: u64 = 100_000_000;
 
 impl Request<'_> {
     pub(super) async fn value(&self, key: &str) -> Authorized<Option<i64>> {
+        if key.starts_with(&format!("{SCOPES}/")) {
+            return self.scope_value(key).await;
+        }
         let (counter, _) = self.counter(key).await?;
         Ok(self.ledger.counters.highest(&counter).await?)
     }

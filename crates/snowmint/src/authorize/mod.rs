@@ -10,6 +10,7 @@ mod nodes;
 mod public;
 mod quota;
 mod recovery;
+mod scopes;
 mod served;
 mod slots;
 
@@ -30,7 +31,7 @@ use crate::{
         records::{CODECS, FAILOVER, GENERATION, NAMESPACES, NODES, PUBLIC, SLOTS, STORE, TIDY},
     },
     store::{
-        MAX_READ, Record,
+        Addition, MAX_READ, Opening, Record,
         remote::{Call, Operation},
     },
 };
@@ -162,6 +163,13 @@ impl Authorizer {
             Operation::Delete { key } => request.delete_node(&key).await.map(|()| Value::Null)?,
             Operation::List { folder } => json!(request.list(&folder).await?),
             Operation::Add { counter, count } => json!(request.add(&counter, count).await?),
+            Operation::Open { counter, floor, count, ceiling } => {
+                json!(
+                    request
+                        .open(Opening { addition: Addition { counter, count, ceiling }, floor })
+                        .await?
+                )
+            }
             Operation::Raise { counter, value } => {
                 request.raise(&counter, value).await.map(|()| Value::Null)?
             }

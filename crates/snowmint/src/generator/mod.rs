@@ -2,11 +2,13 @@
 
 mod local;
 mod routed;
+mod serials;
 
 use std::{fmt, sync::Arc};
 
 pub use local::Local;
 pub use routed::Routed;
+pub use serials::Serials;
 use snowmint_core::{
     __private::{IdExt, LayoutExt},
     Definition, Id, Result, Shards, error, refuse,

@@ -73,7 +73,7 @@ impl Supply for CounterSupply {
         let range = ledger.counters.reserve(&counter, fetch, count).await?;
         let finished = supply.update(|it, _| {
             it.seen_until = range.first + range.len;
-            it.rounds.finish(Ok(range.first))
+            it.rounds.finish(Ok(range))
         });
         if let Some(round) = finished {
             round.wake_and_let_rejoin().await;

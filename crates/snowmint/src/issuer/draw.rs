@@ -46,6 +46,19 @@ pub(crate) fn batch(count: u64) -> impl Request<Vec<Run>> {
     }
 }
 
+/// Runs that together hold `count` positions of a serial's scope.
+pub(crate) fn in_scope(scope: &str, count: u64) -> impl Request<Vec<Run>> {
+    let (mut runs, mut lacking, mut ticket) = (Vec::new(), count, None);
+    move |guard: &mut IssuerGuard| {
+        while lacking > 0 {
+            let run = guard.take_in_scope(scope, lacking, &mut ticket)?;
+            lacking -= run.len;
+            runs.push(run);
+        }
+        Ok(std::mem::take(&mut runs))
+    }
+}
+
 /// `count` IDs that follow one another with no gap. Shorter runs before them are skipped.
 pub(crate) fn consecutive(count: u64) -> impl Request<Run> {
     let mut ticket = None;

@@ -99,6 +99,18 @@ impl IssuerGuard<'_> {
         Ok(self.hand_out(run?))
     }
 
+    /// The same, in one scope of a serial.
+    pub fn take_in_scope(
+        &mut self,
+        scope: &str,
+        count: u64,
+        ticket: &mut Option<RoundTicket>,
+    ) -> Result<Run, Stall> {
+        let run = self.state.supply.take_in_scope(self.now, scope, count, ticket);
+        self.round_finished = ticket.as_ref().map(RoundTicket::listen);
+        Ok(self.hand_out(run?))
+    }
+
     fn hand_out(&mut self, run: Run) -> Run {
         self.state.issued += run.len;
         if let Some(deadline_us) = self.state.supply.expiry_us(run, self.now)

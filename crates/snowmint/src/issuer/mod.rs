@@ -16,6 +16,7 @@ mod lifecycle;
 pub(crate) mod refill;
 mod rounds;
 mod segment;
+mod serial;
 mod snowflake;
 mod supply;
 mod ticker;
@@ -38,9 +39,10 @@ use lifecycle::Lifecycle;
 use parking_lot::Mutex;
 use refill::AnyState;
 use segment::SegmentSupply;
+use serial::SerialSupply;
 use snowflake::SnowflakeSupply;
 use snowmint_core::{
-    __private::{DefinitionExt, IdExt, LayoutExt},
+    __private::{DefinitionExt, IdExt, LayoutExt, Pattern},
     Definition, Error, ErrorKind, Id, Kind, Result, error,
     rules::Reading,
 };
@@ -67,6 +69,8 @@ pub(crate) struct Issuer {
     pub name: String,
     /// As it was at the start.
     pub definition: Definition,
+    /// A serial's, ready for use.
+    pub pattern: Option<Arc<Pattern>>,
     pub limits: Limits,
     pub node: Arc<Node>,
     max_wait_us: i64,
@@ -85,6 +89,7 @@ impl Issuer {
             Kind::Snowflake => State::boxed(SnowflakeSupply::new(namespace, &node)?),
             Kind::Segment => State::boxed(SegmentSupply::new(namespace, &node)),
             Kind::Counter => State::boxed(CounterSupply::new(namespace)),
+            Kind::Serial => State::boxed(SerialSupply::new(namespace, &node)?),
             kind => return Err(error!(InvalidInput, "this release cannot issue {kind} IDs")),
         };
         let limits = state.mutex().lock().supply.limits();
@@ -94,6 +99,11 @@ impl Issuer {
             fork_generation: fork::watch(),
             name: namespace.name.clone(),
             definition: namespace.definition.clone(),
+            pattern: namespace
+                .definition
+                .pattern()
+                .and_then(|text| text.parse().ok())
+                .map(Arc::new),
             limits,
             max_wait_us: node.settings.max_wait_us(&namespace.name),
             node,
@@ -156,6 +166,15 @@ impl Issuer {
         let state = self.state.mutex().lock();
         let opened = state.opened.as_ref()?;
         self.window.redeem(opened, ticket).or_else(|| self.window.draw().ok()).map(Id::from_granted)
+    }
+
+    /// A serial's next text, if it is in hand. The ticker stands in for the clock, as with a window.
+    #[inline]
+    pub fn text_in_hand(&self, scope: &str) -> Option<String> {
+        fork::check(self.fork_generation).ok()?;
+        let state = &mut *self.state.mutex().lock();
+        let is_fresh = state.lifecycle.is_running() && state.expires_at_us.is_some();
+        is_fresh.then(|| state.supply.take_text(scope))?.inspect(|_| state.issued += 1)
     }
 
     /// Calls back the IDs that are out, as the ticker was asked to do at `deadline_us`.

@@ -19,8 +19,10 @@ const LONGEST_HOLD: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct Round {
-    /// The first ID of its range, or why there is none.
-    outcome: OnceLock<Result<u64>>,
+    /// Its range, or why there is none.
+    outcome: OnceLock<Result<Run>>,
+    /// What its first caller wants.
+    first_share: u64,
     /// Its own, since waking the next round's callers too would halve the rate of threads.
     finished: Event,
     /// Dropped with the last ticket.
@@ -46,8 +48,10 @@ impl Rounds {
         if let Some(RoundTicket { round, offset }) = ticket {
             match round.outcome.get().cloned() {
                 None => return Err(Stall::Store),
-                Some(Ok(first)) => {
-                    let first = first + *offset;
+                // The range ended early, and the next round will say why.
+                Some(Ok(range)) if *offset + count > range.len => {}
+                Some(Ok(range)) => {
+                    let first = range.first + *offset;
                     *ticket = None;
                     return Ok(Run { first, len: count });
                 }
@@ -55,7 +59,9 @@ impl Rounds {
                 Some(Err(refusal)) => return Err(Stall::Refused(refusal)),
             }
         }
-        let (round, size) = self.open.get_or_insert_default();
+        let (round, size) = self
+            .open
+            .get_or_insert_with(|| (Arc::new(Round { first_share: count, ..Round::default() }), 0));
         *ticket = Some(RoundTicket { round: round.clone(), offset: *size });
         *size = size.saturating_add(count);
         Err(Stall::Store)
@@ -72,15 +78,20 @@ impl Rounds {
         Some(size)
     }
 
+    /// The least that is of use to the round that was sent.
+    pub fn first_share(&self) -> u64 {
+        self.sent.as_ref().map_or(1, |round| round.first_share)
+    }
+
     pub fn send_unless_sent(&mut self) {
         if self.sent.is_none() {
             self.send();
         }
     }
 
-    /// Ends the round that was sent, with the first ID of its range. Its callers are yet to be woken.
-    pub fn finish(&mut self, first: Result<u64>) -> Option<Arc<Round>> {
-        self.sent.take().inspect(|round| _ = round.outcome.set(first))
+    /// Ends the round that was sent, with its range. Its callers are yet to be woken.
+    pub fn finish(&mut self, range: Result<Run>) -> Option<Arc<Round>> {
+        self.sent.take().inspect(|round| _ = round.outcome.set(range))
     }
 }
 

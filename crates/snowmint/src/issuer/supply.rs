@@ -34,6 +34,23 @@ pub(super) trait Supply: Send + 'static {
         self.take(now, count)
     }
 
+    /// [`take_for_batch`](Self::take_for_batch), for a kind that counts in each scope apart.
+    fn take_in_scope(
+        &mut self,
+        now: Reading,
+        _scope: &str,
+        count: u64,
+        ticket: &mut Option<RoundTicket>,
+    ) -> Result<Run, Stall> {
+        self.take_for_batch(now, count, ticket)
+    }
+
+    /// The scope's next text, if that needs neither the clock nor the store. It is asked only while
+    /// an earlier run has not [expired](Self::expiry_us).
+    fn take_text(&mut self, _scope: &str) -> Option<String> {
+        None
+    }
+
     /// Takes back the unused end of the run that was taken last.
     fn give_back(&mut self, unused: Run);
 

@@ -21,7 +21,7 @@ use super::{batches::Batches, records::STORE};
 use crate::{
     StoreHealth,
     node::Node,
-    store::{Addition, Fence, MAX_READ, Outcomes, Record, Rewrite, Store},
+    store::{Addition, Fence, MAX_READ, Opening, Outcomes, Record, Rewrite, Store},
 };
 
 /// As many as a store has connections, so that time in the queue is not taken for an outage.
@@ -60,6 +60,7 @@ struct AllBatches {
     rewrites: Batches<Rewrite, Option<i64>>,
     ranges: Batches<Addition, Option<i64>>,
     rounds: Batches<Addition, Option<i64>>,
+    openings: Batches<Opening, Option<i64>>,
 }
 
 impl Default for AllBatches {
@@ -69,6 +70,7 @@ impl Default for AllBatches {
             rewrites: Batches::by(|it| &it.key),
             ranges: Batches::by(|it| &it.counter),
             rounds: Batches::by(|it| &it.counter),
+            openings: Batches::by(|it| &it.addition.counter),
         }
     }
 }
@@ -221,6 +223,15 @@ impl StoreClient {
             self.call_in(queue, async move { unless_all_failed(self.store.add_many(&batch).await) })
         };
         batches.submit(addition, most, send).await
+    }
+
+    /// [`Store::open_many`], in a batch with others. It waits with the counters' rounds.
+    pub async fn open(&self, opening: Opening) -> Result<Option<i64>> {
+        let send = |batch: Vec<_>| {
+            let opened = async move { unless_all_failed(self.store.open_many(&batch).await) };
+            self.call_in(&self.counters_queue, opened)
+        };
+        self.batches.openings.submit(opening, self.store.max_batch(), send).await
     }
 
     /// [`write`](Self::write), in a batch with others if the record exists.

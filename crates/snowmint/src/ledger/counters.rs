@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use snowmint_core::{
     __private::DefinitionExt,
-    Definition, Layout, Origin, Result, error, refuse,
+    Definition, KindOption, Layout, Origin, Result, error, refuse,
     rules::{Fetch, Run},
 };
 
@@ -87,7 +87,7 @@ impl Counter {
     }
 
     pub fn all_of(name: &str, definition: &Definition) -> Vec<Self> {
-        let has_ids = definition.layout().is_none() || definition.has_fallback();
+        let has_ids = definition.takes(KindOption::Start) || definition.has_fallback();
         let once = definition.layout().filter(|_| definition.is_once());
         let workers = once.map(|layout| Self::of_workers(name, definition, layout));
         has_ids.then(|| Self::of_ids(name, definition)).into_iter().chain(workers).collect()

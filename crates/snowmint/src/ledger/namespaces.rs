@@ -10,8 +10,8 @@ use std::{
 };
 
 use snowmint_core::{
-    __private::DefinitionExt, DEFAULT_NAMESPACE, Definition, Id, Kind, Origin, Result, error,
-    refuse,
+    __private::DefinitionExt, DEFAULT_NAMESPACE, Definition, Id, Kind, KindOption, Origin, Result,
+    error, refuse,
 };
 
 use super::{
@@ -261,8 +261,7 @@ impl Namespaces {
         self.check_keeps_gaps()?;
 
         self.write_gap(name, Some(gap)).await?;
-        // The edit is what makes running nodes take the namespace in again.
-        self.edit(name, |_| {}).await
+        self.touch(name).await
     }
 
     pub async fn set_prefix(&self, name: &str, prefix: &str) -> Result<Entry> {
@@ -332,6 +331,11 @@ impl Namespaces {
         self.edit(name, change).await.map(drop)
     }
 
+    /// Changes nothing, but makes running nodes take the namespace in again.
+    pub async fn touch(&self, name: &str) -> Result<Entry> {
+        self.edit(name, |_| {}).await
+    }
+
     pub async fn retire(&self, name: &str) -> Result<Entry> {
         self.edit(name, |record| record.retired = true).await
     }
@@ -349,6 +353,13 @@ impl Namespaces {
     }
 
     pub async fn alter(&self, name: &str, step: Option<u64>, max: Option<u64>) -> Result<Entry> {
+        let old = self.get(name).await?.namespace.definition;
+        if old.pattern().is_some() && old.step_in_use().is_none() && step.is_some() {
+            refuse!(
+                Conflict,
+                "`{name}` is strictly ordered, which a step would end; create another namespace"
+            );
+        }
         let alter = |record: &mut NamespaceRecord| {
             (record.step, record.max_step) = (step.or(record.step), max.or(record.max_step));
         };
@@ -413,7 +424,7 @@ impl Namespaces {
                  into the store with `snowmint import`, or choose another name"
             );
         }
-        let is_from_one = definition.layout().is_none() && definition.start() == 1;
+        let is_from_one = definition.takes(KindOption::Start) && definition.start() == 1;
         if is_from_one && self.source.is_none() && !self.client.list(IMPORTS).await?.is_empty() {
             tracing::warn!(
                 "`{name}` starts at 1, and this store has imported tags; if the old table has a row \

@@ -5,8 +5,9 @@ use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use snowmint_core::{
-    __private::DefinitionExt, Definition, Id, Kind, KindOption, Layout, Origin, Result,
-    rules::Generation,
+    __private::DefinitionExt,
+    Definition, Id, Kind, KindOption, Layout, Origin, Result,
+    rules::{Generation, PeriodSkip},
 };
 
 use crate::{Namespace, store::Lineage};
@@ -37,6 +38,20 @@ pub(crate) const SLOTS: &str = "slots";
 pub(crate) const IDS: &str = "ids";
 /// The folder of the counters that single-use workers come from.
 pub(crate) const WORKERS: &str = "workers";
+
+/// The folder of the counters of serials' scopes.
+pub(crate) const SCOPES: &str = "scope";
+/// The folder of the counts of scopes that each token has made.
+pub(crate) const SCOPES_MADE: &str = "scopes-made";
+
+pub(crate) fn scope_folder(name: &str) -> String {
+    format!("{SCOPES}/{name}")
+}
+
+/// The colon gives a name to no scope at all, and keeps ZooKeeper from reading `..` as a path.
+pub(crate) fn scope_key(name: &str, scope: &str) -> String {
+    format!("{SCOPES}/{name}/:{scope}")
+}
 
 pub(crate) fn namespace_key(name: &str) -> String {
     format!("{NAMESPACES}/{name}")
@@ -103,6 +118,10 @@ pub(crate) struct NamespaceRecord {
     pub start: Option<u64>,
     pub step: Option<u64>,
     pub max_step: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
     #[serde(default, skip_serializing_if = "Origin::is_own")]
     pub origin: Origin,
     /// Its counters may not exist yet. Whoever reads this finishes the job.
@@ -144,7 +163,9 @@ impl NamespaceRecord {
             worker_range: definition.worker_range().map(RangeInclusive::into_inner),
             js_safe: definition.is_js_safe(),
             start: definition.takes(KindOption::Start).then(|| definition.start()),
-            step: definition.takes(KindOption::Step).then(|| definition.step()),
+            step: definition.step_in_use(),
+            pattern: definition.pattern().map(str::to_owned),
+            zone: definition.zone().map(str::to_owned),
             max_step: definition.takes(KindOption::MaxStep).then(|| definition.max_step()),
             origin: definition.origin().clone(),
             pending: true,
@@ -167,6 +188,8 @@ impl NamespaceRecord {
         if let Some((first, last)) = self.worker_range {
             definition = definition.with_worker_range(first..=last);
         }
+        definition = self.pattern.as_deref().into_iter().fold(definition, Definition::with_pattern);
+        definition = self.zone.as_deref().into_iter().fold(definition, Definition::with_zone);
         definition = self.start.into_iter().fold(definition, Definition::with_start);
         definition = self.step.into_iter().fold(definition, Definition::with_step);
         definition = self.max_step.into_iter().fold(definition, Definition::with_max_step);
@@ -192,6 +215,9 @@ pub(crate) struct FailoverRecord {
     pub floor_ms: i64,
     /// Each raised horizon in milliseconds, with the store's time until which it may be used.
     pub horizons: BTreeMap<i64, i64>,
+    /// For a serial.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub periods: Option<PeriodSkip>,
     /// For a counter in the range source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceLineage>,

@@ -4,9 +4,9 @@
 //! raises the counters to that before it reserves, so it does not matter which of them stops midway.
 
 use snowmint_core::{
-    __private::LayoutExt,
+    __private::{DefinitionExt, LayoutExt},
     Definition, ErrorKind, Result, refuse,
-    rules::{DEFAULT_HORIZON_US, EventKind, Generation, Notice},
+    rules::{DEFAULT_HORIZON_US, EventKind, Generation, Notice, PeriodSkip},
     time::show_time,
 };
 
@@ -43,6 +43,7 @@ pub(crate) struct Resumption {
     /// Other nodes may be given some of the counter's values that this node was given.
     pub is_at_risk: bool,
     pub raise: Option<Raise>,
+    pub periods: PeriodSkip,
 }
 
 /// A horizon above the default, which is on record.
@@ -92,6 +93,7 @@ impl<'a> Recovery<'a> {
             follows_a_loss: earlier.is_some(),
             is_at_risk: false,
             raise: Raise::highest(&record),
+            periods: record.periods.unwrap_or_default(),
         };
         let Some(granted) = earlier else { return Ok(resumption) };
         if let [Some((counter, gap)), _] = self.counters() {
@@ -153,6 +155,13 @@ impl<'a> Recovery<'a> {
                 let span_ms = span_ms.max(DEFAULT_HORIZON_US / 1000);
                 record.floor_ms =
                     record.floor_ms.max(generation.started_ms.saturating_add(span_ms));
+            }
+            if let Ok(calendar) = self.namespace.definition.calendar() {
+                let count =
+                    self.namespace.definition.failover_gap().unwrap_or(0).saturating_mul(gaps);
+                let started_us = generation.started_ms.clamp(0, MAX_TIME_MS) * 1000;
+                record.periods =
+                    Some(record.periods.unwrap_or_default().and(&calendar, started_us, count));
             }
             // A node that falls back first raises that counter to its own ID time.
             let fallback_floor = layout.map_or(0, |layout| {
@@ -253,8 +262,8 @@ impl<'a> Recovery<'a> {
         let gap = definition.failover_gap().unwrap_or(0);
         let ids = Counter::of_ids(name, definition);
         match definition.layout() {
-            // The source's database has a lineage of its own.
-            None if ids.is_shared => [None, None],
+            // The source's database has a lineage of its own, and a serial's scopes skip all at once.
+            None if ids.is_shared || definition.pattern().is_some() => [None, None],
             None => [Some((ids, gap)), None],
             Some(layout) if definition.is_once() => [
                 definition.has_fallback().then(|| (ids, layout.default_fallback_gap())),

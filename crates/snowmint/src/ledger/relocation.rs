@@ -16,12 +16,13 @@ use super::{
     Ledger, StoreClient,
     records::{
         FAILOVER, FORMAT, FORMAT_OF_A_MOVE, GENERATION, IDS, IMPORTS, Identity, Move, NAMESPACES,
-        PUBLIC, SECRET, STORE, WORKERS, generation_prefix, namespace_key, prefix_key, slot_folder,
+        PUBLIC, SCOPES_MADE, SECRET, STORE, WORKERS, generation_prefix, namespace_key, prefix_key,
+        scope_folder, slot_folder,
     },
 };
 use crate::{
     settings::stable_hash,
-    store::{Fence, Lineage},
+    store::{Addition, Fence, Lineage, Opening},
 };
 
 /// What the old store's counters are set to, so that not even a node of 0.1.0 can add to them.
@@ -179,6 +180,7 @@ impl Relocation<'_> {
         for name in copy.old.list(PUBLIC).await? {
             copy.record(&prefix_key(&name), |_| {}).await?;
         }
+        copy.counters_in(SCOPES_MADE).await?;
         // A list is not fenced, so this shows that none came from another server.
         copy.old.read_text(&[STORE.to_owned()]).await?;
         copy.new.update(GENERATION, |it: &mut Generation| it.clone_from(&next)).await?;
@@ -235,6 +237,7 @@ impl Transfer {
         for folder in [IDS, WORKERS] {
             self.counter(&format!("{folder}/{name}")).await?;
         }
+        self.counters_in(&scope_folder(name)).await?;
         for worker in self.old.list(&slot_folder(name)).await? {
             self.record(&format!("{}/{worker}", slot_folder(name)), |_| {}).await?;
         }
@@ -247,6 +250,22 @@ impl Transfer {
         self.record(&format!("{FAILOVER}/{name}"), carry_over).await?;
         self.record(&format!("{IMPORTS}/{name}"), |_| {}).await?;
         self.record(&namespace_key(name), |_| {}).await
+    }
+
+    /// These need no seal of their own, since only nodes that heed the fence add to them.
+    async fn counters_in(&self, folder: &str) -> Result<()> {
+        let (Self { old, new }, mut after) = (self, String::new());
+        loop {
+            let page = old.call(old.store().list_counters(folder, &after)).await?;
+            let Some((last, _)) = page.last() else { return Ok(()) };
+            after.clone_from(last);
+            let raise = async |(name, floor): (String, i64)| {
+                let addition =
+                    Addition { counter: format!("{folder}/{name}"), count: 0, ceiling: i64::MAX };
+                new.open(Opening { addition, floor: floor.max(0) }).await?.ok_or_else(interfered)
+            };
+            futures_util::future::try_join_all(page.into_iter().map(raise)).await?;
+        }
     }
 
     /// Saves the old counter's value, seals it if that is still its value, and raises the new one.

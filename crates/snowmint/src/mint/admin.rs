@@ -11,7 +11,7 @@ use snowmint_core::{
 };
 use tokio::time::{Instant, sleep};
 
-use super::Mint;
+use super::{Mint, serials::check_has_ids};
 use crate::{
     Compliance,
     entry::Entry,
@@ -39,6 +39,10 @@ impl Mint {
         self.run(|keeper| async move {
             if let Some(layout) = definition.layout() {
                 layout.check_covers(keeper.node.now().wall_us / 1000)?;
+            }
+            if definition.pattern().is_some() && !keeper.ledger.client.has_generations() {
+                let address = keeper.ledger.address();
+                refuse!(StoreRefused, "the store at {address} has no serials; upgrade its servers");
             }
             let definition = interop.adapt(&name, definition)?;
             let ledger = keeper.generations.for_administration().await?;
@@ -99,6 +103,7 @@ impl Mint {
             let entry = ledger.namespaces.get(&name).await?;
             entry.check_active()?;
             let definition = &entry.namespace.definition;
+            check_has_ids(&name, definition)?;
             if past > definition.last_id() {
                 let last = definition.last_id();
                 refuse!(InvalidInput, "{past} is above the highest ID of `{name}`, {last}");
@@ -156,6 +161,7 @@ impl Mint {
             let entry = ledger.namespaces.get(&name).await?;
             entry.check_active()?;
             let definition = &entry.namespace.definition;
+            check_has_ids(&name, definition)?;
             if definition.layout().is_some() || count == 0 {
                 refuse!(InvalidInput, "{count} IDs of `{name}` cannot be reserved as one range");
             }
@@ -200,7 +206,11 @@ fn check_snowflake_floor(keeper: &Keeper, name: &str, layout: &Layout, past: Id)
 }
 
 /// Tells all nodes of a change, and waits for the live ones to confirm it.
-async fn announce(keeper: &Keeper, ledger: &Ledger, entry: &Entry) -> Result<Compliance> {
+pub(super) async fn announce(
+    keeper: &Keeper,
+    ledger: &Ledger,
+    entry: &Entry,
+) -> Result<Compliance> {
     keeper.directory.learn(entry);
     await_nodes(keeper, ledger.announce_change().await?).await
 }

@@ -8,6 +8,7 @@ mod recovery;
 mod relocation;
 #[cfg(feature = "__authorize")]
 mod remote;
+mod serials;
 mod snapshot;
 mod status;
 mod threads;
@@ -16,6 +17,7 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use futures_util::future::join;
 use pollster::block_on;
+use serials::check_has_ids;
 use snowmint_core::{Definition, ErrorKind, Result};
 use threads::{Threads, run_on};
 use tokio::{sync::OnceCell, task::AbortHandle, time::timeout};
@@ -133,6 +135,13 @@ impl Mint {
 
     /// [`generator`](Self::generator), without blocking.
     pub async fn generator_async(&self, name: &str) -> Result<Generator> {
+        let issuer = self.issuer(name).await?;
+        check_has_ids(name, &issuer.definition)?;
+        Ok(Generator::new(issuer, self.0.clone()))
+    }
+
+    /// A namespace's issuer, once it is running.
+    async fn issuer(&self, name: &str) -> Result<Arc<Issuer>> {
         let Keeper { directory, node, background, .. } = &**self.keeper()?;
         let issuer = match directory.issuer(name) {
             Some(issuer) => issuer,
@@ -151,7 +160,7 @@ impl Mint {
         if !issuer.is_running() {
             draw::start(&issuer).await?;
         }
-        Ok(Generator::new(issuer, self.0.clone()))
+        Ok(issuer)
     }
 
     async fn look_up_through_outage(&self, name: String) -> Result<Entry> {

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, slice::from_ref};
 
 use pollster::block_on;
-use snowmint_core::{ErrorKind, Id, Result, rules::Pool};
+use snowmint_core::{__private::DefinitionExt, ErrorKind, Id, Result, rules::Pool};
 
 use super::{Mint, admin::checked, recovery::generation_status};
 use crate::{
@@ -248,18 +248,23 @@ impl Figures {
 fn counter_of(Namespace { name, definition, .. }: &Namespace) -> Option<Counter> {
     match definition.layout() {
         Some(layout) => definition.is_once().then(|| Counter::of_workers(name, definition, layout)),
-        None => Some(Counter::of_ids(name, definition)),
+        None => definition.pattern().is_none().then(|| Counter::of_ids(name, definition)),
     }
 }
 
 fn skipped(record: FailoverRecord, namespace: &Namespace) -> Option<Skipped> {
-    let FailoverRecord { ids, workers, floor_ms, .. } = record;
+    let FailoverRecord { ids, workers, floor_ms, periods, .. } = record;
+    let calendar = namespace.definition.calendar().ok();
     let ids = ids.filter(|skip| skip.from < skip.to && namespace.definition.layout().is_none());
     let skipped = Skipped {
         first_id: ids.and_then(|skip| Id::new(skip.from)),
         last_id: ids.and_then(|skip| Id::new(skip.to - 1)),
-        until_ms: (floor_ms > 0).then_some(floor_ms),
+        until_ms: match calendar.zip(periods) {
+            Some((calendar, skip)) => calendar.end_us(skip.last).map(|end_us| end_us / 1000),
+            None => (floor_ms > 0).then_some(floor_ms),
+        },
+        numbers: periods.map(|skip| skip.count.to_string()),
         workers: workers.map(|Skip { from, to }| to.saturating_sub(from)),
     };
-    (ids.is_some() || floor_ms > 0).then_some(skipped)
+    (ids.is_some() || floor_ms > 0 || periods.is_some()).then_some(skipped)
 }

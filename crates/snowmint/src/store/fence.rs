@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use snowmint_core::Result;
 
-use super::{Addition, Fault, FaultKind, Finding, Outcomes, Record, Rewrite, Store};
+use super::{Addition, Fault, FaultKind, Finding, Opening, Outcomes, Record, Rewrite, Store};
 
 /// What a server says of itself that changes when it may have lost confirmed writes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,6 +91,11 @@ pub(super) trait Fenceable: Store + Sized + 'static {
         Ok(join_all(writes).await)
     }
 
+    /// `None` unless the store has a better way than a raise and then an addition.
+    async fn open_many_within(&self, _fence: &Fence, _openings: &[Opening]) -> Option<Outcomes> {
+        None
+    }
+
     fn view(self: Arc<Self>, fence: Fence) -> Arc<dyn Store> {
         Arc::new(View { store: self, fence })
     }
@@ -137,6 +142,17 @@ impl<S: Fenceable> Store for View<S> {
 
     async fn write_many(&self, rewrites: &[Rewrite]) -> Outcomes {
         self.store.write_many_within(&self.fence, rewrites).await
+    }
+
+    async fn open_many(&self, openings: &[Opening]) -> Outcomes {
+        match self.store.open_many_within(&self.fence, openings).await {
+            Some(outcomes) => outcomes,
+            None => super::open_in_steps(self, openings).await,
+        }
+    }
+
+    async fn list_counters(&self, folder: &str, after: &str) -> Result<Vec<(String, i64)>> {
+        self.store.list_counters(folder, after).await
     }
 
     async fn raise(&self, counter: &str, value: i64) -> Result<()> {

@@ -1,6 +1,10 @@
 //! `memory:`, a store that lasts as long as its `Mint`. It is for tests.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    ops::Bound::{Excluded, Unbounded},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use parking_lot::{Mutex, MutexGuard};
@@ -118,6 +122,14 @@ impl Store for MemoryStore {
 
     async fn counter(&self, counter: &str) -> Result<Option<i64>> {
         Ok(self.counters.lock().get(counter).copied())
+    }
+
+    async fn list_counters(&self, folder: &str, after: &str) -> Result<Vec<(String, i64)>> {
+        let (counters, prefix) = (self.counters.lock(), format!("{folder}/"));
+        let later = counters.range((Excluded(format!("{prefix}{after}")), Unbounded));
+        Ok(later
+            .map_while(|(key, &value)| Some((key.strip_prefix(&prefix)?.to_owned(), value)))
+            .collect())
     }
 
     async fn now_ms(&self) -> Result<i64> {

@@ -58,6 +58,16 @@ pub struct Addition {
     pub ceiling: i64,
 }
 
+/// An addition to a counter that first is created at `floor`, or raised to it. Its count may be 0,
+/// and with the floor it stays within the ceiling.
+#[derive(Clone, Debug)]
+pub struct Opening {
+    /// What is added.
+    pub addition: Addition,
+    /// At least 0.
+    pub floor: i64,
+}
+
 /// The arguments of one [`Store::write`] of a record that exists.
 #[derive(Clone, Debug)]
 pub struct Rewrite {
@@ -113,6 +123,11 @@ pub trait Store: Send + Sync {
         Ok(join_all(additions.iter().map(|it| self.add(&it.counter, it.count, it.ceiling))).await)
     }
 
+    /// The same for counters that may not exist, or may be below their floors.
+    async fn open_many(&self, openings: &[Opening]) -> Outcomes {
+        open_in_steps(self, openings).await
+    }
+
     /// [`write`](Self::write) for several different records.
     async fn write_many(&self, rewrites: &[Rewrite]) -> Outcomes {
         Ok(join_all(rewrites.iter().map(|it| self.write(&it.key, Some(it.expected), &it.body)))
@@ -134,6 +149,12 @@ pub trait Store: Send + Sync {
     /// in one request.
     async fn keys_between(&self, _low: &str, _high: &str) -> Result<Option<Vec<String>>> {
         Ok(None)
+    }
+
+    /// The first counters in `folder` whose last part is above `after`, in order, each with its
+    /// value. It gives none only if there are none.
+    async fn list_counters(&self, _folder: &str, _after: &str) -> Result<Vec<(String, i64)>> {
+        Err(FaultKind::Other.seen("it cannot list its counters").at(&self.address()))
     }
 
     /// The store's clock, in Unix milliseconds.
@@ -178,4 +199,18 @@ pub trait Store: Send + Sync {
 
     /// Ends the connections politely.
     async fn close(&self) {}
+}
+
+/// The raise is not fenced. It only skips, and the addition shows whether it reached the same server.
+async fn open_in_steps<S: Store + ?Sized>(store: &S, openings: &[Opening]) -> Outcomes {
+    let open =
+        async |Opening { addition: Addition { counter, count, ceiling }, floor }: &Opening| {
+            store.raise(counter, *floor).await?;
+            let sum = match count {
+                0 => store.counter(counter).await?.filter(|value| value <= ceiling),
+                _ => store.add(counter, *count, *ceiling).await?,
+            };
+            Ok(sum.filter(|sum| sum - count >= *floor))
+        };
+    Ok(join_all(openings.iter().map(open)).await)
 }

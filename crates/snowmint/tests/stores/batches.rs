@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use futures_util::future::{join, join_all};
 use snowmint::{
-    __private::store::{Addition, Fence, Rewrite, Store},
+    __private::store::{Addition, Fence, Opening, Rewrite, Store},
     Definition,
     ErrorKind::StoreUnavailable,
     Mint,
@@ -18,6 +18,7 @@ pub fn add_to(suite: &mut Suite) {
         let tests = named![&Server:
             each_change_has_its_own_outcome,
             nothing_changes_unless_the_fence_holds,
+            opening_creates_or_raises_and_then_adds,
             nodes_that_add_to_the_same_counters_get_different_sums,
         ];
         for (name, test) in tests {
@@ -108,6 +109,37 @@ async fn nothing_changes_unless_the_fence_holds(server: &Server) {
     }
     assert_eq!(plain.counter("c/0").await.unwrap(), Some(0));
     assert_eq!(plain.read(&["r".into()]).await.unwrap()[0].as_ref().unwrap().body, "old");
+}
+
+async fn opening_creates_or_raises_and_then_adds(server: &Server) {
+    let store = fenced(&server.fresh_url(), 5).await;
+    store.raise("c/1", 150).await.unwrap();
+    store.raise("c/2", 198).await.unwrap();
+    store.raise("c/4", 120).await.unwrap();
+    let opening = |(index, count)| Opening { addition: addition(index, count, 199), floor: 100 };
+    let mut openings =
+        [(9, 2), (0, 1), (1, 3), (2, 2), (3, 0), (4, 0), (8, 0)].map(opening).to_vec();
+    openings.extend((10..store.max_batch().min(1010)).map(|index| opening((index, 1))));
+    let open = async |store: &dyn Store, openings: &[Opening]| {
+        store.open_many(openings).await?.into_iter().collect::<snowmint::Result<Vec<_>>>()
+    };
+    let sums = open(&*store, &openings).await.unwrap();
+    assert_eq!(sums[..7], [Some(102), Some(101), Some(153), None, Some(100), Some(120), Some(100)]);
+    assert!(sums[7..].iter().all(|&sum| sum == Some(101)));
+    assert_eq!(open(&*store, &openings[..1]).await.unwrap(), [Some(104)]);
+    assert_eq!(open(&*store, &openings[3..4]).await.unwrap(), [None]);
+
+    let astray =
+        store.clone().fenced(Fence { lineage: None, key: "fence".into(), prefix: "down".into() });
+    let sums = open(&*astray.unwrap(), &[opening((0, 1)), opening((7, 1))]).await;
+    assert!(sums.into_iter().flatten().all(|sum| sum.is_none()));
+    let (mut listed, mut after) = (Vec::new(), "8".to_owned());
+    while let page @ [.., (last, _)] = &store.list_counters("c", &after).await.unwrap()[..] {
+        after.clone_from(last);
+        listed.extend_from_slice(page);
+    }
+    assert!(listed.contains(&("9".into(), 104)) && listed.is_sorted() && listed[0].0 == "80");
+    assert_eq!(store.counter("c/0").await.unwrap(), Some(101));
 }
 
 async fn nodes_that_add_to_the_same_counters_get_different_sums(server: &Server) {

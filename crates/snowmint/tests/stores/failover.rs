@@ -214,8 +214,13 @@ fn relocate(server: &Server) {
     let urls = [sqlite(&folder, "first.db"), server.fresh_url(), sqlite(&folder, "last.db")];
     create(&urls[0]);
     assert_eq!(open(&urls[0]).recover().unwrap().lagging_nodes, [""; 0]);
+    open(&urls[0]).create("serial", Definition::serial("{scope}{n:3}")).unwrap();
+    let serial = |mint: &Mint| {
+        mint.serials("serial").unwrap().next("..").unwrap()[2..].parse::<u64>().unwrap()
+    };
     for (from, to) in urls.iter().zip(&urls[1..]) {
         let running = open(from);
+        let number = serial(&running);
         let before = draw(&running);
         assert_eq!(running.move_to(to, false).unwrap().len(), 3);
         let last = running.generator("counter").unwrap().next_id().unwrap();
@@ -226,6 +231,7 @@ fn relocate(server: &Server) {
         refused(running.create("more", Definition::counter()), StoreRefused, "was moved to");
         let moved = open(to);
         let after = draw(&moved);
+        assert_eq!(serial(&moved), number + 1);
         assert_eq!(after[3][0].as_u64(), last.as_u64() + 1);
         assert!(
             after[2][0] > before[2][99] && after[2][0].as_u64() < before[2][99].as_u64() + 1000

@@ -3,12 +3,10 @@
 //! Every field but the scope has a fixed width, and the scope comes once. So a text has one reading,
 //! and two different numbers, scopes or periods never give the same text.
 
-mod calendar;
 mod parse;
 mod period;
 
 use jiff::civil::DateTime;
-pub use calendar::Calendar;
 pub use period::Unit;
 use serde::Serialize;
 
@@ -84,14 +82,24 @@ impl Pattern {
     /// Refuses a scope that the pattern has no use for. An empty one is none.
     pub fn check_scope(&self, scope: &str) -> Result<()> {
         let seen = || scope.chars().take(MAX_SCOPE + 1).collect::<String>();
-        let stranger = scope.chars().position(|c| !c.is_ascii_alphanumeric() && !"._:-".contains(c));
+        let stranger =
+            scope.chars().position(|c| !c.is_ascii_alphanumeric() && !"._:-".contains(c));
         let fault = match stranger {
             _ if !self.has_scope() && scope.is_empty() => return Ok(()),
             _ if !self.has_scope() => {
-                refuse!(InvalidInput, "pattern {:?} has no {{scope}}; leave out scope {:?}", self.text, seen())
+                refuse!(
+                    InvalidInput,
+                    "pattern {:?} has no {{scope}}; leave out scope {:?}",
+                    self.text,
+                    seen()
+                )
             }
             _ if scope.is_empty() => {
-                refuse!(InvalidInput, "pattern {:?} needs a scope; give one, such as shop42", self.text)
+                refuse!(
+                    InvalidInput,
+                    "pattern {:?} needs a scope; give one, such as shop42",
+                    self.text
+                )
             }
             Some(index) => format!("cannot have its character {}", index + 1),
             None if scope.len() > MAX_SCOPE => "is too long".to_owned(),
@@ -105,7 +113,8 @@ impl Pattern {
     }
 
     pub fn template(&self, period: u64) -> Template {
-        let (start, mut pieces, mut piece) = (self.unit.start_of(period), <[String; 3]>::default(), 0);
+        let (start, mut pieces, mut piece) =
+            (self.unit.start_of(period), <[String; 3]>::default(), 0);
         for part in &self.parts {
             match part {
                 Part::Literal(text) => pieces[piece] += text,
@@ -133,7 +142,8 @@ impl Pattern {
         let label = self.unit.label(position / self.stride()).unwrap_or_default();
         let date: String = label.chars().skip(short).filter(char::is_ascii_digit).collect();
         let width = date.len() + self.digits;
-        let integer = format!("{date}{:0digits$}", position % self.stride(), digits = self.digits).parse();
+        let integer =
+            format!("{date}{:0digits$}", position % self.stride(), digits = self.digits).parse();
         // Nineteen digits fit if they start with a whole year, which is below 9223.
         integer.ok().filter(|_| width <= 19 - short / 2).ok_or_else(|| {
             error!(
@@ -152,7 +162,10 @@ impl Pattern {
             let day = self.unit.period_of(DateTime::constant(2026, 12, 29, 8, 0, 0, 0));
             let example = self.write(scope, day * self.stride() + 1);
             let seen: String = text.chars().take(200).collect();
-            error!(InvalidInput, "{seen:?} {fault}; pattern {:?} gives texts such as {example:?}", self.text)
+            error!(
+                InvalidInput,
+                "{seen:?} {fault}; pattern {:?} gives texts such as {example:?}", self.text
+            )
         };
         let width = |part: &Part| match part {
             Part::Literal(text) => text.len(),
@@ -165,7 +178,12 @@ impl Pattern {
         let (mut at, mut scope, mut number, mut date) = (0, "", 0, [2000, 1, 1, 0]);
         for part in &self.parts {
             let end = at + if *part == Part::Scope { spare } else { width(part) };
-            let misfit = || refusal(&format!("does not fit from its character {}", text[..at].chars().count() + 1));
+            let misfit = || {
+                refusal(&format!(
+                    "does not fit from its character {}",
+                    text[..at].chars().count() + 1
+                ))
+            };
             let found = text.get(at..end).ok_or_else(misfit)?;
             let value = || {
                 let is_number = found.bytes().all(|byte| byte.is_ascii_digit());
@@ -208,7 +226,9 @@ impl Template {
     #[inline]
     pub fn write(&self, scope: &str, number: u64) -> String {
         let [head, middle, tail] = &self.pieces;
-        let mut text = String::with_capacity(head.len() + middle.len() + tail.len() + scope.len() + self.digits);
+        let mut text = String::with_capacity(
+            head.len() + middle.len() + tail.len() + scope.len() + self.digits,
+        );
         let push_number = |text: &mut String| {
             let mut buffer = itoa::Buffer::new();
             let number = buffer.format(number);

@@ -12,7 +12,8 @@ const FIELDS: &str = "the fields are {yyyy}, {yy}, {MM}, {dd}, {HH}, {scope} and
 const MAX_DIGITS_WITH_DATE: usize = 12;
 const MAX_DIGITS: usize = 18;
 /// Date fields as Java, `strftime` and others write them outside braces.
-const FOREIGN_DATES: [&str; 10] = ["yyyy", "YYYY", "yyMM", "YYMM", "MMdd", "%Y", "%y", "%m", "%d", "%0"];
+const FOREIGN_DATES: [&str; 10] =
+    ["yyyy", "YYYY", "yyMM", "YYMM", "MMdd", "%Y", "%y", "%m", "%d", "%0"];
 
 impl FromStr for Pattern {
     type Err = Error;
@@ -21,7 +22,11 @@ impl FromStr for Pattern {
         let refusal = |at: Option<usize>, fault: &str| {
             let seen: String = text.chars().take(MAX_PATTERN + 1).collect();
             let place = at.map(|at| format!(", at character {}", text[..at].chars().count() + 1));
-            error!(InvalidInput, "in pattern {seen:?}{}: {fault}; a correct one is {EXAMPLE}", place.unwrap_or_default())
+            error!(
+                InvalidInput,
+                "in pattern {seen:?}{}: {fault}; a correct one is {EXAMPLE}",
+                place.unwrap_or_default()
+            )
         };
         if text.len() > MAX_PATTERN {
             return Err(refusal(None, &format!("it is longer than {MAX_PATTERN} bytes")));
@@ -30,9 +35,10 @@ impl FromStr for Pattern {
         while at < text.len() {
             let rest = &text[at..];
             let (part, length) = match rest.strip_prefix('{').map(|rest| rest.split_once('}')) {
-                Some(Some((name, _))) => {
-                    (field(name, &mut digits).map_err(|fault| refusal(Some(at), &fault))?, name.len() + 2)
-                }
+                Some(Some((name, _))) => (
+                    field(name, &mut digits).map_err(|fault| refusal(Some(at), &fault))?,
+                    name.len() + 2,
+                ),
                 Some(None) => return Err(refusal(Some(at), "this `{` is never closed")),
                 None => {
                     let literal = rest.split('{').next().unwrap_or(rest);
@@ -55,7 +61,10 @@ impl FromStr for Pattern {
             return Err(refusal(None, "it has no {n:DIGITS}, so its texts would repeat"));
         }
         if unit != Unit::Never && digits > MAX_DIGITS_WITH_DATE {
-            return Err(refusal(None, &format!("with a date, {{n}} has up to {MAX_DIGITS_WITH_DATE} digits")));
+            return Err(refusal(
+                None,
+                &format!("with a date, {{n}} has up to {MAX_DIGITS_WITH_DATE} digits"),
+            ));
         }
         if text.trim() != text {
             return Err(refusal(None, "it starts or ends with a space, which a copy would lose"));
@@ -77,11 +86,18 @@ fn field(name: &str, digits: &mut usize) -> Result<Part, String> {
         "mm" => "the month is {MM}, and there is none for minutes",
         "DD" | "day" => "the day of the month is {dd}",
         "hh" => "the hour, from 00 to 23, is {HH}",
-        _ if name.to_lowercase().starts_with("yy") => "each has its own braces, as in {yyyy}{MM}{dd}",
+        _ if name.to_lowercase().starts_with("yy") => {
+            "each has its own braces, as in {yyyy}{MM}{dd}"
+        }
         _ if name == "n" || name.starts_with("n:") => {
-            let width = name.get(2..).filter(|width| width.bytes().all(|byte| byte.is_ascii_digit()));
-            let width = width.and_then(|width| width.parse().ok()).filter(|width| (1..=MAX_DIGITS).contains(width));
-            *digits = width.ok_or(format!("the number needs its count of digits, from 1 to {MAX_DIGITS}, as in {{n:6}}"))?;
+            let width =
+                name.get(2..).filter(|width| width.bytes().all(|byte| byte.is_ascii_digit()));
+            let width = width
+                .and_then(|width| width.parse().ok())
+                .filter(|width| (1..=MAX_DIGITS).contains(width));
+            *digits = width.ok_or(format!(
+                "the number needs its count of digits, from 1 to {MAX_DIGITS}, as in {{n:6}}"
+            ))?;
             return Ok(Part::Number);
         }
         _ => FIELDS,
@@ -99,7 +115,9 @@ fn fault_in(literal: &str, is_before_field: bool) -> Option<(usize, String)> {
         return Some((literal.len() - 1, "a field has no `$` before it".to_owned()));
     }
     // Line breaks would forge lines of a log or of `next`, and invisible marks make twins.
-    let is_hidden = |c: char| !matches!(c, '\\' | '"' | '\'') && c.escape_debug().len() > 1 && !c.is_alphanumeric();
+    let is_hidden = |c: char| {
+        !matches!(c, '\\' | '"' | '\'') && c.escape_debug().len() > 1 && !c.is_alphanumeric()
+    };
     literal.char_indices().find_map(|(at, c)| match c {
         '}' => Some((at, "this `}` closes nothing".to_owned())),
         '｛' | '｝' => Some((at, "braces must be the ASCII `{` and `}`".to_owned())),
@@ -110,7 +128,12 @@ fn fault_in(literal: &str, is_before_field: bool) -> Option<(usize, String)> {
 
 fn unit_of(parts: &[Part]) -> Result<Unit, &'static str> {
     let has = |part| parts.contains(&part);
-    match (has(Part::Year) || has(Part::ShortYear), has(Part::Month), has(Part::Day), has(Part::Hour)) {
+    match (
+        has(Part::Year) || has(Part::ShortYear),
+        has(Part::Month),
+        has(Part::Day),
+        has(Part::Hour),
+    ) {
         (false, false, false, false) => Ok(Unit::Never),
         (true, false, false, false) => Ok(Unit::Year),
         (true, true, false, false) => Ok(Unit::Month),

@@ -19,7 +19,8 @@ pub enum Unit {
 impl Unit {
     /// A time before 2000 is in the first.
     pub fn period_of(self, local: DateTime) -> u64 {
-        let (years, hours) = (i64::from(local.year()) - 2000, local.duration_since(FIRST).as_hours());
+        let (years, hours) =
+            (i64::from(local.year()) - 2000, local.duration_since(FIRST).as_hours());
         let period = match self {
             Self::Never => 0,
             Self::Year => years,
@@ -33,7 +34,16 @@ impl Unit {
     pub fn start_of(self, period: u64) -> DateTime {
         let period = i64::from(u32::try_from(period).unwrap_or(u32::MAX));
         let in_month = |months: i64| {
-            DateTime::new(i16::try_from(2000 + months / 12).ok()?, (months % 12 + 1) as i8, 1, 0, 0, 0, 0).ok()
+            DateTime::new(
+                i16::try_from(2000 + months / 12).ok()?,
+                (months % 12 + 1) as i8,
+                1,
+                0,
+                0,
+                0,
+                0,
+            )
+            .ok()
         };
         let start = match self {
             Self::Never if period == 0 => Some(FIRST),

@@ -1,6 +1,7 @@
 use crate::{
     Definition, ErrorKind,
-    codec::pattern::Calendar, rules::{PeriodSkip, SECOND_US, agreed_period},
+    calendar::Calendar,
+    rules::{PeriodSkip, SECOND_US, agreed_period},
 };
 
 const HOURLY: &str = "{yyyy}{MM}{dd}{HH}{n:3}";
@@ -26,13 +27,23 @@ fn period_is_the_zones_own() {
     assert_eq!(label(&shanghai, "2026-12-28T15:59:59.999Z"), "2026-12-28");
     assert_eq!(label(&shanghai, "2026-12-28T16:00Z"), "2026-12-29");
     assert_eq!(label(&calendar(HOURLY, "Asia/Kathmandu"), "2026-12-28T18:14Z"), "2026-12-28T23");
-    assert_eq!(label(&calendar("{MM}{yyyy}{n:1}", "Pacific/Auckland"), "2026-12-31T11:00Z"), "2027-01");
+    assert_eq!(
+        label(&calendar("{MM}{yyyy}{n:1}", "Pacific/Auckland"), "2026-12-31T11:00Z"),
+        "2027-01"
+    );
 }
 
 /// Troll goes back by two hours, Lord Howe by half of one, and Santiago and Havana around midnight.
 #[test]
 fn period_never_goes_back_and_ends_exactly_when_the_next_begins() {
-    for zone in ["Europe/Berlin", "Antarctica/Troll", "Australia/Lord_Howe", "America/Santiago", "America/Havana", "Pacific/Chatham"] {
+    for zone in [
+        "Europe/Berlin",
+        "Antarctica/Troll",
+        "Australia/Lord_Howe",
+        "America/Santiago",
+        "America/Havana",
+        "Pacific/Chatham",
+    ] {
         for pattern in [HOURLY, DAILY] {
             let (calendar, mut now_us) = (calendar(pattern, zone), at("2027-01-01T00:00Z"));
             while now_us < at("2028-01-01T00:00Z") {
@@ -53,7 +64,13 @@ fn new_period_begins_by_the_stores_clock_and_only_if_the_nodes_agrees() {
     let (daily, midnight) = (calendar(DAILY, "UTC"), at("2026-12-29T00:00Z"));
     let (old, new) = (daily.period_at(midnight - 1), daily.period_at(midnight));
     let agreed = |last, store: i64, node: i64| {
-        agreed_period(&daily, last, midnight + store * SECOND_US, midnight + node * SECOND_US, MINUTE_US)
+        agreed_period(
+            &daily,
+            last,
+            midnight + store * SECOND_US,
+            midnight + node * SECOND_US,
+            MINUTE_US,
+        )
     };
     assert_eq!([agreed(None, 0, -60), agreed(Some(old), -1, 59)], [Some(new), Some(old)]);
     assert_eq!([agreed(Some(old), 0, -61), agreed(None, 0, -61)], [Some(old), None]);
@@ -65,7 +82,8 @@ fn new_period_begins_by_the_stores_clock_and_only_if_the_nodes_agrees() {
 fn skips_add_up_within_a_period_and_reach_one_that_is_about_to_begin() {
     let (daily, midnight) = (calendar(DAILY, "UTC"), at("2026-12-29T00:00Z"));
     let old = daily.period_at(midnight - 1);
-    let skipped = |skip: PeriodSkip| (skip.first - old, [0, 1, 2].map(|later| skip.of(old + later)));
+    let skipped =
+        |skip: PeriodSkip| (skip.first - old, [0, 1, 2].map(|later| skip.of(old + later)));
     let one = PeriodSkip::default().and(&daily, midnight - MINUTE_US - 1, 100);
     assert_eq!(skipped(one), (0, [100, 0, 0]));
     let two = one.and(&daily, midnight - MINUTE_US, 100);
@@ -79,10 +97,18 @@ fn skips_add_up_within_a_period_and_reach_one_that_is_about_to_begin() {
 fn full_period_names_the_next_and_a_short_year_ends_with_the_century() {
     let (daily, now_us) = (calendar(DAILY, "Asia/Shanghai"), at("2026-12-29T15:00Z"));
     let refusal = daily.full("orders", "shop42", daily.period_at(now_us), 0, now_us);
-    assert!(refusal.to_string().contains("for 2026-12-29; the next period starts at 2026-12-29T16:00"), "{refusal}");
-    assert_eq!((refusal.kind(), refusal.retry_after().unwrap().as_secs()), (ErrorKind::Exhausted, 3600));
+    assert!(
+        refusal.to_string().contains("for 2026-12-29; the next period starts at 2026-12-29T16:00"),
+        "{refusal}"
+    );
+    assert_eq!(
+        (refusal.kind(), refusal.retry_after().unwrap().as_secs()),
+        (ErrorKind::Exhausted, 3600)
+    );
     assert_eq!(calendar("{n:3}", "UTC").full("orders", "", 0, 0, now_us).retry_after(), None);
     let last = daily.period_at(at("2099-12-31T00:00Z"));
     assert!(daily.check_covers(last).is_ok() && daily.check_covers(last + 1).is_err());
-    assert!(daily.check_covers(u64::MAX).is_err() && calendar("{n:3}", "UTC").check_covers(1).is_err());
+    assert!(
+        daily.check_covers(u64::MAX).is_err() && calendar("{n:3}", "UTC").check_covers(1).is_err()
+    );
 }

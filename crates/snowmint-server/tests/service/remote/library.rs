@@ -19,6 +19,26 @@ use crate::{
 };
 
 #[test]
+fn serials_are_drawn_and_advanced_through_a_server_within_the_tokens_scopes() {
+    let site = Site::start();
+    site.mint.create("shop.no", snowmint::Definition::serial("{scope}-{n:2}-{yyyy}")).unwrap();
+    let small = site.open("small");
+    let serials = small.serials("shop.no").unwrap();
+    let number = |scope| serials.next(scope).map(|text| text[..4].to_owned());
+    assert_eq!(["a", "b", "a"].map(|scope| number(scope).unwrap()), ["a-01", "b-01", "a-02"]);
+    super::refused(number("c"), snowmint::ErrorKind::StoreRefused, "max-scopes");
+    let past = serials.next("b").unwrap().replace("b-02", "b-98");
+    super::refused(
+        small.advance_serial("shop.no", &past),
+        snowmint::ErrorKind::StoreRefused,
+        "`admin` scope",
+    );
+    _ = site.open("admin").advance_serial("shop.no", &past).unwrap();
+    assert_eq!(number("b").unwrap(), "b-99");
+    super::refused(number("b"), snowmint::ErrorKind::Exhausted, "next period");
+}
+
+#[test]
 fn remote_and_direct_nodes_share_every_kind_without_a_duplicate() {
     let site = Site::start();
     let mints = [site.mint.clone(), site.open("shop"), open("rival", &[site.port(1)])];

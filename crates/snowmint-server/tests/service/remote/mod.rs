@@ -36,7 +36,7 @@ const SECRET: &str = "-secret-0123456789==";
 const TOKENS: [(&str, &str); 6] = [
     ("shop", "namespaces = ['shop.*']\nscopes = ['reserve']"),
     ("rival", "namespaces = ['shop.*']\nscopes = ['reserve']"),
-    ("small", "namespaces = ['*']\nscopes = ['reserve']\nmax-slots = 2"),
+    ("small", "namespaces = ['*']\nscopes = ['reserve']\nmax-slots = 2\nmax-scopes = 2"),
     ("drawer", "namespaces = ['*']\nscopes = ['draw']"),
     ("admin", "namespaces = ['shop.*']\nscopes = ['admin']"),
     ("all", "namespaces = ['*']\nscopes = ['reserve', 'admin']"),

@@ -6,6 +6,7 @@ use std::{
 };
 
 use snowmint_core::{
+    __private::DefinitionExt,
     Result,
     rules::{FailoverPolicy, Horizon},
     time::show_micros,
@@ -97,6 +98,24 @@ pub(super) async fn of_namespaces(ledger: &Ledger, namespaces: &[Namespace]) -> 
         }
         let counter = Counter::of_ids(name, definition);
         let gap = definition.failover_gap().unwrap_or(0);
+        if definition.pattern().is_some() {
+            // Each node holds up to two ranges of a scope.
+            if let Some(step) =
+                definition.step_in_use().filter(|step| step.saturating_mul(10) > gap)
+            {
+                warn(
+                    format!("a few ranges of {step} would pass its gap of {gap}"),
+                    "lower step, or raise failover-gap",
+                );
+            }
+            if gap > counter.last / 2 {
+                warn(
+                    format!("its gap of {gap} is most of a period's {} numbers", counter.last),
+                    "lower failover-gap",
+                );
+            }
+            continue;
+        }
         if counter.is_shared {
             continue;
         }
@@ -136,7 +155,7 @@ async fn reserved_in_ten_minutes(
     }
     let mut before = Vec::new();
     for Namespace { name, definition, .. } in namespaces {
-        if watched.contains(name) {
+        if watched.contains(name) && definition.pattern().is_none() {
             let counter = Counter::of_ids(name, definition);
             before.push((
                 name,

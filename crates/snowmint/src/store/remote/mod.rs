@@ -27,7 +27,9 @@ use tokio::time::timeout;
 use url::Token;
 pub use wire::{Call, Operation, ROUTE, Reply};
 
-use super::{Fence, Finding, Lineage, Record, Severity, Store, fence::Fenceable};
+use super::{
+    Addition, Fence, Finding, Lineage, Opening, Outcomes, Record, Severity, Store, fence::Fenceable,
+};
 
 /// How long a check waits for each server.
 const CHECK_WAIT: Duration = Duration::from_secs(1);
@@ -238,6 +240,18 @@ impl Fenceable for Remote {
         _ceiling: i64,
     ) -> Result<Option<i64>> {
         self.call(Some(fence), Operation::Add { counter: counter.into(), count }).await
+    }
+
+    /// A server would refuse so many calls at once.
+    fn max_batch_within(&self) -> usize {
+        1
+    }
+
+    async fn open_many_within(&self, fence: &Fence, openings: &[Opening]) -> Option<Outcomes> {
+        let open = |Opening { addition: Addition { counter, count, ceiling }, floor }| {
+            self.call(Some(fence), Operation::Open { counter, floor, count, ceiling })
+        };
+        Some(Ok(join_all(openings.iter().cloned().map(open)).await))
     }
 
     async fn counter_within(&self, fence: &Fence, counter: &str) -> Result<Option<i64>> {

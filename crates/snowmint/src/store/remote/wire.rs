@@ -38,6 +38,9 @@ pub enum Operation {
     /// Gives the counter's new value, or null if that would pass its end.
     // No ceiling is sent: the server takes it from the namespace's definition.
     Add { counter: String, count: i64 },
+    /// For a serial's scope: creates the counter at `floor` or raises it to that, and adds to it.
+    /// Gives its new value, or null if that would pass `ceiling`.
+    Open { counter: String, floor: i64, count: i64, ceiling: i64 },
     /// Raises the counter to at least `value`.
     Raise { counter: String, value: i64 },
     /// Gives the counter's value, or null.

@@ -114,7 +114,7 @@ pub(super) fn is_named(names: &[&str]) -> Result<String, Fault> {
 }
 
 /// An expression for each row's own value. Most often, all have the same.
-fn by_name<'a, T: Ord + ToString>(
+pub(super) fn by_name<'a, T: Ord + ToString>(
     values: impl Iterator<Item = (&'a str, T)>,
 ) -> Result<String, Fault> {
     let mut groups = BTreeMap::<T, Vec<&str>>::new();

@@ -9,7 +9,7 @@ use super::{
     Dialect, Reply, SqlStore, TABLES, busy::Proof, next_version, quoted, records_of,
     select_records, update_record,
 };
-use crate::store::{Addition, Fault, Fence, Outcomes, Record, Rewrite, fence::Fenceable};
+use crate::store::{Addition, Fault, Fence, Opening, Outcomes, Record, Rewrite, fence::Fenceable};
 
 /// So many rows take a server some milliseconds.
 const MAX_BATCH: usize = 1024;
@@ -101,6 +101,10 @@ impl<D: Dialect> Fenceable for SqlStore<D> {
 
     async fn add_many_within(&self, fence: &Fence, additions: &[Addition]) -> Outcomes {
         self.add_batch(fence, additions).await
+    }
+
+    async fn open_many_within(&self, fence: &Fence, openings: &[Opening]) -> Option<Outcomes> {
+        Some(self.open_batch(fence, openings).await)
     }
 
     async fn write_many_within(&self, fence: &Fence, rewrites: &[Rewrite]) -> Outcomes {

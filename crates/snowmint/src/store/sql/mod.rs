@@ -21,6 +21,7 @@ mod line;
 mod locked_rows;
 #[cfg(feature = "mysql")]
 mod mysql;
+mod opening;
 mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -49,7 +50,7 @@ use self::{
     pool::Pool,
 };
 use super::{
-    Fence, Finding, Lineage, Record, Store,
+    Fence, Finding, Lineage, Opening, Record, Store,
     fault::{Fault, FaultKind},
     fence::Fenceable,
 };
@@ -156,6 +157,16 @@ pub(super) trait Dialect: Sized + Send + Sync + 'static {
              WHERE {names} AND {filter} AND {fence} RETURNING name, {column}",
             if Self::LOCKS_ROWS { &lock } else { "" }
         )
+    }
+
+    /// Carries out `openings` if `fence` holds, and replies with what [`Self::opened_rows`] reads.
+    fn open_many(openings: &[&Opening], fence: &str) -> Result<String, Fault> {
+        opening::statement(openings, fence)
+    }
+
+    /// The name and the new value of each counter that was opened.
+    fn opened_rows(reply: &Reply, _: &[&Opening]) -> Result<HashMap<String, i64>, Fault> {
+        Self::changed_rows(reply)
     }
 
     /// The name and the new number of each row that was changed.
@@ -325,6 +336,20 @@ impl<D: Dialect> Store for SqlStore<D> {
                 format!("SELECT name FROM snowmint_records WHERE name > {low} AND name < {high}");
             let reply = self.pool.query(&sql).await?;
             Ok(Some(reply.rows.iter().map(|row| row.text(0).to_owned()).collect()))
+        })
+        .await
+    }
+
+    async fn list_counters(&self, folder: &str, after: &str) -> Result<Vec<(String, i64)>> {
+        self.naming_faults(async {
+            let (low, high) = (quoted(&format!("{folder}/{after}"))?, quoted(&format!("{folder}0"))?);
+            let sql = format!(
+                "SELECT name, value FROM snowmint_counters WHERE name > {low} AND name < {high} ORDER BY name LIMIT 1024"
+            );
+            let entry = |row: &driver::Row| {
+                Ok((row.text(0).get(folder.len() + 1..).unwrap_or_default().to_owned(), row.number(1)?))
+            };
+            self.pool.query(&sql).await?.rows.iter().map(entry).collect()
         })
         .await
     }

@@ -233,6 +233,23 @@ impl Store for Zookeeper {
         .await
     }
 
+    async fn list_counters(&self, folder: &str, after: &str) -> Result<Vec<(String, i64)>> {
+        self.call(|client| async move {
+            let (client, path) = (&client, &self.path(COUNTERS, folder));
+            let mut names =
+                self.fresh(client, || found(client.list_children(path))).await?.unwrap_or_default();
+            names.retain(|name| name.as_str() > after);
+            names.sort_unstable();
+            names.truncate(super::MAX_READ);
+            let read = async |name: String| {
+                let path = format!("{path}/{name}");
+                Ok((name, into_counter(&path, client.get_data(&path).await?)?.0))
+            };
+            futures_util::future::try_join_all(names.into_iter().map(read)).await
+        })
+        .await
+    }
+
     async fn now_ms(&self) -> Result<i64> {
         self.call(|client| async move {
             Ok(client.set_data(&format!("{}/{CLOCK}", self.root), &[], None).await?.mtime)

@@ -26,14 +26,22 @@ pub(super) fn statement(
 
 /// The list counts only if it has as many rows as the server says that it changed.
 pub(super) fn changed_rows(reply: &Reply) -> Result<HashMap<String, i64>, Fault> {
+    let (affected, rows) = listed_rows(reply)?;
+    (affected == rows.len()).then_some(rows).ok_or_else(unlisted)
+}
+
+/// The server's count of rows, and the variable's list.
+pub(super) fn listed_rows(reply: &Reply) -> Result<(usize, HashMap<String, i64>), Fault> {
     let parse = |entry: &str| {
         let (name, number) = entry.split_once('=')?;
         Some((name.to_owned(), number.parse().ok()?))
     };
     let read = reply.rows.first().and_then(|row| {
-        let rows: HashMap<_, _> =
-            row.text(1).split_whitespace().map(parse).collect::<Option<_>>()?;
-        (row.text(0).parse() == Ok(rows.len())).then_some(rows)
+        row.text(0).parse().ok().zip(row.text(1).split_whitespace().map(parse).collect())
     });
-    read.ok_or_else(|| FaultKind::Other.seen("it did not list the rows that a batch changed"))
+    read.ok_or_else(unlisted)
+}
+
+fn unlisted() -> Fault {
+    FaultKind::Other.seen("it did not list the rows that a batch changed")
 }

@@ -4,6 +4,7 @@ mod batch;
 mod guard;
 mod inspect;
 mod lineage;
+mod opening;
 mod replication;
 mod server;
 
@@ -26,7 +27,9 @@ use super::{
     hosts::{Hosts, driver_options},
     line::{Line, Outcome},
 };
-use crate::store::{Fault, FaultKind, Finding, Lineage, ServerUrl, foreign::Flavor, sql::Update};
+use crate::store::{
+    Fault, FaultKind, Finding, Lineage, Opening, ServerUrl, foreign::Flavor, sql::Update,
+};
 
 const PARAMETERS: &[&str] = &[
     "ssl-mode",
@@ -261,6 +264,14 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 
     fn changed_rows(reply: &Reply) -> Result<HashMap<String, i64>, Fault> {
         batch::changed_rows(reply)
+    }
+
+    fn open_many(openings: &[&Opening], fence: &str) -> Result<String, Fault> {
+        opening::statement(openings, fence)
+    }
+
+    fn opened_rows(reply: &Reply, openings: &[&Opening]) -> Result<HashMap<String, i64>, Fault> {
+        opening::opened_rows(reply, openings)
     }
 
     fn or_raise(value: i64) -> String {

@@ -6,9 +6,10 @@ use jiff::{
     tz::{self, TimeZone},
 };
 
-use super::Pattern;
 use crate::{
-    Error, Result, error, refuse,
+    Error, Result,
+    codec::pattern::Pattern,
+    error, refuse,
     time::{from_micros, show_time},
 };
 
@@ -27,8 +28,11 @@ impl Calendar {
             Some(zone) => Ok(Self { pattern, zone }),
             None => {
                 let seen: String = name.chars().take(64).collect();
-                let city = format!("/{}", seen.rsplit('/').next().unwrap_or_default().replace(' ', "_")).to_lowercase();
-                let like = tz::db().available().find(|it| it.as_str().to_lowercase().ends_with(&city));
+                let city =
+                    format!("/{}", seen.rsplit('/').next().unwrap_or_default().replace(' ', "_"))
+                        .to_lowercase();
+                let like =
+                    tz::db().available().find(|it| it.as_str().to_lowercase().ends_with(&city));
                 let like = like.map_or_else(|| "Asia/Shanghai".to_owned(), |it| it.to_string());
                 refuse!(
                     InvalidInput,
@@ -60,7 +64,11 @@ impl Calendar {
         let begins = self.zone.to_timestamp(next).ok().filter(|_| next != DateTime::MAX)?;
         // If the clocks jump over its first minute, it begins with the jump.
         let jump = self.zone.preceding(begins).next().map(|change| change.timestamp());
-        Some(jump.filter(|&jump| self.zone.to_datetime(jump) >= next).unwrap_or(begins).as_microsecond())
+        Some(
+            jump.filter(|&jump| self.zone.to_datetime(jump) >= next)
+                .unwrap_or(begins)
+                .as_microsecond(),
+        )
     }
 
     /// Refuses a period that the pattern cannot write.
@@ -77,7 +85,11 @@ impl Calendar {
 
     /// The refusal for a scope that has only `left` numbers in its period.
     pub fn full(&self, name: &str, scope: &str, period: u64, left: u64, now_us: i64) -> Error {
-        let who = if scope.is_empty() { format!("`{name}`") } else { format!("scope `{scope}` of `{name}`") };
+        let who = if scope.is_empty() {
+            format!("`{name}`")
+        } else {
+            format!("scope `{scope}` of `{name}`")
+        };
         let (last, unit) = (self.pattern.stride() - 1, self.pattern.unit());
         match unit.label(period).zip(self.end_us(period)) {
             Some((label, end_us)) => error!(

@@ -1,0 +1,157 @@
+//! Serial namespaces: drawing from one, and what an operator does to a scope.
+
+use pollster::block_on;
+use snowmint_core::{
+    __private::{Calendar, DefinitionExt},
+    Definition, Result, refuse,
+};
+
+use super::{
+    Mint,
+    admin::{announce, checked},
+};
+use crate::{
+    Compliance, Serials,
+    entry::Entry,
+    ledger::{Ledger, Recovery, Scopes},
+};
+
+impl Mint {
+    /// The numbers of a serial namespace that exists. Later calls give the same.
+    pub fn serials(&self, name: &str) -> Result<Serials> {
+        block_on(self.serials_async(name))
+    }
+
+    /// [`serials`](Self::serials), without blocking.
+    pub async fn serials_async(&self, name: &str) -> Result<Serials> {
+        // Starting another kind would claim a worker for nothing.
+        if self.keeper()?.directory.issuer(name).is_none()
+            && let Ok(definition) = self.definition_async(name).await
+        {
+            definition.calendar()?;
+        }
+        Serials::new(self.issuer(name).await?, self.0.clone())
+    }
+
+    /// Makes a scope go on after `past`, which is the last text that another system gave it.
+    ///
+    /// With a step, it waits until the live nodes have dropped their ranges, and names any that have not.
+    pub fn advance_serial(&self, name: &str, past: &str) -> Result<Compliance> {
+        block_on(self.advance_serial_async(name, past))
+    }
+
+    /// [`advance_serial`](Self::advance_serial), without blocking.
+    pub async fn advance_serial_async(&self, name: &str, past: &str) -> Result<Compliance> {
+        self.advance_scopes(name, vec![past.to_owned()]).await
+    }
+
+    /// The same for many scopes, with one wait. Unless every text is right, it changes nothing.
+    pub(crate) async fn advance_scopes(
+        &self,
+        name: &str,
+        texts: Vec<String>,
+    ) -> Result<Compliance> {
+        let name = checked(name)?;
+        self.run(|keeper| async move {
+            let ledger = keeper.generations.afresh().await?;
+            let (entry, calendar) = read(&ledger, &name).await?;
+            let pattern = &calendar.pattern;
+            let latest = calendar.period_at(ledger.client.now_ms().await? * 1000);
+            let mut highest = std::collections::BTreeMap::new();
+            for text in &texts {
+                let (scope, position) = pattern.read(text.trim())?;
+                if position / pattern.stride() > latest {
+                    refuse!(
+                        InvalidInput,
+                        "{text:?} is of a period that has not begun in {}, and would stop its scope's \
+                         dates until then; see that the text and the zone are right",
+                        calendar.zone_name()
+                    );
+                }
+                highest.insert(scope, highest.get(scope).copied().unwrap_or(0).max(position));
+            }
+            let scopes = scopes(&ledger, &entry, &calendar).await?;
+            let advance = |(scope, position)| scopes.advance(scope, position);
+            futures_util::future::try_join_all(highest.into_iter().map(advance)).await?;
+            if entry.namespace.definition.step_in_use().is_none() {
+                return Ok(Compliance { lagging_nodes: Vec::new() });
+            }
+            announce(&keeper, &ledger, &ledger.namespaces.touch(&name).await?).await
+        })
+        .await
+    }
+
+    /// The lowest text of a scope that no node has reserved, if its period has one left, and how many it has.
+    pub(crate) async fn scope_status(
+        &self,
+        name: &str,
+        scope: &str,
+    ) -> Result<(Option<String>, u64)> {
+        let (name, scope) = (checked(name)?, scope.to_owned());
+        self.run(|keeper| async move {
+            let ledger = keeper.generations.afresh().await?;
+            let (entry, calendar) = read(&ledger, &name).await?;
+            let pattern = &calendar.pattern;
+            pattern.check_scope(&scope)?;
+            let period = calendar.period_at(ledger.client.now_ms().await? * 1000);
+            let highest = scopes(&ledger, &entry, &calendar).await?.highest(&scope, period).await?;
+            let left = pattern.stride() - 1 - highest % pattern.stride();
+            Ok(((left > 0).then(|| pattern.write(&scope, highest + 1)), left))
+        })
+        .await
+    }
+
+    /// Whether a scope exists, or the token `id` could make it as one of its `limit`.
+    pub(crate) async fn admit_scope(
+        &self,
+        name: &str,
+        scope: &str,
+        id: &str,
+        limit: u64,
+    ) -> Result<bool> {
+        let (name, scope, id) = (checked(name)?, scope.to_owned(), id.to_owned());
+        self.run(|keeper| async move {
+            let calendar =
+                keeper.directory.look_up(&name).await?.namespace.definition.calendar()?;
+            calendar.pattern.check_scope(&scope)?;
+            let ledger = keeper.generations.current().await?;
+            let scopes = Scopes {
+                ledger: &ledger,
+                name: &name,
+                calendar: &calendar,
+                skip: Default::default(),
+            };
+            scopes.admit(&scope, &id, limit).await
+        })
+        .await
+    }
+}
+
+async fn read(ledger: &Ledger, name: &str) -> Result<(Entry, Calendar)> {
+    let entry = ledger.namespaces.get(name).await?;
+    entry.check_active()?;
+    entry.namespace.definition.calendar().map(|calendar| (entry, calendar))
+}
+
+async fn scopes<'a>(
+    ledger: &'a Ledger,
+    entry: &'a Entry,
+    calendar: &'a Calendar,
+) -> Result<Scopes<'a>> {
+    let skip = match Recovery::of(ledger, &entry.namespace) {
+        Some(recovery) => recovery.resume(None).await?.periods,
+        None => Default::default(),
+    };
+    Ok(Scopes { ledger, name: &entry.namespace.name, calendar, skip })
+}
+
+pub(super) fn check_has_ids(name: &str, definition: &Definition) -> Result<()> {
+    if definition.pattern().is_some() {
+        refuse!(
+            InvalidInput,
+            "`{name}` is a serial namespace, whose numbers are texts and no IDs; in the library, use \
+             `serials` or `advance_serial`"
+        );
+    }
+    Ok(())
+}
