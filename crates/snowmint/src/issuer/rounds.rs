@@ -56,6 +56,9 @@ impl Rounds {
                     return Ok(Run { first, len: count });
                 }
                 Some(Err(outage)) if outage.kind() == ErrorKind::StoreUnavailable => {}
+                // Too few were left for its first caller, which may be enough for this one.
+                Some(Err(end))
+                    if end.kind() == ErrorKind::Exhausted && count < round.first_share => {}
                 Some(Err(refusal)) => return Err(Stall::Refused(refusal)),
             }
         }

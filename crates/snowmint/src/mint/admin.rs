@@ -78,6 +78,8 @@ impl Mint {
             let new = max_step
                 .into_iter()
                 .fold(old.namespace.definition.clone(), Definition::with_max_step);
+            // The default gap of a serial with no date follows its step.
+            let new = step.into_iter().fold(new, Definition::with_step);
             Recovery::skip_before_gap_shrinks(&ledger, &old.namespace, &new).await?;
             let entry = ledger.namespaces.alter(&name, step, max_step).await?;
             keeper.directory.learn(&entry);
