@@ -35,3 +35,13 @@ impl From<snowmint::Error> for Failure {
         }
     }
 }
+
+/// Refuses the first of `flags` that was given, since a serial's texts have one form and no shards.
+pub fn refuse_for_serials(flags: &[(&str, bool)]) -> Outcome {
+    match flags.iter().find(|(_, is_given)| *is_given) {
+        Some((flag, _)) => Err(Failure::Misuse(format!(
+            "{flag} does not apply to a serial namespace, whose numbers are texts; leave it out"
+        ))),
+        None => Ok(()),
+    }
+}

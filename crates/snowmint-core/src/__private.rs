@@ -13,6 +13,7 @@ use crate::{
 pub use crate::{
     calendar::Calendar,
     codec::pattern::{Pattern, Template, Unit},
+    plan::SerialNeeds,
 };
 
 /// Declares a trait through which other crates reach a type's crate-private methods.
@@ -39,6 +40,7 @@ macro_rules! expose {
 expose!(DefinitionExt for Definition {
     fn calendar(self: &Self) -> Result<Calendar>;
     fn checked(self: Self) -> Result<Self>;
+    fn check_can_be_public(self: &Self) -> Result<()>;
     fn check_may_take_prefix(self: &Self, name: &str, prefix: &str) -> Result<()>;
     fn claimable_workers(self: &Self, layout: &Layout) -> RangeInclusive<u64>;
     fn is_fallback_id(self: &Self, id: impl Into<u64>) -> bool;

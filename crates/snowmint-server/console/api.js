@@ -1,4 +1,4 @@
-/** @import { Decoded, Definition, Listing, Plan, Snapshot, Status, Store } from "./types.js" */
+/** @import { Decoded, DecodedSerial, Definition, Listing, Plan, Snapshot, Status, Store } from "./types.js" */
 
 const TOKEN = "snowmint-token";
 const TIMEOUT_MS = 15_000;
@@ -70,6 +70,14 @@ export const decode = (name, id, format) =>
 /** @param {string} name @param {string} text @returns {Promise<string>} */
 export const decodePublic = async (name, text) =>
   (await call(`v1/public/${segment(name)}/decode/${segment(text)}`)).id;
+
+/** @param {string} name @param {string} scope @returns {Promise<string>} */
+export const drawSerial = async (name, scope) =>
+  (await call(`v1/ids/${segment(name)}`, { method: "POST", body: JSON.stringify({ scope }) })).ids[0];
+
+/** @param {string} name @param {string} text @returns {Promise<DecodedSerial>} */
+export const decodeSerial = (name, text) =>
+  call(`v1/serials/${segment(name)}/decode?${new URLSearchParams({ text })}`);
 
 /** @param {Record<string, string>} needs @returns {Promise<Plan>} */
 export const plan = (needs) => call(`v1/plan?${new URLSearchParams(needs)}`);

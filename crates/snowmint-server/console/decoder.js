@@ -9,17 +9,35 @@ const result = find("#decoded", HTMLElement);
 const choice = find("[name=namespace]", HTMLSelectElement, form);
 const formats = find("[name=format]", HTMLSelectElement, form);
 const input = find("[name=id]", HTMLInputElement, form);
+const scope = find("[name=scope]", HTMLInputElement, form);
 
-/** The namespaces whose IDs can be decoded: those with a layout, or with public IDs. */
+/** The namespaces whose IDs can be decoded: those with a layout, a pattern or public IDs. */
 const offered = /** @type {Map<string, Definition>} */ (new Map());
 
 /** @param {Namespace[]} namespaces */
 export function offerNamespaces(namespaces) {
   for (const { name, definition } of namespaces) {
-    if (!definition.layout && !definition.public) continue;
+    if (!definition.layout && !definition.pattern && !definition.public) continue;
     if (!offered.has(name)) choice.add(new Option(name, name, false, name === "default"));
     offered.set(name, definition);
   }
+  showFieldsOfKind();
+}
+
+function showFieldsOfKind() {
+  const pattern = offered.get(choice.value)?.pattern;
+  find("#format", HTMLElement).hidden = !!pattern;
+  find("#scope", HTMLElement).hidden = !pattern?.includes("{scope}");
+}
+
+choice.addEventListener("change", showFieldsOfKind);
+
+/** @param {string} name @param {string} text */
+async function showSerial(name, text) {
+  const { id, scope, period, number } = await api.decodeSerial(name, text);
+  /** @type {[string, string][]} */
+  const parts = [["scope", scope ?? "none"], ["period", period ?? "none"], ["number", number]];
+  show(result, element("h2", "mono figure", id), facts(parts));
 }
 
 /** A pasted public ID names its own form, and mostly its namespace. */
@@ -29,12 +47,14 @@ function followPrefix() {
   const fits = (name) => text.slice(0, -26) === `${offered.get(name)?.public}_`;
   const name = [choice.value, ...offered.keys()].find(fits);
   if (name) [choice.value, formats.value] = [name, "public"];
+  showFieldsOfKind();
 }
 
 input.addEventListener("input", followPrefix);
 
 onSubmit(form, async ({ id, namespace, format }) => {
   show(result);
+  if (offered.get(namespace)?.pattern) return showSerial(namespace, id);
   if (format === "public" && !offered.get(namespace)?.layout) {
     return show(result, element("h2", "mono figure", await api.decodePublic(namespace, id)));
   }
@@ -51,8 +71,13 @@ onSubmit(form, async ({ id, namespace, format }) => {
 
 find("#sample", HTMLElement).addEventListener("click", () =>
   attempt(form, async () => {
-    if (!offered.get(choice.value)?.layout) formats.value = "public";
-    input.value = await api.draw(choice.value, formats.value);
+    const { layout, pattern } = offered.get(choice.value) ?? {};
+    if (pattern) {
+      input.value = await api.drawSerial(choice.value, pattern.includes("{scope}") ? scope.value.trim() : "");
+    } else {
+      if (!layout) formats.value = "public";
+      input.value = await api.draw(choice.value, formats.value);
+    }
     form.requestSubmit();
   }),
 );

@@ -34,11 +34,13 @@ export function detailOf(status) {
     definition.public && `Its public IDs start with ${definition.public}_.`,
     status.skipped && `It last skipped ${describeSkipped(status.skipped)}.`,
   ].flatMap((note) => (note ? [element("p", "faint", note)] : []));
-  return [heading, ...(definition.layout ? slots(status) : numbers(status)), ...notes];
+  const body = definition.layout ? slots : definition.pattern ? serial : numbers;
+  return [heading, ...body(status), ...notes];
 }
 
 /** @param {Skipped} skipped */
-function describeSkipped({ first_id, last_id, until_ms, workers }) {
+function describeSkipped({ first_id, last_id, until_ms, workers, numbers }) {
+  if (numbers) return `${count(BigInt(numbers))} numbers in each scope${until_ms ? `, until ${time(until_ms)}` : ""}`;
   const parts = [
     first_id && `${first_id} to ${last_id}`,
     until_ms && `ID time up to ${time(until_ms)}`,
@@ -86,6 +88,17 @@ function slotMap(slots, workers, perCell) {
   map.role = "img";
   map.ariaLabel = "Map of the slots. The table below lists their holders.";
   return map;
+}
+
+/** @param {Status} status */
+function serial({ namespace: { definition } }) {
+  return [
+    facts([
+      ["Pattern", element("span", "mono", definition.pattern ?? "")],
+      ["Time zone", definition.zone ?? ""],
+      ["Order across nodes", definition.step ? "None" : "Strict"],
+    ]),
+  ];
 }
 
 /** @param {Status} status */

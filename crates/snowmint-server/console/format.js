@@ -30,8 +30,8 @@ export function time(unixMs) {
 }
 
 /** @param {Definition} definition */
-export function describe({ kind, preset, layout, step, worker_range, fallback, once }) {
-  const parts = [kind, preset ?? layout, step && `step ${count(step)}`];
+export function describe({ kind, preset, layout, pattern, step, worker_range, fallback, once }) {
+  const parts = [kind, preset ?? layout ?? pattern, step && `step ${count(step)}`];
   const workers = worker_range && `workers ${worker_range}`;
   return [...parts, workers, fallback && "fallback", once && "once"].filter(Boolean).join(" · ");
 }

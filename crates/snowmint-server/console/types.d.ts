@@ -1,7 +1,7 @@
 // The parts of the server's replies that the console reads. /openapi.json has all of them.
 
 export interface Definition {
-  kind: "snowflake" | "segment" | "counter";
+  kind: "snowflake" | "segment" | "counter" | "serial";
   preset?: string | null;
   layout?: string;
   tick_ms?: number;
@@ -10,6 +10,8 @@ export interface Definition {
   once?: boolean;
   worker_range?: string | null;
   step?: number;
+  pattern?: string;
+  zone?: string;
   failover_gap?: string | null;
   public?: string | null;
 }
@@ -46,6 +48,7 @@ export interface Skipped {
   last_id: string | null;
   until_ms: number | null;
   workers: number | null;
+  numbers: string | null;
 }
 
 export interface Status {
@@ -105,6 +108,13 @@ export interface Decoded {
   id: string;
   time: string | null;
   fallback?: boolean;
+}
+
+export interface DecodedSerial {
+  id: string;
+  scope: string | null;
+  period: string | null;
+  number: string;
 }
 
 export interface Plan {

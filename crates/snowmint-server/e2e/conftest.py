@@ -57,6 +57,14 @@ def server(tmp_path):
 
 
 @pytest.fixture
+def tickets(server, tmp_path):
+    """The name of a serial on `server`, whose first text in scope `a` is 票-a-001."""
+    snowmint = [os.environ["SNOWMINT"], "--store", f"sqlite://{tmp_path}/ids.db"]
+    _run(*snowmint, "create", "tickets", "--kind", "serial", "--pattern", "票-{scope}-{n:3}")
+    return "tickets"
+
+
+@pytest.fixture
 def tls_server(tmp_path):
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"

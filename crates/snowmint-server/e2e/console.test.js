@@ -159,6 +159,24 @@ test("a namespace gets public IDs in the form, and the decoder knows one that is
   await sees("#decoded h2", /^1$/);
 });
 
+test("a serial is created, drawn from and decoded, and its pattern stays text", async (t) => {
+  const { page, sees } = await open(t);
+  await page.locator("#new").click();
+  await page.getByLabel("Name", { exact: true }).fill("tickets");
+  await page.locator("#creation [name=kind]").selectOption("serial");
+  await page.getByLabel("Pattern").fill('<b>&"\\{scope}/{n:3}');
+  await page.keyboard.press("Enter");
+  await sees("#detail dl", '<b>&"\\{scope}/{n:3}');
+
+  await page.locator("a[href='#decoder']").click();
+  await page.locator("#decoder [name=namespace]").selectOption("tickets");
+  await page.getByLabel("Scope to draw in").fill("shop42");
+  await page.getByRole("button", { name: "Draw a new one" }).click();
+  await sees("#decoded h2", '<b>&"\\shop42/001');
+  await sees("#decoded dl", "scopeshop42");
+  assert.equal(await page.locator("#decoded b, #detail b, #namespaces b").count(), 0);
+});
+
 test("the planner follows the needs, and says when they cannot be met", async (t) => {
   const { page, sees } = await open(t, "#planner");
   await sees("#plan pre", "--layout standard");

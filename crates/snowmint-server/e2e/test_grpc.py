@@ -71,3 +71,9 @@ def test_grpcurl_needs_only_reflection(run, server):
     request = ["-d", '{"name": "big", "count": 1}']
     reply = run(*grpcurl, *request, server.address, "snowmint.v1.Snowmint/NextIds")
     assert json.loads(reply) == {"ids": ["9007199254740993"]}
+
+
+def test_grpcio_takes_serial_numbers(server, channel, tickets):
+    request = messages.NextSerialsRequest(name=tickets, scope="a", count=2)
+    reply = services.SnowmintStub(channel).NextSerials(request, metadata=bearer(server.secret))
+    assert list(reply.serials) == ["票-a-001", "票-a-002"]

@@ -27,6 +27,12 @@ def test_redis_py_pipelines(client, transaction):
     assert pipeline.execute() == list(range(2**53 + 1, 2**53 + 20_001))
 
 
+def test_redis_py_takes_serial_numbers(client, tickets):
+    key = f"{tickets}/a"
+    assert client.execute_command("SERIAL.NEXT", key).decode() == "票-a-001"
+    assert client.pipeline().incr(key).incr(key).incr(f"{tickets}/b").execute() == [2, 3, 1]
+
+
 def test_redis_py_raises_a_refusal_and_carries_on(client):
     with pytest.raises(redis.ResponseError, match="unknown-namespace"):
         client.incr("absent")

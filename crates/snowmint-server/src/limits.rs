@@ -36,6 +36,9 @@ pub(crate) const UNSENT_ALLOWANCE: usize = 32 * 1024;
 pub(crate) const MAX_UNSENT_OF_CONNECTION: usize = 8 << 20;
 pub(crate) const MAX_UNSENT_OF_TOKEN: usize = 32 << 20;
 pub(crate) const MAX_UNSENT: usize = 96 << 20;
+/// Scopes that are remembered to exist, for tokens with `max-scopes`.
+pub(crate) const MAX_ADMITTED_SCOPES: usize = 100_000;
+
 /// Connections beyond `max-connections` on one port, which last for one probe or one error.
 pub(crate) const MAX_SPARE_CONNECTIONS: usize = 64;
 /// Reads that callers have the store make at once: in all, and for one token. Renewals share its

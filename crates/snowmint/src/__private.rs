@@ -75,9 +75,16 @@ expose!(MintExt for Mint {
     fn move_to(self: &Self, url: &str, is_confirmed: bool) -> Result<Vec<String>>;
     fn max_wait(self: &Self, name: &str) -> Duration;
     fn known_codec(self: &Self, name: &str) -> Result<Option<PublicCodec>>;
-    fn advance_scopes(self: &Self, name: &str, texts: Vec<String>) -> impl Future<Output = Result<Compliance>> + Send;
-    fn scope_status(self: &Self, name: &str, scope: &str) -> impl Future<Output = Result<(Option<String>, u64)>> + Send;
-    fn admit_scope(self: &Self, name: &str, scope: &str, id: &str, limit: u64) -> impl Future<Output = Result<bool>> + Send;
+    fn reserve_serials(self: &Self, name: &str, scope: &str, count: u64) -> Result<Range<u64>>;
+    fn advance_scopes(
+        self: &Self, name: &str, texts: Vec<String>
+    ) -> impl Future<Output = Result<Compliance>> + Send;
+    fn scope_status(
+        self: &Self, name: &str, scope: &str
+    ) -> impl Future<Output = Result<(Option<String>, u64)>> + Send;
+    fn admit_scope(
+        self: &Self, name: &str, scope: &str, id: &str, limit: u64
+    ) -> impl Future<Output = Result<bool>> + Send;
     fn follow(self: &Self, name: &str) -> Result<()>;
     fn floor(self: &Self, name: &str) -> Result<u64>;
     fn start_timeout(self: &Self) -> Duration;
@@ -116,7 +123,9 @@ expose!(RoutedExt for Routed {
 });
 
 expose!(SerialsExt for Serials {
-    fn next_integer(self: &Self, scope: &str) -> impl Future<Output = Result<i64>> + Send;
+    fn next_integers(
+        self: &Self, scope: &str, count: usize
+    ) -> impl Future<Output = Result<Vec<i64>>> + Send;
 });
 
 expose!(SettingsExt for Settings {

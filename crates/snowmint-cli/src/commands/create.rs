@@ -54,14 +54,15 @@ pub struct Args {
 // The options that `alter` takes too.
 #[derive(clap::Args)]
 pub struct Changeable {
-    /// The smallest range that a segment's node reserves (10000 at first)
+    /// The smallest range that a segment's node reserves (10000 at first). A serial with a step
+    /// holds ranges of that size in each scope, and is not ordered across nodes
     #[arg(long, value_name = "N", value_parser = parse_number)]
     pub step: Option<u64>,
     /// The largest range that it reserves ahead of demand (100000000 at first)
     #[arg(long, value_name = "N", value_parser = parse_number)]
     pub max_step: Option<u64>,
     /// How many numbers to skip when the store may have lost writes (at first, 10 times max-step
-    /// for a segment, and 1000000 for a counter)
+    /// for a segment, 1000000 for a counter, and a tenth of a period's numbers for a serial)
     #[arg(long, value_name = "N", value_parser = parse_number)]
     pub failover_gap: Option<u64>,
     /// Give each ID a public form for URLs that starts with this, such as ord; it is for good

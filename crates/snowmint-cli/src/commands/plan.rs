@@ -1,4 +1,7 @@
-use snowmint::{Contract, Needs, Order, Plan};
+use snowmint::{
+    __private::{SerialNeeds, Unit},
+    Contract, Needs, Order, Plan,
+};
 
 use super::now_ms;
 use crate::{config::Config, failure::Outcome, output::Style};
@@ -8,10 +11,12 @@ const WIDTH: usize = 96;
 #[derive(clap::Args)]
 pub struct Args {
     /// Print the contract of this namespace, instead of a recommendation
-    #[arg(conflicts_with = "NeedsArgs")]
+    #[arg(conflicts_with_all = ["NeedsArgs", "SerialArgs"])]
     name: Option<String>,
     #[command(flatten)]
     needs: NeedsArgs,
+    #[command(flatten)]
+    serial: SerialArgs,
     #[command(flatten)]
     style: Style,
 }
@@ -44,8 +49,27 @@ struct NeedsArgs {
     churn: bool,
 }
 
+#[derive(clap::Args)]
+#[group(conflicts_with = "NeedsArgs")]
+struct SerialArgs {
+    /// Plan serial numbers instead: the most that one scope takes in one period
+    #[arg(long, value_name = "N")]
+    serials: Option<u64>,
+    /// That period: hour, day, month, year or ever
+    #[arg(long, value_name = "PERIOD", default_value = "day", requires = "serials")]
+    per: Unit,
+    /// Each shop, tenant or other scope has numbers of its own
+    #[arg(long, requires = "serials")]
+    scoped: bool,
+}
+
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
+        if let SerialArgs { serials: Some(volume), per: unit, scoped: has_scope } = self.serial {
+            return self
+                .style
+                .report(&SerialNeeds { volume, unit, has_scope }.plan()?, plan_as_text);
+        }
         let Some(name) = &self.name else {
             return self.style.report(&self.needs.needs().plan(now_ms())?, plan_as_text);
         };

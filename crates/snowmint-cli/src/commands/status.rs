@@ -1,7 +1,8 @@
 use serde::Serialize;
 use snowmint::{
-    __private::{MintExt, time::show_time},
-    FailoverPolicy, GenerationStatus, Skipped, SlotStatus, Status, StoreStatus, Unreadable,
+    __private::{DefinitionExt, MintExt, time::show_time},
+    FailoverPolicy, GenerationStatus, Mint, Namespace, Skipped, SlotStatus, Status, StoreStatus,
+    Unreadable,
 };
 
 use super::{
@@ -23,6 +24,9 @@ pub struct Args {
     /// The namespace [default: all of them]
     #[arg(conflicts_with = "Paging")]
     name: Option<String>,
+    /// Also show where this scope of a serial stands
+    #[arg(long, value_name = "TEXT", requires = "name")]
+    scope: Option<String>,
     #[command(flatten)]
     paging: Paging,
     #[command(flatten)]
@@ -34,6 +38,15 @@ struct Report {
     store: StoreStatus,
     namespaces: Vec<Status>,
     unreadable: Vec<Unreadable>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<ScopeStatus>,
+}
+
+#[derive(Serialize)]
+struct ScopeStatus {
+    scope: String,
+    next_unreserved: Option<String>,
+    numbers_left: String,
 }
 
 impl Args {
@@ -46,21 +59,50 @@ impl Args {
                     (pollster::block_on(mint.status_of(names))?, next)
                 }
             };
+            let scope = match (&self.name, namespaces.first()) {
+                (Some(_), Some(status)) => scope_status(mint, &status.namespace, self.scope)?,
+                _ => None,
+            };
             Ok(Paged {
-                report: Report { store: mint.store_status()?, namespaces, unreadable },
+                report: Report { store: mint.store_status()?, namespaces, unreadable, scope },
                 next,
             })
         })?;
         self.style.report(&page, |page| {
-            let Report { store, namespaces, unreadable } = &page.report;
+            let Report { store, namespaces, unreadable, scope } = &page.report;
             let mut sections = vec![store_section(store)];
             sections.extend(namespaces.iter().map(|it| namespace_section(it, store.now_ms)));
+            sections.extend(scope.iter().map(scope_section));
             sections.extend(unreadable.iter().map(unreadable_section));
             sections.extend(events_section(store, self.name.as_deref()));
             sections.join("\n")
         })?;
         page.note_next();
         Ok(())
+    }
+}
+
+/// A serial whose pattern has no scope has one all the same, which is shown with its name.
+fn scope_status(
+    mint: &Mint,
+    namespace: &Namespace,
+    scope: Option<String>,
+) -> Outcome<Option<ScopeStatus>> {
+    let has_one = namespace.definition.calendar().is_ok_and(|it| !it.pattern.has_scope());
+    let only = (has_one && !namespace.is_retired).then(String::new);
+    let Some(scope) = scope.or(only) else { return Ok(None) };
+    let (next_unreserved, left) = pollster::block_on(mint.scope_status(&namespace.name, &scope))?;
+    Ok(Some(ScopeStatus { scope, next_unreserved, numbers_left: left.to_string() }))
+}
+
+fn scope_section(ScopeStatus { scope, next_unreserved, numbers_left }: &ScopeStatus) -> String {
+    let mut table = Table::indented();
+    table.row(&[&"next unreserved", &next_unreserved.as_deref().unwrap_or("none")]);
+    table.row(&[&"numbers left", numbers_left]);
+    if scope.is_empty() {
+        format!("its numbers\n{table}")
+    } else {
+        format!("scope {scope}\n{table}")
     }
 }
 
@@ -140,6 +182,10 @@ fn namespace_section(status: &Status, now_ms: i64) -> String {
 }
 
 fn describe_skipped(skipped: &Skipped) -> String {
+    if let Some(numbers) = &skipped.numbers {
+        let until = skipped.until_ms.map(|until_ms| format!(", until {}", show_time(until_ms)));
+        return format!("{numbers} numbers in each scope{}", until.unwrap_or_default());
+    }
     let ids = skipped.first_id.zip(skipped.last_id);
     let parts = [
         ids.map(|(first, last)| format!("{first} to {last}")),

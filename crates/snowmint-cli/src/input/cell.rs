@@ -7,7 +7,7 @@ use snowmint::{
 
 use super::Entry;
 
-const NULLS: [&str; 5] = ["", "NULL", "null", "\\N", "N/A"];
+pub const NULLS: [&str; 5] = ["", "NULL", "null", "\\N", "N/A"];
 const GROUP_SEPARATORS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
 
 #[derive(Clone, Copy)]
@@ -19,8 +19,7 @@ impl Cell<'_> {
             return Entry::Id(id);
         }
         let text = String::from_utf8_lossy(self.0);
-        // `="123"` and `'123` keep a spreadsheet from rounding.
-        let text = text.trim().trim_start_matches('=').trim_matches(['"', '\'']);
+        let text = unwrapped(&text);
         if NULLS.contains(&text) {
             return Entry::Empty;
         }
@@ -40,6 +39,11 @@ impl Cell<'_> {
         let is_public = notation.form() == Form::Public && looks_public(self.0);
         is_number || is_public || matches!(self.read(notation), Entry::Id(_))
     }
+}
+
+/// `="123"` and `'123` keep a spreadsheet from rounding.
+pub fn unwrapped(text: &str) -> &str {
+    text.trim().trim_start_matches('=').trim_matches(['"', '\''])
 }
 
 /// Reads `176,181,250`, with any one separator between its thousands.

@@ -7,7 +7,8 @@ use super::{cell::Cell, rows::Rows};
 /// In rising order of likelihood, since the last one wins a tie.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
 /// How many rows of titles may stand above the IDs.
-const MAX_TITLES: usize = 50;
+pub const MAX_TITLES: usize = 50;
+pub const NOT_TEXT: &str = "this is not text; save a spreadsheet as CSV, and unpack an archive";
 
 /// Where in each row the ID stands.
 pub struct Columns {
@@ -46,7 +47,7 @@ impl<'a> Search<'a> {
     /// Splits the current row by its own likeliest separator, and judges it.
     pub fn consider(&mut self, rows: &mut Rows) -> Result<Verdict, String> {
         if rows.line().contains(&0) {
-            return Err("this is not text; save a spreadsheet as CSV, and unpack an archive".into());
+            return Err(NOT_TEXT.into());
         }
         rows.set_separator(likeliest_separator(rows.line()));
         rows.split()?;
@@ -126,13 +127,13 @@ fn is_public_id(cell: &[u8]) -> bool {
     looks_public(cell) && !cell.contains(&b' ') && cell.iter().any(u8::is_ascii_digit)
 }
 
-fn likeliest_separator(line: &[u8]) -> u8 {
+pub fn likeliest_separator(line: &[u8]) -> u8 {
     let unquoted = || line.split(|&byte| byte == b'"').step_by(2).flatten();
     let count = |separator: &u8| unquoted().filter(|&byte| byte == separator).count();
     SEPARATORS.into_iter().max_by_key(count).unwrap_or(b',')
 }
 
 /// Makes `Order ID` and `order_id` the same name.
-fn simplified(name: &[u8]) -> String {
+pub fn simplified(name: &[u8]) -> String {
     String::from_utf8_lossy(name).to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
 }

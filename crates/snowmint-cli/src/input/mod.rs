@@ -4,8 +4,14 @@ mod cell;
 mod columns;
 mod lines;
 mod rows;
+pub mod serials;
 
-use std::io::{self, Read, Write};
+use std::{
+    borrow::Cow,
+    fs::File,
+    io::{self, Read, Write},
+    path::Path,
+};
 
 use cell::Cell;
 use columns::{Columns, Search, Verdict};
@@ -32,6 +38,17 @@ pub enum Entry {
     Empty,
     /// Something else, with the reason why it is no ID.
     Unreadable(String),
+}
+
+/// The name and the bytes of a file, or for `-` of standard input.
+pub fn open(path: &Path) -> Outcome<(Cow<'_, str>, Box<dyn Read>)> {
+    if path.as_os_str() == "-" {
+        return Ok(("stdin".into(), Box::new(io::stdin())));
+    }
+    match File::open(path) {
+        Ok(file) => Ok((path.to_string_lossy(), Box::new(file))),
+        Err(cause) => Err(Failure::Misuse(format!("{} cannot be read: {cause}", path.display()))),
+    }
 }
 
 /// Drops a byte-order mark, and decodes UTF-16 if the mark says so.

@@ -10,6 +10,7 @@ mod next;
 mod planning;
 mod public;
 mod recovery;
+mod serials;
 mod serve;
 mod settings;
 mod support;

@@ -105,10 +105,21 @@ impl Drop for Node {
 
 /// IDs, or the server's refusal. `None` if the server is gone.
 pub fn draw(address: SocketAddr, namespace: &str, count: u64) -> Option<Result<Vec<u64>, String>> {
+    draw_in(address, namespace, None, count)
+}
+
+/// The same in a scope, with each text's digits as a number.
+pub fn draw_in(
+    address: SocketAddr,
+    namespace: &str,
+    scope: Option<u8>,
+    count: u64,
+) -> Option<Result<Vec<u64>, String>> {
+    let scope = scope.map(|scope| format!("&scope={scope}")).unwrap_or_default();
     let mut stream = TcpStream::connect(address).ok()?;
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
     let request = format!(
-        "GET /v1/ids/{namespace}?count={count} HTTP/1.1\r\nhost: {address}\r\n\
+        "GET /v1/ids/{namespace}?count={count}{scope} HTTP/1.1\r\nhost: {address}\r\n\
          accept: text/plain\r\nconnection: close\r\n\r\n"
     );
     stream.write_all(request.as_bytes()).ok()?;
@@ -118,7 +129,9 @@ pub fn draw(address: SocketAddr, namespace: &str, count: u64) -> Option<Result<V
     let (head, body) = reply.split_once("\r\n\r\n")?;
     let whole_lines = body.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
     Some(match head.starts_with("HTTP/1.1 200") {
-        true => Ok(whole_lines.map(|line| line.parse().unwrap()).collect()),
+        true => {
+            Ok(whole_lines.map(|line| line.replace(['B', 'P', '-'], "").parse().unwrap()).collect())
+        }
         false => Err(body.to_owned()),
     })
 }

@@ -14,17 +14,19 @@ use snowmint_rig::{Backend, Server};
 
 use crate::{
     ids::Ids,
-    node::{Node, draw},
+    node::{Node, draw_in},
     outage::eventually,
     output,
 };
 
 /// Each with how it is created. Few workers, so that slots change hands.
-const NAMESPACES: [(&str, &str); 4] = [
+const NAMESPACES: [(&str, &str); 6] = [
     ("events", "--layout time:44,worker:4,sequence:12"),
     ("hybrid", "--layout time:44,worker:4,sequence:12 --fallback"),
     ("orders", "--kind segment --step 100"),
     ("tickets", "--kind counter"),
+    ("bills", "--kind serial --pattern B{scope}-{yy}{MM}{dd}{HH}-{n:9}"),
+    ("parcels", "--kind serial --pattern P{scope}-{yy}{MM}{dd}{HH}-{n:9} --step 100"),
 ];
 /// Grants are short, so that a freeze outlasts them, and so are waits, so that callers move on.
 const NODES: [&str; 4] = [
@@ -76,7 +78,7 @@ pub fn run(server: &Server) {
     let nodes = NODES.map(|settings| Node::new(server, store, settings));
     let progress = &Progress::default();
     let batch = (wanted_ids / faults / 50).clamp(1, 10_000);
-    let mut all: [Ids; 4] = Default::default();
+    let mut all: [Ids; NAMESPACES.len()] = Default::default();
     let dealt = thread::scope(|scope| {
         let finish = Finish(progress, &nodes);
         let callers = nodes.each_ref().map(|node| scope.spawn(move || call(node, batch, progress)));
@@ -108,20 +110,22 @@ fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
 }
 
 /// Draws from each namespace in turn, and starts the node whenever it is gone.
-fn call(node: &Node, batch: u64, progress: &Progress) -> [Ids; 4] {
-    let mut drawn: [Ids; 4] = Default::default();
+fn call(node: &Node, batch: u64, progress: &Progress) -> [Ids; NAMESPACES.len()] {
+    let mut drawn: [Ids; NAMESPACES.len()] = Default::default();
     let mut has_recovered = false;
     while !progress.is_over.load(SeqCst) {
         let Some(address) = node.start() else { continue };
         'life: while !progress.is_over.load(SeqCst) {
             let mut is_whole = progress.is_healed.load(SeqCst);
             for ((name, options), ids) in NAMESPACES.iter().zip(&mut drawn) {
-                let Some(reply) = draw(address, name, batch) else { break 'life };
+                // Scopes are digits, so that a text's digits are the text.
+                let scope = options.contains("serial").then(|| fastrand::u8(1..4));
+                let Some(reply) = draw_in(address, name, scope, batch) else { break 'life };
                 is_whole &= reply.is_ok();
                 let batch = reply.unwrap_or_default();
                 progress.drawn.fetch_add(batch.len() as u64, SeqCst);
                 // A Snowflake ID may step back, at a rebind or a fallback.
-                let must_rise = options.starts_with("--kind");
+                let must_rise = options.starts_with("--kind") && scope.is_none();
                 for id in batch {
                     assert!(!must_rise || ids.last() < Some(id), "`{name}` fell to {id}");
                     ids.add(id);
@@ -195,8 +199,8 @@ fn inflict<'a>(
         Fault::LostReply => {
             // Only a slot's body holds this word, which SQL stores send in hexadecimal.
             let slot_write = if is_sql { "70696e6e6564" } else { "pinned" };
-            let request =
-                rng.choice([slot_write, slot_write, "ids/orders", "ids/tickets"]).unwrap();
+            let counters = ["ids/orders", "ids/tickets", "scope/bills", "scope/parcels"];
+            let request = if rng.bool() { slot_write } else { rng.choice(counters).unwrap() };
             node.proxy.iter().for_each(|proxy| proxy.lose_reply_to(request));
         }
         Fault::StoreRestart => server.restart(),

@@ -4,6 +4,7 @@ use super::Definition;
 use crate::{
     Result,
     codec::{check_prefix, check_same_prefix},
+    refuse,
 };
 
 impl Definition {
@@ -32,6 +33,18 @@ impl Definition {
     }
 
     pub(super) fn check_public(&self) -> Result<()> {
-        self.public_prefix().map_or(Ok(()), check_prefix)
+        self.public_prefix()
+            .map_or(Ok(()), |prefix| self.check_can_be_public().and(check_prefix(prefix)))
+    }
+
+    pub(crate) fn check_can_be_public(&self) -> Result<()> {
+        if self.pattern.is_some() {
+            refuse!(
+                InvalidInput,
+                "serial numbers have no public form; for URLs, give public IDs to the namespace of \
+                 the row's key"
+            );
+        }
+        Ok(())
     }
 }

@@ -58,7 +58,7 @@ impl Definition {
         pattern.read(text.trim()).map(|(scope, position)| pattern.parts_of(scope, position))
     }
 
-    pub(super) fn parsed_pattern(&self) -> Result<Pattern> {
+    pub(crate) fn parsed_pattern(&self) -> Result<Pattern> {
         let missing = || match self.kind {
             Kind::Serial => error!(
                 InvalidInput,

@@ -38,6 +38,9 @@ pub struct Contract {
 impl Definition {
     /// What a namespace with this definition promises at `now_ms`, in Unix milliseconds.
     pub fn contract(&self, now_ms: i64) -> Contract {
+        if let Ok(pattern) = self.parsed_pattern() {
+            return super::serial::contract(self, &pattern);
+        }
         match self.layout() {
             Some(layout) => snowflake(self, layout, now_ms),
             None => numbers(self),

@@ -3,11 +3,13 @@
 mod choice;
 mod contract;
 mod needs;
+mod serial;
 
 use choice::Choice;
 pub use contract::Contract;
 pub use needs::{Needs, Order};
 use serde::Serialize;
+pub use serial::SerialNeeds;
 
 use crate::{
     Definition, Kind, Layout, Result,

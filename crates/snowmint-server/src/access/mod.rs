@@ -6,6 +6,7 @@ mod tokens;
 
 use std::{fmt, sync::Arc};
 
+use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 pub(crate) use share::Share;
 use snowmint::Event;
@@ -126,5 +127,17 @@ impl Caller {
     pub fn spend(&self, ids: u64, skipped: u64) -> Answer<()> {
         let rate = self.token().and_then(|token| token.rate.as_ref());
         rate.map_or(Ok(()), |rate| rate.spend(ids, skipped))
+    }
+
+    pub fn refund(&self, ids: u64) {
+        if let Some(rate) = self.token().and_then(|token| token.rate.as_ref()) {
+            rate.refund(ids);
+        }
+    }
+
+    /// What the store knows the token by. It is a hash of the name, not of the secret, so that its
+    /// slots and scopes stay its own when the secret is rotated.
+    pub fn id(&self) -> String {
+        hex::encode(&digest(&SHA256, self.name().as_bytes()).as_ref()[..16])
     }
 }

@@ -28,6 +28,10 @@ impl Rate {
         self.spend_at(ids, skipped, Instant::now())
     }
 
+    pub fn refund(&self, ids: u64) {
+        self.bucket.lock().0 += ids as f64;
+    }
+
     fn spend_at(&self, ids: u64, skipped: u64, now: Instant) -> Answer<()> {
         let limit = self.ids_per_second;
         if ids > limit {

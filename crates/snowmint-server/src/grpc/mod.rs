@@ -2,6 +2,7 @@
 
 mod health;
 mod public;
+mod serials;
 mod messages {
     include!("generated/snowmint.v1.rs");
 }
@@ -30,7 +31,7 @@ use crate::{
     access::Caller,
     limits::MAX_BODY_BYTES,
     metrics::Protocol,
-    net::{Backlog, GuardedBody},
+    net::{Backlog, GuardedBody, Room},
     refusal::{Answer, CODE_HEADER, Reason, Refusal},
     request::{buffered, identify},
     service::{Count, Service, decode},
@@ -113,6 +114,7 @@ impl Grpc {
                 let draw = |message| self.next_public_ids(caller, message);
                 self.batch(backlog, caller, request, Form::Public, draw).await
             }
+            "NextSerials" => self.next_serials(backlog, caller, request).await,
             "EncodePublicIds" => self.unary(request, |it| self.encode_public(caller, it)).await,
             "DecodePublicIds" => self.unary(request, |it| self.decode_public(caller, it)).await,
             "Decode" => self.unary(request, |message| self.decode(caller, message)).await,
@@ -139,10 +141,7 @@ impl Grpc {
             draw(message).await
         };
         let reply = self.unary(request, draw).await;
-        match room.into_inner() {
-            Some(room) => reply.map(|body| tonic::body::Body::new(GuardedBody::new(body, room))),
-            None => reply,
-        }
+        holding(reply, room.into_inner())
     }
 
     async fn unary<In, Out, Handling>(
@@ -199,8 +198,17 @@ impl Grpc {
     }
 }
 
+/// Keeps `room` until the reply has been sent.
+fn holding(reply: Reply, room: Option<Room>) -> Reply {
+    match room {
+        Some(room) => reply.map(|body| tonic::body::Body::new(GuardedBody::new(body, room))),
+        None => reply,
+    }
+}
+
 fn unknown_method() -> Refusal {
-    Reason::UnknownRoute
-        .refusal(format!("no such method; {SERVICE} has NextId, NextIds and Decode, and NextPublicIds, EncodePublicIds \
-         and DecodePublicIds"))
+    Reason::UnknownRoute.refusal(format!(
+        "no such method; {SERVICE} has NextId, NextIds and Decode, and NextSerials, \
+         NextPublicIds, EncodePublicIds and DecodePublicIds"
+    ))
 }

@@ -13,6 +13,7 @@ mod recovery;
 mod remote;
 mod routes;
 mod schemas;
+mod serials;
 mod tools;
 
 use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};

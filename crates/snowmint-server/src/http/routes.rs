@@ -20,7 +20,7 @@ use utoipa::{
     },
 };
 
-use super::{console, ids, namespaces, node, problem, public, recovery, remote, tools};
+use super::{console, ids, namespaces, node, problem, public, recovery, remote, serials, tools};
 use crate::{refusal::Reason, service::Service};
 
 /// A document of one handler's operations, with the schemas that they refer to.
@@ -48,6 +48,9 @@ fn routes() -> impl Iterator<Item = Route> {
         route!(public::decode_one),
         route!(public::encode_many),
         route!(public::decode_many),
+        route!(serials::decode_serial),
+        route!(serials::scope_status),
+        route!(serials::advance_scopes),
         route!(tools::bounds),
         route!(tools::plan),
         route!(tools::layouts),
@@ -76,7 +79,10 @@ fn draw() -> Route {
     for post in description.paths.paths.values_mut().flat_map(|item| &mut item.post) {
         post.operation_id = Some("draw_by_post".into());
     }
-    Route { description, router: Router::new() }
+    for get in description.paths.paths.values_mut().flat_map(|item| &mut item.get) {
+        get.request_body = None;
+    }
+    Route { description, router: Router::new() }.with_optional_body()
 }
 
 pub(super) fn router(service: Arc<Service>) -> Router {

@@ -49,8 +49,11 @@ pub(super) async fn decode(
 ) -> Answer<Response> {
     let DecodeQuery { format } = query(&uri)?;
     let form = format.map_or(Ok(Form::default()), |format| format.parse())?;
-    let value = service.notation(&caller, &name, form).await?.parse(&id)?;
     let definition = service.definition(&caller, &name).await?;
+    if definition.pattern().is_some() {
+        return Err(service::has_no_ids(&name));
+    }
+    let value = service.notation(&caller, &name, form).await?.parse(&id)?;
     Ok(Json(service::decode(&definition, &name, value)?).into_response())
 }
 

@@ -2,6 +2,7 @@
 
 use hyper::{HeaderMap, StatusCode, header::HeaderValue};
 use serde::Serialize;
+use snowmint::ErrorKind::InvalidInput;
 
 use super::{Reply, is_unknown, local_time, media, pages::escaped, typed};
 use crate::{
@@ -45,6 +46,10 @@ impl Failure {
     }
 
     pub fn of_segment(refusal: Refusal) -> Self {
+        // Leaf has no code for a tag that is a serial, so the message says it.
+        if refusal.reason == Reason::Library(InvalidInput) {
+            return Self::of_page(refusal);
+        }
         Self::with_code(if is_unknown(refusal.reason) { -2 } else { -3 }, &refusal)
     }
 

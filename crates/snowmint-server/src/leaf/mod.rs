@@ -27,7 +27,7 @@ use crate::{
     metrics::Protocol,
     refusal::{Answer, Reason},
     request::buffered,
-    service::{Count, Service},
+    service::{Count, Service, has_no_ids},
 };
 
 const METHODS: &str = "GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS";
@@ -119,7 +119,11 @@ async fn draw_segment(service: &Service, tag: &str) -> Answer<Id> {
         Some(generator) => is_tag(service, generator.definition()),
         None => {
             let definition = Box::pin(service.definition_before_draw(&Caller::DrawOnly, &name));
-            is_tag(service, &definition.await?)
+            let definition = definition.await?;
+            if definition.kind() == Kind::Serial && !service.has_tokens() {
+                return Err(has_no_ids(&name));
+            }
+            is_tag(service, &definition)
         }
     };
     if is_tag { draw(service, &name).await } else { Err(unknown().into()) }
@@ -127,7 +131,8 @@ async fn draw_segment(service: &Service, tag: &str) -> Answer<Id> {
 
 /// On a server with tokens, these open routes reach only what is or was in Leaf's table.
 fn is_tag(service: &Service, definition: &Definition) -> bool {
-    definition.kind() != Kind::Snowflake && !(service.has_tokens() && definition.origin().is_own())
+    matches!(definition.kind(), Kind::Segment | Kind::Counter)
+        && !(service.has_tokens() && definition.origin().is_own())
 }
 
 fn is_unknown(reason: Reason) -> bool {

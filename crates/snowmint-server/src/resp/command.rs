@@ -14,6 +14,8 @@ pub(super) enum Command<'a> {
     /// `INCR`, or `INCRBY`.
     Increment(Cow<'a, str>, Count),
     Public(PublicCommand<'a>),
+    /// `SERIAL.NEXT`, with `NAME/SCOPE` or a name alone.
+    Serial(Cow<'a, str>),
     /// Something that needs only a fixed answer, mostly from a client's handshake.
     Fixed(FixedReply<'a>),
     Auth(&'a [u8]),
@@ -50,6 +52,8 @@ impl<'a> Command<'a> {
             (b"INCRBY", [namespace, count]) => {
                 Self::Increment(text(namespace), Count::parse(&text(count))?)
             }
+            (b"SERIAL.NEXT", [key]) => Self::Serial(text(key)),
+            (b"SERIAL.NEXT", _) => return Err(Refusal::invalid("write SERIAL.NEXT name/scope")),
             (upper, _) if upper.starts_with(PUBLIC) => {
                 Self::Public(PublicCommand::read(&upper[PUBLIC.len()..], arguments)?)
             }

@@ -133,10 +133,19 @@ impl<'a> Session<'a> {
         }
     }
 
-    async fn draw(&mut self, namespace: &str, count: usize) -> Answer<()> {
-        let (caller, count) = (self.caller()?, Count::new(count as u64)?);
-        let draw = pin!(self.service.draw(Protocol::Resp, &caller, namespace, count, None));
-        self.replies.ids(&self.patience.draw(self.service, namespace, draw).await?);
+    async fn draw(&mut self, key: &str, count: usize) -> Answer<()> {
+        let (service, caller, count) = (self.service, self.caller()?, Count::new(count as u64)?);
+        if !key.contains('/') && !service.generators.is_serial(key) {
+            let draw = pin!(service.draw(Protocol::Resp, &caller, key, count, None));
+            match self.patience.draw(service, key, draw).await {
+                // A node learns the kind at its first draw.
+                Err(_) if service.generators.is_serial(key) => {}
+                drawn => return drawn.map(|ids| self.replies.ids(&ids)),
+            }
+        }
+        let place = name_and_scope(key);
+        let mut draw = Box::pin(service.draw_integers(&caller, place, count));
+        self.replies.ids(&self.patience.draw(service, place.0, draw.as_mut()).await?);
         Ok(())
     }
 
@@ -163,6 +172,18 @@ impl<'a> Session<'a> {
                 self.caller()?;
                 self.transaction = Some(Transaction::default());
                 self.replies.status("OK");
+            }
+            Command::Increment(key, _) if key.contains('/') => {
+                return Err(Refusal::invalid(
+                    "serial numbers come one at a time; pipeline INCR instead",
+                ));
+            }
+            Command::Serial(key) => {
+                let (service, caller, place) = (self.service, self.caller()?, name_and_scope(&key));
+                let draw =
+                    pin!(service.draw_texts(Protocol::Resp, &caller, place, Count::ONE, None));
+                let (texts, _) = self.patience.draw(service, place.0, draw).await?;
+                self.replies.text(&texts[0]);
             }
             Command::Increment(namespace, count) => {
                 let caller = self.caller()?;
@@ -254,6 +275,11 @@ impl<'a> Session<'a> {
             transaction.has_error = true;
         }
     }
+}
+
+/// Neither a name nor a scope can hold a `/`.
+fn name_and_scope(key: &str) -> (&str, &str) {
+    key.split_once('/').unwrap_or((key, ""))
 }
 
 impl Transaction {

@@ -40,7 +40,15 @@ impl Service {
         count: Count,
         form: Form,
     ) -> Answer<Option<Room>> {
-        let bytes = id_text::room_for(count.get(), form);
+        self.room_to_draw(backlog, caller, id_text::room_for(count.get(), form)).await
+    }
+
+    pub(super) async fn room_to_draw(
+        &self,
+        backlog: &Backlog,
+        caller: &Caller,
+        bytes: usize,
+    ) -> Answer<Option<Room>> {
         if let Some(room) = self.try_room(backlog, caller, bytes) {
             return Ok(room);
         }

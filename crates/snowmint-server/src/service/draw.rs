@@ -5,7 +5,7 @@ use std::{fmt::Debug, time::Instant};
 use smallvec::{SmallVec, smallvec};
 use snowmint::{__private::GeneratorExt, Generator, Id, Shards};
 
-use super::Service;
+use super::{Service, generators::Source, serials::has_no_ids};
 use crate::{
     access::{Caller, Scope},
     limits::{MAX_COUNT, MAX_SPAN},
@@ -105,9 +105,20 @@ impl Service {
     ) -> Answer<Generator> {
         caller.check_may(Scope::Draw, namespace)?;
         caller.spend(count.0, skipped)?;
+        match self.source(caller, namespace).await? {
+            Source::Ids(generator) => Ok(generator),
+            Source::Serials(_) => {
+                // An adapter may now draw its texts instead, which must not be paid for twice.
+                caller.refund(count.0 + skipped);
+                Err(has_no_ids(namespace))
+            }
+        }
+    }
+
+    pub(super) async fn source(&self, caller: &Caller, namespace: &str) -> Answer<Source> {
         match self.generators.for_draw(namespace) {
-            Some(generator) => Ok(generator),
-            None => Ok(Box::pin(self.first_generator(caller, namespace)).await?),
+            Some(source) => Ok(source),
+            None => Ok(Box::pin(self.first_source(caller, namespace)).await?),
         }
     }
 }

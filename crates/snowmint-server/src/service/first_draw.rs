@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use snowmint::{
     __private::{MintExt, check_name, error, time::show_duration},
-    Definition, ErrorKind, Generator, Result,
+    Definition, ErrorKind, Result,
 };
 use tokio::time::{sleep, timeout};
 
 use super::{
     Service,
+    generators::Source,
     turns::{keeping, turn},
 };
 use crate::{access::Caller, limits::MAX_TURN_WAIT};
@@ -18,14 +19,17 @@ use crate::{access::Caller, limits::MAX_TURN_WAIT};
 const PAUSE_IN_OUTAGE: Duration = Duration::from_millis(100);
 
 impl Service {
-    pub(super) async fn first_generator(&self, caller: &Caller, name: &str) -> Result<Generator> {
+    pub(super) async fn first_source(&self, caller: &Caller, name: &str) -> Result<Source> {
         let open = || async {
-            self.look_up(caller, name).await?;
-            self.mint().await?.generator_async(name).await
+            let (definition, mint) = (self.look_up(caller, name).await?, self.mint().await?);
+            match definition.pattern() {
+                Some(_) => mint.serials_async(name).await.map(Source::Serials),
+                None => mint.generator_async(name).await.map(Source::Ids),
+            }
         };
-        let generator = self.within_max_wait(name, open).await?;
-        self.generators.add(name, generator.clone());
-        Ok(generator)
+        let source = self.within_max_wait(name, open).await?;
+        self.generators.add(name, source.clone());
+        Ok(source)
     }
 
     /// The definition, for a route that needs it to decide whether it may draw. Like a draw, this
@@ -40,7 +44,7 @@ impl Service {
     }
 
     /// Retries `step` through an outage for up to `max-wait`, as a draw from an open generator does.
-    async fn within_max_wait<T, F: Future<Output = Result<T>>>(
+    pub(super) async fn within_max_wait<T, F: Future<Output = Result<T>>>(
         &self,
         namespace: &str,
         step: impl Fn() -> F,

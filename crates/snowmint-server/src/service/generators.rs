@@ -8,12 +8,19 @@ use std::{
 };
 
 use parking_lot::{Mutex, RwLock};
-use snowmint::Generator;
+use snowmint::{Generator, Serials};
+
+/// What a namespace is drawn from.
+#[derive(Clone)]
+pub(super) enum Source {
+    Ids(Generator),
+    Serials(Serials),
+}
 
 #[derive(Default)]
 pub(crate) struct Generators {
     /// Each with the last period in which it was drawn from.
-    open: RwLock<HashMap<String, (Generator, AtomicU64)>>,
+    open: RwLock<HashMap<String, (Source, AtomicU64)>>,
     period: AtomicU64,
     /// The names that were drawn from in this period, and in the one before.
     used: Mutex<[Vec<String>; 2]>,
@@ -24,23 +31,31 @@ impl Generators {
     pub const PERIOD: Duration = Duration::from_secs(60);
 
     pub fn get(&self, name: &str) -> Option<Generator> {
-        self.open.read().get(name).map(|(generator, _)| generator.clone())
+        match self.open.read().get(name)? {
+            (Source::Ids(generator), _) => Some(generator.clone()),
+            (Source::Serials(_), _) => None,
+        }
     }
 
-    /// [`get`](Self::get), which counts as a use.
-    pub(super) fn for_draw(&self, name: &str) -> Option<Generator> {
+    /// A namespace that this node was never asked to draw from is not known to be one.
+    pub fn is_serial(&self, name: &str) -> bool {
+        matches!(self.open.read().get(name), Some((Source::Serials(_), _)))
+    }
+
+    /// It counts as a use.
+    pub(super) fn for_draw(&self, name: &str) -> Option<Source> {
         let (open, period) = (self.open.read(), self.period.load(Relaxed));
-        let (generator, used_in) = open.get(name)?;
+        let (source, used_in) = open.get(name)?;
         if used_in.load(Relaxed) != period {
             used_in.store(period, Relaxed);
             self.note_use(name);
         }
-        Some(generator.clone())
+        Some(source.clone())
     }
 
-    pub(super) fn add(&self, name: &str, generator: Generator) {
+    pub(super) fn add(&self, name: &str, source: Source) {
         let period = self.period.load(Relaxed).into();
-        if self.open.write().insert(name.to_owned(), (generator, period)).is_none() {
+        if self.open.write().insert(name.to_owned(), (source, period)).is_none() {
             self.note_use(name);
         }
     }
@@ -73,7 +88,7 @@ mod tests {
         let generator = Mint::open("memory:").unwrap().generator("default").unwrap();
         let generators = Generators::default();
         for name in ["drawn", "only-read"] {
-            generators.add(name, generator.clone());
+            generators.add(name, Source::Ids(generator.clone()));
         }
         generators.start_period();
         assert_eq!(generators.busy(), ["drawn", "only-read"]);

@@ -1,5 +1,6 @@
 //! What the server does, whatever the protocol. Adapters only parse requests and encode replies.
 
+mod admitted;
 mod clients;
 mod draw;
 mod first_draw;
@@ -9,16 +10,19 @@ mod namespaces;
 mod public;
 mod recovery;
 mod remote;
+mod serials;
 mod turns;
 mod usage;
 
 use std::sync::{Arc, OnceLock};
 
+use admitted::Admitted;
 pub(crate) use draw::Count;
 pub(crate) use generators::Generators;
 pub(crate) use health::{Readiness, visible};
 pub(crate) use namespaces::decode;
 use parking_lot::Mutex;
+pub(crate) use serials::has_no_ids;
 use snowmint::{
     __private::{
         error,
@@ -69,6 +73,7 @@ pub(crate) fn now_ms() -> i64 {
 pub(crate) struct Service {
     mint: OnceLock<Mint>,
     pub generators: Generators,
+    admitted: Mutex<Admitted>,
     usage: Mutex<UsageCache>,
     store_reads: Arc<Semaphore>,
     unsent_bytes: Arc<Semaphore>,
@@ -94,6 +99,7 @@ impl Service {
         Ok(Self {
             mint: OnceLock::new(),
             generators: Generators::default(),
+            admitted: Mutex::default(),
             usage: Mutex::default(),
             store_reads: Arc::new(Semaphore::new(MAX_STORE_READS)),
             unsent_bytes: Arc::new(Semaphore::new(MAX_UNSENT)),

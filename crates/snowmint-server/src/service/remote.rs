@@ -1,6 +1,5 @@
 //! Serving the remote store. The library authorises each call; this tells it what the token allows.
 
-use ring::digest::{SHA256, digest};
 use serde_json::Value;
 use snowmint::__private::{
     Denial, MintExt, RemoteCaller,
@@ -30,12 +29,9 @@ impl Service {
 }
 
 fn remote_caller(caller: Caller) -> RemoteCaller {
-    // The ID is a hash of the token's name, not of its secret, so that a remote node keeps its slots
-    // when the secret is rotated.
-    let hash = digest(&SHA256, caller.name().as_bytes());
     RemoteCaller {
         name: caller.name().to_owned(),
-        id: hex::encode(&hash.as_ref()[..16]),
+        id: caller.id(),
         may_reserve: caller.has(Scope::Reserve),
         may_administer: caller.has(Scope::Admin),
         max_slots: caller.token().and_then(|token| token.max_slots),

@@ -119,3 +119,18 @@ fn public_ids_are_drawn_and_converted_both_ways() {
     assert_eq!(encode(vec![-1]), Err("3 invalid-input".into()));
     assert_eq!(decode(vec!["1".into()]), Err("3 invalid-input".into()));
 }
+
+#[test]
+fn serial_numbers_have_a_call_of_their_own() {
+    let node = Node::for_serials(|_, _| {});
+    node.mint.create("tickets", snowmint::Definition::serial("{scope}/{n:2}")).unwrap();
+    let next = |name: &str, scope: &str| {
+        let request = NextSerialsRequest { name: name.into(), scope: scope.into(), count: 2 };
+        call(&node, "snowmint.v1.Snowmint/NextSerials", "", request)
+            .map(|reply: NextSerialsResponse| reply.serials)
+    };
+    assert_eq!(next_ids(&node, "", "tickets", 1), Err("3 invalid-input".into()));
+    assert_eq!(next("tickets", ""), Err("3 invalid-input".into()));
+    assert_eq!(next("orders", ""), Err("3 invalid-input".into()));
+    assert_eq!(next("tickets", "a").unwrap(), ["a/01", "a/02"]);
+}

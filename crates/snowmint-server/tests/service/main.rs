@@ -16,6 +16,7 @@ mod recovery;
 mod remote;
 mod resp;
 mod routes;
+mod serials;
 mod snapshots;
 mod start;
 mod support;

@@ -10,7 +10,10 @@ use std::{
 
 use serde_json::Value;
 use snowmint::{
-    __private::{MintExt, store::Store},
+    __private::{
+        MintExt,
+        store::{MemoryStore, Store},
+    },
     Definition, Mint, Settings,
 };
 use snowmint_server::{Options, Server};
@@ -72,10 +75,23 @@ impl Node {
     }
 
     pub fn build(settings: &[(&str, &str)], change: impl FnOnce(&mut Options, &TempDir)) -> Self {
+        Self::build_on(None, settings, change)
+    }
+
+    /// Serials need a store that has generations, as the faulty one has not. So `store` is idle.
+    pub fn for_serials(change: impl FnOnce(&mut Options, &TempDir)) -> Self {
+        Self::build_on(Some(Arc::new(MemoryStore::default())), &[], change)
+    }
+
+    fn build_on(
+        sound: Option<Arc<dyn Store>>,
+        settings: &[(&str, &str)],
+        change: impl FnOnce(&mut Options, &TempDir),
+    ) -> Self {
         let (store, clock) = (Arc::new(FaultyStore::default()), Arc::new(Clock::default()));
         let mut chosen = Settings::default();
         settings.iter().for_each(|(key, value)| chosen.set(key, value).unwrap());
-        let opened = std::future::ready(Ok(store.clone() as Arc<dyn Store>));
+        let opened = std::future::ready(Ok(sound.unwrap_or(store.clone())));
         let mint = block_on(Mint::open_threaded(opened, clock.clone(), chosen)).unwrap();
         mint.create("orders", Definition::segment()).unwrap();
         mint.create("invoices", Definition::counter()).unwrap();

@@ -55,8 +55,8 @@ async fn each_scope_starts_again_at_midnight_in_the_zone_and_keeps_its_one_row()
         }
         assert_eq!(node.link.list_counters("scope/no", "").await.unwrap().len(), 2);
         assert_eq!(
-            node.mint.serials_async(NAME).await.unwrap().next_integer("b").await.unwrap(),
-            270_116_002
+            node.mint.serials_async(NAME).await.unwrap().next_integers("b", 2).await.unwrap(),
+            [270_116_002, 270_116_003]
         );
     }
 }
@@ -249,4 +249,28 @@ async fn records_of_a_serial_keep_their_meaning() {
     node.link.raise("scopes-made/token", 2).await.unwrap();
     assert_eq!(next(&node, "a").await, "a-270114-142");
     assert!(!node.mint.admit_scope(NAME, "b", "token", 2).await.unwrap());
+}
+
+#[tokio::test(start_paused = true)]
+async fn check_warns_in_the_last_year_of_a_century_that_the_pattern_leaves_out() {
+    use snowmint::Severity;
+    let world = world_with(Definition::serial(DAILY)).await;
+    for (years, severity) in [(71, Severity::Ok), (1, Severity::Warning), (1, Severity::Failure)] {
+        world.suspend_for(HOUR * 8766 * years);
+        let findings = world.start(Settings::new()).await.mint.check_async().await.unwrap();
+        let dates = findings.iter().find(|finding| finding.subject == "no: dates").unwrap();
+        assert_eq!(dates.severity, severity, "{dates:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_batch_that_no_longer_fits_does_not_fail_a_call_beside_it() {
+    let world = world_with(Definition::serial(DAILY)).await;
+    let node = world.start(Settings::new()).await;
+    let serials = node.mint.serials_async(NAME).await.unwrap();
+    serials.batch_async("a", 990).await.unwrap();
+    let (batch, one) =
+        futures_util::future::join(serials.batch_async("a", 50), serials.next_async("a")).await;
+    assert_eq!(batch.unwrap_err().kind(), snowmint::ErrorKind::Exhausted);
+    assert_eq!(one.unwrap(), "a-270115-991");
 }

@@ -79,11 +79,13 @@ impl Serials {
         Ok(self.texts(scope, self.runs(scope, count).await?))
     }
 
-    /// The scope's next number as the date's digits and its own, if those fit one integer.
-    pub(crate) async fn next_integer(&self, scope: &str) -> Result<i64> {
+    /// The scope's next numbers, each as the date's digits and its own, if those fit one integer.
+    pub(crate) async fn next_integers(&self, scope: &str, count: usize) -> Result<Vec<i64>> {
         // A refusal uses up no number.
         self.pattern.integer(1)?;
-        self.pattern.integer(self.runs(scope, 1).await?.first().map_or(0, |run| run.first))
+        let runs = self.runs(scope, count).await?;
+        let positions = runs.into_iter().flat_map(|run| run.first..run.first + run.len);
+        positions.map(|position| self.pattern.integer(position)).collect()
     }
 
     async fn runs(&self, scope: &str, count: usize) -> Result<Vec<Run>> {

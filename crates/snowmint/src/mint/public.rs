@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use parking_lot::RwLock;
 use pollster::block_on;
-use snowmint_core::{Definition, PublicCodec, Result};
+use snowmint_core::{__private::DefinitionExt, Definition, PublicCodec, Result};
 
 use super::{Mint, admin::checked};
 
@@ -36,7 +36,9 @@ impl Mint {
         let owned = checked(name)?;
         let read = self.run(|keeper| async move {
             let namespaces = &keeper.ledger.namespaces;
-            keeper.directory.learn(&namespaces.get(&owned).await?);
+            let entry = namespaces.get(&owned).await?;
+            keeper.directory.learn(&entry);
+            entry.namespace.definition.check_can_be_public()?;
             namespaces.prefixes().codec(&owned).await
         });
         let codec = read.await?;

@@ -1,9 +1,13 @@
 //! Serial namespaces: drawing from one, and what an operator does to a scope.
 
+use std::{collections::BTreeMap, ops::Range};
+
+use futures_util::future::try_join_all;
 use pollster::block_on;
 use snowmint_core::{
     __private::{Calendar, DefinitionExt},
     Definition, Result, refuse,
+    rules::agreed_period,
 };
 
 use super::{
@@ -13,8 +17,11 @@ use super::{
 use crate::{
     Compliance, Serials,
     entry::Entry,
-    ledger::{Ledger, Recovery, Scopes},
+    ledger::{Ledger, Recovery, ScopeFetch, Scopes},
 };
+
+/// Scopes are advanced so many at a time, since a longer queue could outlast `store-timeout`.
+const ADVANCED_AT_ONCE: usize = 64;
 
 impl Mint {
     /// The numbers of a serial namespace that exists. Later calls give the same.
@@ -31,6 +38,37 @@ impl Mint {
             definition.calendar()?;
         }
         Serials::new(self.issuer(name).await?, self.0.clone())
+    }
+
+    /// The positions of exactly `count` numbers of a scope, with nothing reserved ahead.
+    pub(crate) fn reserve_serials(
+        &self,
+        name: &str,
+        scope: &str,
+        count: u64,
+    ) -> Result<Range<u64>> {
+        let (name, scope) = (checked(name)?, scope.to_owned());
+        block_on(self.run(|keeper| async move {
+            let (ledger, node) = (keeper.generations.afresh().await?, &keeper.node);
+            let (entry, calendar) = read(&ledger, &name).await?;
+            calendar.pattern.check_scope(&scope)?;
+            node.settings.warn_of_idle(&name, &entry.namespace.definition);
+            let scopes = scopes(&ledger, &entry, &calendar).await?;
+            let (store_us, now) = (ledger.client.now_ms().await? * 1000, node.now());
+            let period =
+                agreed_period(&calendar, None, store_us, now.wall_us, node.settings.max_skew_us())
+                    .ok_or_else(|| node.clock.lock().skew_refusal(now.elapsed_us))?;
+            let fetch = ScopeFetch {
+                scope,
+                period,
+                count,
+                least: count,
+                seen_until: 0,
+                is_seen_here: false,
+                gap: 0,
+            };
+            scopes.reserve(&fetch).await.map(|run| run.first..run.first + run.len)
+        }))
     }
 
     /// Makes a scope go on after `past`, which is the last text that another system gave it.
@@ -57,7 +95,7 @@ impl Mint {
             let (entry, calendar) = read(&ledger, &name).await?;
             let pattern = &calendar.pattern;
             let latest = calendar.period_at(ledger.client.now_ms().await? * 1000);
-            let mut highest = std::collections::BTreeMap::new();
+            let mut highest = BTreeMap::new();
             for text in &texts {
                 let (scope, position) = pattern.read(text.trim())?;
                 if position / pattern.stride() > latest {
@@ -71,9 +109,11 @@ impl Mint {
                 highest.insert(scope, highest.get(scope).copied().unwrap_or(0).max(position));
             }
             let scopes = scopes(&ledger, &entry, &calendar).await?;
-            let advance = |(scope, position)| scopes.advance(scope, position);
-            futures_util::future::try_join_all(highest.into_iter().map(advance)).await?;
-            if entry.namespace.definition.step_in_use().is_none() {
+            for part in Vec::from_iter(highest).chunks(ADVANCED_AT_ONCE) {
+let advances: Vec<_> = part.iter().map(|&(scope, past)| scopes.advance(scope, past)).collect();
+try_join_all(advances).await?;
+}
+if entry.namespace.definition.step_in_use().is_none() {
                 return Ok(Compliance { lagging_nodes: Vec::new() });
             }
             announce(&keeper, &ledger, &ledger.namespaces.touch(&name).await?).await

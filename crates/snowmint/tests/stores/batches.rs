@@ -25,6 +25,10 @@ pub fn add_to(suite: &mut Suite) {
             suite.on_shared(backend, &format!("batches::{name}"), test);
         }
     }
+    for backend in [Backend::Sqlite, Backend::Postgres, Backend::Mariadb] {
+        let [(name, test)] = named![&Server: new_scope_or_period_costs_one_call];
+        suite.on_shared(backend, &format!("batches::{name}"), test);
+    }
     for backend in [Backend::Postgres, Backend::Mariadb] {
         let tests = named![&Server:
             locked_row_fails_one_batch_and_then_only_itself,
@@ -198,4 +202,26 @@ async fn busy_counters_and_releases_share_their_round_trips(server: &Server) {
     mint.close_async().await.unwrap();
     let closed = mint.snapshot().store.calls;
     assert!(drawn - before < 100 && closed - drawn < 15, "{before}, {drawn}, {closed}");
+}
+
+async fn new_scope_or_period_costs_one_call(server: &Server) {
+    const SCOPES: u64 = 60;
+    let url = server.fresh_url();
+    let mint = Mint::open_with_async(&url, without_time_outs()).await.unwrap();
+    mint.create_async("no", Definition::serial("{scope}-{yyyy}-{n:3}")).await.unwrap();
+    let (serials, store) = (mint.serials_async("no").await.unwrap(), prepared(&url).await);
+    for index in 0..SCOPES {
+        // Number 5 of the year 2000.
+        store.raise(&format!("scope/no/:old{index}"), 5).await.unwrap();
+    }
+    for (age, ending) in [("new", "-001"), ("old", "-001"), ("old", "-002")] {
+        let before = mint.snapshot().store.calls;
+        for index in 0..SCOPES {
+            assert!(serials.next_async(&format!("{age}{index}")).await.unwrap().ends_with(ending));
+        }
+        // Heartbeats are counted too.
+        let calls = mint.snapshot().store.calls - before;
+        assert!((SCOPES..2 * SCOPES).contains(&calls), "{age}{ending}: {calls}");
+    }
+    mint.close_async().await.unwrap();
 }

@@ -1,29 +1,27 @@
 mod collection;
 mod report;
+mod serials;
 mod text;
 
-use std::{
-    fs::{self, File},
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::{fs, path::PathBuf};
 
-use collection::Collection;
+use collection::{Collection, Tally, Unreadable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use report::{Auditor, Report};
+use report::Auditor;
 use snowmint::Definition;
 
 use super::now_ms;
 use crate::{
     config::Config,
     failure::{Failure, Outcome},
-    input::{IdReader, InputArgs},
+    input::{self, IdReader, InputArgs},
     layout_args::LayoutSource,
     notation,
     output::{Style, counted},
 };
 
 const MAX_SHARDS: u64 = 65_536;
+const DEFAULT_SHARDS: u64 = 16;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,10 +32,10 @@ pub struct Args {
     source: LayoutSource,
     #[command(flatten)]
     input: InputArgs,
-    /// How many shards the histogram of `id % N` has
-    #[arg(long, value_name = "N", default_value_t = 16)]
+    /// How many shards the histogram of `id % N` has [default: 16]
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=MAX_SHARDS))]
-    shards: u64,
+    shards: Option<u64>,
     /// How many examples of each problem to list; all are counted
     #[arg(long, value_name = "N", default_value_t = 20)]
     limit: usize,
@@ -48,13 +46,16 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let definition = self.source.definition(config)?.unwrap_or_else(Definition::snowflake);
+        if definition.pattern().is_some() {
+            return self.audit_serials(&definition);
+        }
         let notation =
             &notation::open(config, self.source.namespace.as_deref(), self.input.format)?;
         let progress = self.progress_bar();
         let mut collection = Collection::new(self.limit);
         for path in &self.files {
-            let name = if is_stdin(path) { "stdin".into() } else { path.to_string_lossy() };
-            let bytes = progress.wrap_read(open(path)?);
+            let (name, bytes) = input::open(path)?;
+            let bytes = progress.wrap_read(bytes);
             collection
                 .read(&name, IdReader::new(&name, bytes, notation, self.input.column.as_deref()))?;
         }
@@ -65,10 +66,11 @@ impl Args {
             notation,
             limit: self.limit,
         };
-        let report = auditor.report(self.shards, now_ms());
+        let report = auditor.report(self.shards.unwrap_or(DEFAULT_SHARDS), now_ms());
         progress.finish_and_clear();
         self.style.report(&report, text::render)?;
-        verdict(&report)
+        verdict(report.duplicates.count, report.unreadable)?;
+        if report.looks_rounded { Err(Failure::Misuse(text::ROUNDED.to_owned())) } else { Ok(()) }
     }
 
     /// It is drawn only on a terminal.
@@ -83,28 +85,13 @@ impl Args {
     }
 }
 
-fn is_stdin(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-fn open(path: &Path) -> Outcome<Box<dyn Read>> {
-    if is_stdin(path) {
-        return Ok(Box::new(io::stdin()));
-    }
-    match File::open(path) {
-        Ok(file) => Ok(Box::new(file)),
-        Err(cause) => Err(Failure::Misuse(format!("{} cannot be read: {cause}", path.display()))),
-    }
-}
-
-fn verdict(report: &Report) -> Outcome {
-    match (report.duplicates.count, report.unreadable.count) {
-        (0, 0) if report.looks_rounded => Err(Failure::Misuse(text::ROUNDED.to_owned())),
+fn verdict(duplicates: u64, unreadable: &Tally<Unreadable>) -> Outcome {
+    match (duplicates, unreadable.count) {
         (0, 0) => Ok(()),
-        (0, unreadable) => Err(Failure::Misuse(format!(
+        (0, count) => Err(Failure::Misuse(format!(
             "the audit is incomplete: {} could not be read{}",
-            counted(unreadable, "value"),
-            report.unreadable.examples.first().map_or_else(String::new, |first| format!(
+            counted(count, "value"),
+            unreadable.examples.first().map_or_else(String::new, |first| format!(
                 ", first at {}: {}",
                 first.place, first.reason
             ))

@@ -6,7 +6,7 @@ use snowmint::{__private::DefinitionExt, __private::Notation, Decoded, Definitio
 use super::collection::{Collection, Place, Tally, Unreadable};
 
 /// How many of one duplicate's places are listed.
-const MAX_PLACES: usize = 10;
+pub const MAX_PLACES: usize = 10;
 /// Shards count as even while the fullest is this close to the mean.
 const EVEN_ENOUGH: f64 = 1.02;
 /// A spreadsheet keeps this many digits of a number.

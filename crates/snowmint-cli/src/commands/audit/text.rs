@@ -54,7 +54,7 @@ pub fn render(report: &Report) -> String {
     sections.join("\n")
 }
 
-fn section<T>(title: &str, tally: &Tally<T>, add_row: impl Fn(&mut Table, &T)) -> String {
+pub fn section<T>(title: &str, tally: &Tally<T>, add_row: impl Fn(&mut Table, &T)) -> String {
     let mut table = Table::indented();
     for example in &tally.examples {
         add_row(&mut table, example);
@@ -72,7 +72,7 @@ fn contents(what: &Described) -> String {
     decoded.fields().fold(time, |text, (name, value)| format!("{text}, {name} {value}"))
 }
 
-fn places(duplicate: &Duplicate) -> String {
+pub fn places(duplicate: &Duplicate) -> String {
     let mut places: Vec<_> = duplicate.places.iter().map(ToString::to_string).collect();
     if duplicate.copies > places.len() {
         places.push(format!("and {} more", duplicate.copies - places.len()));

@@ -1,4 +1,5 @@
 mod parse_uid;
+mod serials;
 mod text;
 
 use std::{
@@ -57,6 +58,9 @@ struct Guess<'a> {
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let named = self.source.definition(config)?;
+        if let Some(definition) = named.as_ref().filter(|it| it.pattern().is_some()) {
+            return self.decode_serials(definition);
+        }
         if self.parse_uid && named.is_none() {
             let advice = "--parse-uid needs the generator's --layout and --epoch, or a --namespace";
             return Err(Failure::Misuse(advice.to_owned()));

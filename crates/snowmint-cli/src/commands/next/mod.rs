@@ -1,4 +1,5 @@
 mod printer;
+mod serials;
 
 use printer::Printer;
 use snowmint::{
@@ -37,6 +38,9 @@ pub struct Args {
     /// Print only IDs that fall in these shards, such as 3-6 or 1,4-5
     #[arg(long, value_name = "LIST", requires = "shards")]
     into: Option<String>,
+    /// The scope of a serial whose pattern has one, such as a shop
+    #[arg(long, value_name = "TEXT")]
+    scope: Option<String>,
 }
 
 fn parse_count(text: &str) -> Result<u64, String> {
@@ -55,8 +59,12 @@ impl Args {
         }
         let outcome = config.with_mint(|mint| {
             signals::close_on_signal(mint.clone())?;
+            let definition = mint.definition(&self.name)?;
+            if definition.kind() == Kind::Serial || self.scope.is_some() {
+                return self.print_serials(mint, &definition);
+            }
             let mut printer = Printer::new(notation::of(mint, &self.name, self.format)?);
-            match mint.definition(&self.name)?.kind() {
+            match definition.kind() {
                 Kind::Snowflake => self.draw(mint, shards, &mut printer),
                 _ => self.reserve(mint, shards, &mut printer),
             }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// A pipe takes this much whole or not at all, so no reader ever sees part of an ID.
-const ATOMIC_WRITE: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
+pub const ATOMIC_WRITE: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 /// Room for any ID and its newline.
 const MAX_LINE: usize = 24;
 
@@ -95,7 +95,7 @@ fn print_public(codec: &PublicCodec, ids: impl Iterator<Item = u64>) -> Outcome 
     write(&page)
 }
 
-fn write(lines: &[u8]) -> Outcome {
+pub fn write(lines: &[u8]) -> Outcome {
     signals::halt_if_stopping();
     io::stdout().write_all(lines).map_err(Failure::of_output)
 }

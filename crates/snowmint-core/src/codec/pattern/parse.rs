@@ -8,9 +8,7 @@ use crate::{Error, Result, error};
 const MAX_PATTERN: usize = 128;
 const EXAMPLE: &str = "SO-{scope}-{yyyy}{MM}{dd}-{n:6}";
 const FIELDS: &str = "the fields are {yyyy}, {yy}, {MM}, {dd}, {HH}, {scope} and {n:DIGITS}";
-/// So that a period and a number fit one counter.
-const MAX_DIGITS_WITH_DATE: usize = 12;
-const MAX_DIGITS: usize = 18;
+const MAX_DIGITS: usize = Unit::Never.max_digits();
 /// Date fields as Java, `strftime` and others write them outside braces.
 const FOREIGN_DATES: [&str; 10] =
     ["yyyy", "YYYY", "yyMM", "YYMM", "MMdd", "%Y", "%y", "%m", "%d", "%0"];
@@ -60,10 +58,10 @@ impl FromStr for Pattern {
         if digits == 0 {
             return Err(refusal(None, "it has no {n:DIGITS}, so its texts would repeat"));
         }
-        if unit != Unit::Never && digits > MAX_DIGITS_WITH_DATE {
+        if digits > unit.max_digits() {
             return Err(refusal(
                 None,
-                &format!("with a date, {{n}} has up to {MAX_DIGITS_WITH_DATE} digits"),
+                &format!("with a date, {{n}} has up to {} digits", unit.max_digits()),
             ));
         }
         if text.trim() != text {

@@ -17,6 +17,11 @@ pub enum Unit {
 }
 
 impl Unit {
+    /// The most digits of `{n}`, so that a period and a number fit one counter.
+    pub const fn max_digits(self) -> usize {
+        if matches!(self, Self::Never) { 18 } else { 12 }
+    }
+
     /// A time before 2000 is in the first.
     pub fn period_of(self, local: DateTime) -> u64 {
         let (years, hours) =

@@ -92,3 +92,21 @@ pub struct PublicIds {
     #[prost(string, repeated, tag = "2")]
     pub public_ids: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct NextSerialsRequest {
+    /// A serial namespace.
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    /// Such as "shop42". Empty if the pattern has no scope.
+    #[prost(string, tag = "2")]
+    pub scope: ::prost::alloc::string::String,
+    /// From 1 to 100,000.
+    #[prost(uint32, tag = "3")]
+    pub count: u32,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct NextSerialsResponse {
+    /// In rising order, such as "SO-shop42-20261229-000001".
+    #[prost(string, repeated, tag = "1")]
+    pub serials: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+}

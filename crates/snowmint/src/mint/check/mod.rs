@@ -6,7 +6,7 @@ mod public;
 
 use pollster::block_on;
 use snowmint_core::{
-    __private::DefinitionExt,
+    __private::{DefinitionExt, Unit},
     Origin, Result,
     time::{show_micros, show_time},
 };
@@ -154,5 +154,19 @@ fn room_left(status: &Status, now_ms: i64) -> Vec<Finding> {
         let all = definition.last_id().as_u64() - definition.start() + 1;
         share("IDs", left, all, "move to a new namespace")
     });
-    [workers, time, ids].into_iter().flatten().collect()
+    [workers, time, ids, dates_left(&status.namespace, now_ms)].into_iter().flatten().collect()
+}
+
+fn dates_left(Namespace { name, definition, .. }: &Namespace, now_ms: i64) -> Option<Finding> {
+    let calendar = definition.calendar().ok().filter(|it| it.pattern.unit() != Unit::Never)?;
+    let has_ended =
+        |unix_ms: i64| calendar.check_covers(calendar.period_at(unix_ms * 1000)).is_err();
+    let seen = format!("the pattern's last year is {}", calendar.pattern.end_year() - 1);
+    let repair = "move to a namespace whose pattern has {yyyy}";
+    let finding = Finding::ok(format!("{name}: dates"), seen);
+    Some(finding.flag_if(has_ended(now_ms + YEAR_MS), Warning, repair).flag_if(
+        has_ended(now_ms),
+        Failure,
+        repair,
+    ))
 }
