@@ -53,7 +53,7 @@ async fn statement_rate(url: &str) -> f64 {
     best
 }
 
-async fn task_rate(callers: usize, call: impl AsyncFn(usize)) -> f64 {
+pub async fn task_rate(callers: usize, call: impl AsyncFn(usize)) -> f64 {
     let began = Instant::now();
     let keep_calling = async |caller| {
         let mut count = 0;

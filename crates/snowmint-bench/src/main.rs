@@ -11,9 +11,11 @@ mod idle_server;
 mod keys;
 mod many_counters;
 mod measure;
+mod node;
 mod peers;
 mod public;
 mod segment;
+mod serials;
 mod service;
 mod setup;
 mod sustained;
@@ -37,6 +39,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("many-counters", many_counters::run),
     ("keys", keys::run),
     ("public", public::run),
+    ("serials", serials::run),
     ("generators", peers::generators::run),
     ("services", peers::services::run),
     // Last, since ferroid's clock thread runs until the process ends.

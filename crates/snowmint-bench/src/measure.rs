@@ -158,3 +158,9 @@ pub fn proc_number(file: &str, key: &str) -> u64 {
     let value = text.lines().find_map(|line| line.strip_prefix(key)).unwrap();
     value.split_whitespace().next().unwrap().parse().unwrap()
 }
+
+pub fn seconds(work: impl FnOnce()) -> f64 {
+    let began = Instant::now();
+    work();
+    began.elapsed().as_secs_f64()
+}
