@@ -5,6 +5,7 @@
 //! which examples cannot run in a test.
 
 mod addresses;
+mod gapless;
 mod given;
 mod links;
 mod packages;
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
             add(&mut suite, &servers, format!("{}: Rust", page.path), steps);
         }
     }
+    gapless::add_to(&mut suite, &servers);
     // From here on only the tests hold the servers, so they end with the last of them.
     drop(servers);
 

@@ -32,7 +32,12 @@ const EXCUSES: &[Excuse] = &[
         instead: "only clippy and shellcheck",
     },
     Excuse {
-        starts: &["snowmint-sim seeds", "snowmint-sim scale", "snowmint-sim shards"],
+        starts: &[
+            "snowmint-sim seeds",
+            "snowmint-sim serials",
+            "snowmint-sim scale",
+            "snowmint-sim shards",
+        ],
         reason: "they are long without a release build",
         instead: "the test `scenarios` runs each at a smaller size",
     },
