@@ -131,4 +131,5 @@ expose!(SerialsExt for Serials {
 expose!(SettingsExt for Settings {
     fn table() -> &'static [SettingInfo];
     fn storeless(self: Self) -> Self;
+    fn on_existing_store(self: Self) -> Self;
 });

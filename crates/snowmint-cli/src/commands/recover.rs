@@ -9,9 +9,8 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        config.require_store()?;
         let (compliance, store) =
-            config.with_mint(|mint| Ok((mint.recover()?, mint.store_status()?)))?;
+            config.with_existing_mint(|mint| Ok((mint.recover()?, mint.store_status()?)))?;
         output::note(format_args!("store {} is at {}", store.id, store.address));
         let number = store.generation.map_or(0, |generation| generation.number);
         confirm(&format!("generation {number} has begun"), &compliance)

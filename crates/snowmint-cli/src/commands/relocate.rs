@@ -18,8 +18,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        config.require_store()?;
-        config.with_mint(|mint| {
+        config.with_existing_mint(|mint| {
             let steps = mint.move_to(&self.to, false)?;
             if steps.is_empty() {
                 output::note("the store was moved already");

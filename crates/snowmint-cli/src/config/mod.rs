@@ -113,8 +113,11 @@ impl Config {
 
     /// Opens the store, for a node that listens on `port`, or on none if that is 0.
     pub async fn open(&self, port: u16) -> Outcome<Mint> {
+        self.open_with(self.settings(port)).await
+    }
+
+    async fn open_with(&self, settings: Settings) -> Outcome<Mint> {
         self.overridden.iter().for_each(Finding::log);
-        let settings = self.settings(port);
         let (url, settings) = match (self.given_store(), &self.leaf) {
             (Some(url), _) => (url.to_owned(), settings),
             (None, Some(leaf)) => {
@@ -127,11 +130,23 @@ impl Config {
 
     /// Runs `work` on the store, and closes the store whether or not that went well.
     pub fn with_mint<T>(&self, work: impl FnOnce(&Mint) -> Outcome<T>) -> Outcome<T> {
-        let mint = pollster::block_on(self.open(0))?;
-        let outcome = work(&mint);
-        let closed = mint.close();
-        outcome.and_then(|result| Ok(closed.map(|()| result)?))
+        work_and_close(&pollster::block_on(self.open(0))?, work)
     }
+
+    /// The same on a store that is named, and exists. A mistyped one would report success.
+    pub fn with_existing_mint<T>(&self, work: impl FnOnce(&Mint) -> Outcome<T>) -> Outcome<T> {
+        self.require_store()?;
+        work_and_close(
+            &pollster::block_on(self.open_with(self.settings(0).on_existing_store()))?,
+            work,
+        )
+    }
+}
+
+fn work_and_close<T>(mint: &Mint, work: impl FnOnce(&Mint) -> Outcome<T>) -> Outcome<T> {
+    let outcome = work(mint);
+    let closed = mint.close();
+    outcome.and_then(|result| Ok(closed.map(|()| result)?))
 }
 
 /// Sets those of `values` that are the library's.

@@ -66,6 +66,10 @@ fn what_protects_a_store_is_never_done_to_the_default_one_by_omission() {
     for command in ["recover", "policy refuse", "move --to sqlite://new.db --yes"] {
         User::new().run(command).refused(2, "name the store that the nodes use");
     }
+    let user = User::new();
+    for command in ["recover", "move --to sqlite://new.db", "move --to sqlite://new.db --yes"] {
+        user.run(&format!("{LIVE} {command}")).refused(1, "there is no store at");
+    }
 }
 
 #[test]

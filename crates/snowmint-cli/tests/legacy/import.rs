@@ -100,6 +100,7 @@ fn workers_are_set_aside_where_no_old_generator_gets_them(server: &Server) {
     run(&format!("import uid --yes --gone 1-2 --past {minute_ahead}")).ok();
     let (id, worker) = worker();
     assert!(id > minute_ahead && worker == 1, "{id}");
+    run(&format!("import other {LAYOUT} --gone 2 --past {shared}")).prints("worker 2 belongs to");
 }
 
 fn layout_that_ran_out_gets_a_successor_above_its_ids(server: &Server) {
@@ -150,6 +151,8 @@ fn old_workers_are_taken_only_if_declared_and_silent(server: &Server) {
     }
     run("import --yes --gone 7-8").ok();
     assert_eq!(worker_of(run("next leaf-snowflake").ids()[0]), 7);
+    let other = user.run("import --leaf leaf.properties --store sqlite://other.db --gone 8 --yes");
+    other.prints("worker 8 belongs to another Snowmint store");
 
     run("import --back --yes").ok().prints("may start at any time");
     tree.plant("10.0.0.9:8080", 8);

@@ -187,7 +187,10 @@ impl Generation {
 
     /// How many of the gaps a namespace that is created at `now_ms` need not skip.
     pub fn gaps_of_namespace_created_at(&self, now_ms: i64) -> u64 {
-        let is_recent = now_ms.saturating_sub(self.started_ms) < RECENT_MS;
-        self.gaps.saturating_sub(if is_recent { self.recent_gaps } else { 0 })
+        self.gaps.saturating_sub(if self.is_recent(now_ms) { self.recent_gaps } else { 0 })
+    }
+
+    pub fn is_recent(&self, now_ms: i64) -> bool {
+        now_ms.saturating_sub(self.started_ms) < RECENT_MS
     }
 }

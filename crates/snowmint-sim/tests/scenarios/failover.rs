@@ -289,6 +289,32 @@ async fn smaller_gap_shrinks_no_skip_that_is_still_due() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn gap_that_is_raised_just_after_a_recovery_counts_for_it() {
+    let (world, _) = copied(Definition::counter().with_failover_gap(100)).await;
+    let node = world.start(Settings::new()).await;
+    _ = node.mint.recover_async().await.unwrap();
+    assert_eq!(node.draw(NAME).await.unwrap().as_u64(), 101);
+    for (gap, next) in [(5000, 5001), (90_000, 5002)] {
+        node.mint.set_failover_gap_async(NAME, gap).await.unwrap();
+        assert_eq!(node.draw(NAME).await.unwrap().as_u64(), next);
+        world.suspend_for(HOUR);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn advance_adds_one_gap_to_its_floor_however_many_are_due() {
+    for (past, next) in [(150, 301), (9000, 9101)] {
+        let (world, _) = copied(Definition::counter().with_failover_gap(100)).await;
+        let node = world.start(Settings::new()).await;
+        for _ in 0..3 {
+            _ = node.mint.recover_async().await.unwrap();
+        }
+        _ = node.mint.advance_async(NAME, Id::new(past).unwrap()).await.unwrap();
+        assert_eq!(node.draw(NAME).await.unwrap().as_u64(), next);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn skip_whose_raise_reached_the_old_primary_is_made_again() {
     let (world, copy) = copied(Definition::counter()).await;
     let (old, last) = drawing(&world, "").await;

@@ -18,6 +18,8 @@ const SILENT_AFTER_MS: i64 = 30_000;
 pub(super) const OURS: &str = "snowmint.";
 /// How it ends, if an import has set the worker aside.
 pub(super) const SET_ASIDE: &str = ".import";
+/// What follows its owner in an entry that names old workers which an import has taken over.
+pub(super) const REUSED: &str = ".gone.";
 
 pub(crate) enum Registry {
     Tree(Tree),
@@ -73,8 +75,41 @@ impl Registry {
     /// Whether this is Leaf's tree, and an import has set workers of it aside for another than `owner`.
     pub(super) async fn is_imported_by_another(&self, owner: &str) -> Result<bool> {
         let Self::Tree(tree) = self else { return Ok(false) };
-        let is_block = |name: &str| name.starts_with(OURS) && name.contains(SET_ASIDE);
+        let is_block = |name: &str| {
+            name.starts_with(OURS) && (name.contains(SET_ASIDE) || name.contains(REUSED))
+        };
         Ok(tree.list().await?.0.iter().any(|it| is_block(&it.name) && !it.name.starts_with(owner)))
+    }
+
+    /// The ranges of old workers that imports have taken over, each with its owner.
+    pub(super) async fn reused(&self) -> Result<Vec<(String, (u64, u64))>> {
+        let marks = match self {
+            Self::Tree(tree) => tree.list().await?.0.into_iter().map(|child| child.name).collect(),
+            Self::Table(table) => table.marks_with(REUSED).await?,
+        };
+        let parse = |mark: &String| {
+            let (owner, range) = mark.split(':').next()?.split_once(REUSED)?;
+            let (first, last) = range.trim().split_once('.')?;
+            Some((owner.to_owned(), (first.parse().ok()?, last.parse().ok()?)))
+        };
+        Ok(marks.iter().filter_map(parse).collect())
+    }
+
+    /// Leaves an entry that keeps other stores off these workers. Its own number goes unused.
+    pub(super) async fn mark_reused(
+        &self,
+        owner: &str,
+        workers: (u64, u64),
+        now_ms: i64,
+    ) -> Result<()> {
+        if self.reused().await?.contains(&(owner.to_owned(), workers)) {
+            return Ok(());
+        }
+        let mark = format!("{owner}{REUSED}{}.{}", workers.0, workers.1);
+        match self {
+            Self::Tree(tree) => tree.register(&format!("{mark}:0"), 1, now_ms).await,
+            Self::Table(table) => table.register_many("snowmint", &mark, 1).await,
+        }
     }
 
     pub(super) async fn has_worker(&self, worker: u64) -> Result<bool> {

@@ -73,6 +73,19 @@ impl WorkerTable {
         Ok(numbers(&self.table.query(&sql).await?).pop())
     }
 
+    /// Snowmint's marks that hold `word`, which needs no escaping.
+    pub async fn marks_with(&self, word: &str) -> Result<Vec<String>> {
+        let sql =
+            format!("SELECT PORT FROM {} WHERE PORT LIKE '{OURS}%{word}%'", self.table.name());
+        Ok(self
+            .table
+            .query(&sql)
+            .await?
+            .into_iter()
+            .filter_map(|row| row.into_iter().next())
+            .collect())
+    }
+
     /// `owner` is a mark, which needs no escaping.
     pub async fn has_row_of(&self, owner: &str) -> Result<bool> {
         self.has_row(&format!("PORT LIKE '{owner}%'")).await

@@ -144,6 +144,14 @@ impl Ledger {
             if let Some(stored) = self.client.read_one::<Identity>(STORE).await? {
                 break stored.value;
             }
+            if self.node.settings.must_exist() {
+                refuse!(
+                    StoreRefused,
+                    "there is no store at {}; give the URL that the nodes use. If a backup from before \
+                     the store was restored there, create it with `snowmint list` first",
+                    self.address()
+                );
+            }
             is_new = true;
             let is_storeless = self.node.settings.is_storeless();
             if !is_storeless {

@@ -3,7 +3,7 @@
 use snowmint_core::{__private::DefinitionExt, ErrorKind, Result};
 
 use super::{Ledger, Recovery, recovery::unless_forbidden};
-use crate::entry::Entry;
+use crate::{Namespace, entry::Entry};
 
 /// Writes again each `create`, `alter`, `advance` and `retire` of `known` that the store has lost.
 pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
@@ -26,18 +26,29 @@ pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
             Err(why) => why.kind() == ErrorKind::UnknownNamespace,
         };
         if is_lost {
-            if let Ok(stored) = &stored {
-                let new = &known.namespace.definition;
-                unless_forbidden(
-                    Recovery::skip_before_gap_shrinks(ledger, &stored.namespace, new).await,
-                )?;
-            }
-            unless_forbidden(ledger.namespaces.put_back(known).await)?;
-            if let Some(recovery) = Recovery::of(ledger, &known.namespace) {
-                unless_forbidden(recovery.skip_past_floor().await)?;
-            }
+            unless_forbidden(
+                put_one_back(ledger, known, stored.ok().map(|it| it.namespace)).await,
+            )?;
             has_changed = true;
         }
     }
     if has_changed { unless_forbidden(ledger.announce_change().await.map(drop)) } else { Ok(()) }
+}
+
+/// `stored` is what the store has of the namespace, if anything.
+async fn put_one_back(ledger: &Ledger, known: &Entry, stored: Option<Namespace>) -> Result<()> {
+    if let Some(stored) = &stored {
+        Recovery::skip_before_gap_shrinks(ledger, stored, &known.namespace.definition).await?;
+        if let Some(recovery) =
+            Recovery::of(ledger, stored).filter(|_| known.namespace.floor.is_some())
+        {
+            recovery.skip_before_advance().await?;
+        }
+    }
+    ledger.namespaces.put_back(known).await?;
+    let Some(recovery) = Recovery::of(ledger, &known.namespace) else { return Ok(()) };
+    if let Some(stored) = &stored {
+        recovery.widen_skip(&stored.definition).await?;
+    }
+    recovery.skip_past_floor().await
 }

@@ -117,8 +117,45 @@ impl<'a> Recovery<'a> {
         }
     }
 
-    /// After an `advance` was put back. What was drawn since lies above it, and another node may have
-    /// counted the gap from below.
+    /// The reverse, once the namespace has a larger gap than `old`. Whoever raises it just after a
+    /// recovery means it to count for that one.
+    pub async fn widen_skip(&self, old: &Definition) -> Result<()> {
+        let ([Some((counter, gap)), _], Some(old_gap)) = (self.counters(), old.failover_gap())
+        else {
+            return Ok(());
+        };
+        if gap <= old_gap
+            || old.layout().is_some()
+            || !self.generation.is_recent(self.store_time_ms())
+        {
+            return Ok(());
+        }
+        let widen = |record: &mut FailoverRecord| {
+            let is_current = record.generation.as_ref() == Some(&self.generation.token);
+            if let Some(Skip { from, to }) = record.ids.as_mut().filter(|_| is_current) {
+                let gaps = to.saturating_sub(*from).div_ceil(old_gap.max(1));
+                *to = from.saturating_add(gap.saturating_mul(gaps)).min(counter.last + 1).max(*to);
+            }
+        };
+        match self.update(widen).await?.ids {
+            Some(skip) => self.raise_to(&counter, skip.to).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Before an `advance` of a segment or counter. Gaps that are still due must not be counted from
+    /// its floor, or a later recovery that had lost it would end up among them. Returns whether any were.
+    pub async fn skip_before_advance(&self) -> Result<bool> {
+        let (client, key) = (&self.ledger.client, failover_key(&self.namespace.name));
+        let is_due = self.is_due(&client.read_or_default(&key).await?.1)
+            && self.namespace.definition.layout().is_none();
+        if is_due {
+            self.resume(None).await?;
+        }
+        Ok(is_due)
+    }
+
+    /// After an `advance` that may repeat a lost one. What was drawn since lies above its floor.
     pub async fn skip_past_floor(&self) -> Result<()> {
         let Namespace { definition, floor, .. } = self.namespace;
         if let (Some(past), None, [Some((counter, gap)), _]) =
@@ -129,6 +166,10 @@ impl<'a> Recovery<'a> {
             self.raise_to(&counter, value.min(counter.last + 1)).await?;
         }
         Ok(())
+    }
+
+    fn is_due(&self, record: &FailoverRecord) -> bool {
+        self.generation.gaps > 0 && record.generation.as_ref() != Some(&self.generation.token)
     }
 
     /// The namespace's record, once it is in this generation.
@@ -146,7 +187,7 @@ impl<'a> Recovery<'a> {
 
     async fn skip_gaps(&self, record: &mut FailoverRecord) -> Result<()> {
         let generation = self.generation;
-        if generation.gaps > 0 && record.generation.as_ref() != Some(&generation.token) {
+        if self.is_due(record) {
             let gaps = generation.gaps.saturating_sub(record.gaps).max(1);
             let layout = self.namespace.definition.layout();
             if layout.is_some() {

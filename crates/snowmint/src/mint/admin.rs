@@ -82,6 +82,9 @@ impl Mint {
             let new = step.into_iter().fold(new, Definition::with_step);
             Recovery::skip_before_gap_shrinks(&ledger, &old.namespace, &new).await?;
             let entry = ledger.namespaces.alter(&name, step, max_step).await?;
+            if let Some(recovery) = Recovery::of(&ledger, &entry.namespace) {
+                recovery.widen_skip(&old.namespace.definition).await?;
+            }
             keeper.directory.learn(&entry);
             ledger.announce_change().await?;
             Ok(entry.namespace.definition)
@@ -113,7 +116,17 @@ impl Mint {
             if let Some(layout) = definition.layout() {
                 check_snowflake_floor(&keeper, &name, layout, past)?;
             }
-            announce(&keeper, &ledger, &ledger.namespaces.advance(&entry, past).await?).await
+            let follows_a_loss = match Recovery::of(&ledger, &entry.namespace) {
+                Some(recovery) => recovery.skip_before_advance().await?,
+                None => false,
+            };
+            let entry = ledger.namespaces.advance(&entry, past).await?;
+            if let Some(recovery) =
+                Recovery::of(&ledger, &entry.namespace).filter(|_| follows_a_loss)
+            {
+                recovery.skip_past_floor().await?;
+            }
+            announce(&keeper, &ledger, &entry).await
         })
         .await
     }

@@ -56,7 +56,11 @@ impl Mint {
             entry.check_active()?;
             let new = entry.namespace.definition.clone().with_failover_gap(gap).checked()?;
             Recovery::skip_before_gap_shrinks(&ledger, &entry.namespace, &new).await?;
-            let entry = ledger.namespaces.set_gap(&name, gap).await?;
+            let (old, entry) =
+                (entry.namespace.definition, ledger.namespaces.set_gap(&name, gap).await?);
+            if let Some(recovery) = Recovery::of(&ledger, &entry.namespace) {
+                recovery.widen_skip(&old).await?;
+            }
             keeper.directory.learn(&entry);
             ledger.announce_change().await?;
             Ok(entry.namespace.definition)

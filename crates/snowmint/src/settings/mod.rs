@@ -54,6 +54,7 @@ macro_rules! settings {
             $($name: Option<$type>,)+
             $($place: Option<Location>,)+
             is_storeless: bool,
+            must_exist: bool,
             namespaces: BTreeMap<String, Settings>,
         }
 
@@ -120,6 +121,7 @@ macro_rules! settings {
                     $($name: self.$name.or(lower.$name),)+
                     $($place: self.$place.clone().or_else(|| lower.$place.clone()),)+
                     is_storeless: self.is_storeless || lower.is_storeless,
+                    must_exist: self.must_exist || lower.must_exist,
                     namespaces: BTreeMap::new(),
                 }
             }

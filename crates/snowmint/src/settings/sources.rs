@@ -33,6 +33,16 @@ impl Settings {
         Self { is_storeless: true, ..self }
     }
 
+    /// Refuses to create the store, for a command that would be of no use on a new one.
+    #[must_use]
+    pub(crate) fn on_existing_store(self) -> Self {
+        Self { must_exist: true, ..self }
+    }
+
+    pub(crate) fn must_exist(&self) -> bool {
+        self.must_exist && !self.is_storeless
+    }
+
     pub(crate) fn is_storeless(&self) -> bool {
         self.is_storeless
     }

@@ -125,6 +125,9 @@ impl Import {
         let definition =
             Definition::snowflake().with_layout(layout.clone()).with_origin(origin).checked()?;
         if self.is_confirmed {
+            if self.gone.is_some() {
+                registry.mark_reused(&this.owner, workers, now_ms).await?;
+            }
             ledger.namespaces.take_over(name, &definition, floor).await?;
         }
         Ok((if self.is_confirmed { Done } else { Planned }, action))
@@ -241,7 +244,10 @@ impl WorkerImport<'_> {
                 beats.iter().find(|it| it.child.name.starts_with(OURS)).map(|it| it.child.worker)
             }
         };
-        if let Some(worker) = taken {
+        let reused = self.registry.reused().await?.into_iter().find_map(|(owner, (from, to))| {
+            (owner != self.owner && from <= last && first <= to).then_some(from.max(first))
+        });
+        if let Some(worker) = taken.or(reused) {
             refuse!(
                 Conflict,
                 "worker {worker} belongs to another Snowmint store or namespace; leave it out of \

@@ -18,6 +18,7 @@ const MAX_BATCH: usize = 1024;
 #[derive(Clone, Copy)]
 pub(in crate::store) enum Demand<'a> {
     /// Of the lineage with this text, which holds only the keys' alphabet, for these tables.
+    #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
     Lineage(&'a str, &'a [&'a str]),
     /// The one with this [`Dialect::SERVER_ID`].
     #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
