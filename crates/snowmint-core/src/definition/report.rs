@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use super::{Definition, Kind, KindOption};
-use crate::Layout;
+use crate::{Layout, Result};
 
 /// The kind, and those options that belong to it.
 #[derive(Serialize)]
