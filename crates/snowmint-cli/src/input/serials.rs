@@ -12,6 +12,8 @@ use super::{
 };
 use crate::failure::{Failure, Outcome};
 
+const SEVERAL_COLUMNS: &str = "several columns could be meant; choose one with --column NUMBER";
+
 /// What stands where a serial number should.
 pub enum Serial {
     /// Its scope, and its position in that.
@@ -97,6 +99,12 @@ impl Reader<'_> {
                 };
             };
             self.settle_on(column, &cells, entries);
+        } else if self.wanted.is_none() {
+            // The right column may have been empty in the row that the choice was made by.
+            let mut others = cells.iter().enumerate().filter(|it| Some(it.0) != self.column);
+            if others.any(|(_, cell)| self.fits(cell)) {
+                return Err(SEVERAL_COLUMNS.to_owned());
+            }
         }
         let entry = match self.column.and_then(|column| cells.get(column)) {
             Some(cell) if self.heading.as_ref() == Some(cell) => return Ok(true),
@@ -143,7 +151,7 @@ impl Reader<'_> {
         match Vec::from_iter((0..cells.len()).filter(is_wanted))[..] {
             [] => Ok(None),
             [column] => Ok(Some(column)),
-            _ => Err("several columns could be meant; choose one with --column NUMBER".to_owned()),
+            _ => Err(SEVERAL_COLUMNS.to_owned()),
         }
     }
 

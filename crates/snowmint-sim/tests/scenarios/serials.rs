@@ -196,6 +196,39 @@ async fn scope_goes_on_where_an_old_system_stopped() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn lost_advance_that_is_repeated_skips_what_was_drawn_above_it() {
+    for definition in both() {
+        let world = world_with(definition).await;
+        let old = world.start(Settings::new()).await;
+        next(&old, "other").await;
+        let copy = world.database.back_up();
+        _ = old.mint.advance_serial_async(NAME, "a-270115-417").await.unwrap();
+        assert_eq!(next(&old, "a").await, "a-270115-418");
+        old.crash();
+        world.database.fail_over(copy, Counted);
+        let node = world.start(Settings::new()).await;
+        _ = node.mint.advance_serial_async(NAME, "a-270115-417").await.unwrap();
+        assert_eq!(next(&node, "a").await, "a-270115-518");
+        // Once the recovery is old, an `advance` is exact again.
+        world.suspend_for(2 * HOUR);
+        _ = node.mint.advance_serial_async(NAME, "b-270115-417").await.unwrap();
+        assert_eq!(next(&node, "b").await, "b-270115-418");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn scope_that_is_in_a_later_period_already_can_be_advanced_there() {
+    let world = world_with(Definition::serial(DAILY)).await;
+    let node = world.start(Settings::new()).await;
+    node.link.raise("scope/no/:a", 9_877_041).await.unwrap();
+    assert_eq!(next(&node, "a").await, "a-270116-042");
+    _ = node.mint.advance_serial_async(NAME, "a-270116-300").await.unwrap();
+    assert_eq!(next(&node, "a").await, "a-270116-301");
+    let early = node.mint.advance_serial_async(NAME, "a-270117-001").await;
+    assert_refused(early, ErrorKind::InvalidInput, &["has not begun"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn serial_gives_no_ids_and_keeps_its_order_and_stops_when_retired() {
     let world = world_with(Definition::serial(DAILY)).await;
     let node = world.start(Settings::new()).await;

@@ -120,16 +120,27 @@ impl<'a> Recovery<'a> {
     /// The reverse, once the namespace has a larger gap than `old`. Whoever raises it just after a
     /// recovery means it to count for that one.
     pub async fn widen_skip(&self, old: &Definition) -> Result<()> {
-        let ([Some((counter, gap)), _], Some(old_gap)) = (self.counters(), old.failover_gap())
-        else {
-            return Ok(());
-        };
-        if gap <= old_gap
+        let Namespace { name, definition, .. } = self.namespace;
+        let Some(old_gap) = old.failover_gap() else { return Ok(()) };
+        if definition.failover_gap() <= Some(old_gap)
             || old.layout().is_some()
             || !self.generation.is_recent(self.store_time_ms())
         {
             return Ok(());
         }
+        // Two nodes that added different skips to one scope's count would repeat each other.
+        if definition.pattern().is_some() {
+            let record = self.catch_up().await?;
+            if record.periods.is_some_and(|skip| Some(skip.count) < definition.failover_gap()) {
+                tracing::warn!(
+                    namespace = name,
+                    "the last recovery has skipped the old gap; to skip the new one, run \
+                     `snowmint recover`"
+                );
+            }
+            return Ok(());
+        }
+        let [Some((counter, gap)), _] = self.counters() else { return Ok(()) };
         let widen = |record: &mut FailoverRecord| {
             let is_current = record.generation.as_ref() == Some(&self.generation.token);
             if let Some(Skip { from, to }) = record.ids.as_mut().filter(|_| is_current) {

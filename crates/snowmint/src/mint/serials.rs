@@ -7,7 +7,7 @@ use pollster::block_on;
 use snowmint_core::{
     __private::{Calendar, DefinitionExt},
     Definition, Result, refuse,
-    rules::agreed_period,
+    rules::{PeriodSkip, agreed_period},
 };
 
 use super::{
@@ -94,26 +94,27 @@ impl Mint {
             let ledger = keeper.generations.afresh().await?;
             let (entry, calendar) = read(&ledger, &name).await?;
             let pattern = &calendar.pattern;
-            let latest = calendar.period_at(ledger.client.now_ms().await? * 1000);
+            let now_ms = ledger.client.now_ms().await?;
             let mut highest = BTreeMap::new();
             for text in &texts {
                 let (scope, position) = pattern.read(text.trim())?;
-                if position / pattern.stride() > latest {
-                    refuse!(
-                        InvalidInput,
-                        "{text:?} is of a period that has not begun in {}, and would stop its scope's \
-                         dates until then; see that the text and the zone are right",
-                        calendar.zone_name()
-                    );
-                }
                 highest.insert(scope, highest.get(scope).copied().unwrap_or(0).max(position));
             }
-            let scopes = scopes(&ledger, &entry, &calendar).await?;
+            let mut scopes = scopes(&ledger, &entry, &calendar).await?;
+            for (scope, &position) in &highest {
+                check_has_begun(&scopes, scope, position, calendar.period_at(now_ms * 1000))
+                    .await?;
+            }
+            // It may repeat a lost `advance`, above which numbers were drawn. So the skip comes on top.
+            if ledger.client.generation().is_some_and(|it| it.is_recent(now_ms)) {
+                scopes.skip = PeriodSkip::default();
+            }
             for part in Vec::from_iter(highest).chunks(ADVANCED_AT_ONCE) {
-let advances: Vec<_> = part.iter().map(|&(scope, past)| scopes.advance(scope, past)).collect();
-try_join_all(advances).await?;
-}
-if entry.namespace.definition.step_in_use().is_none() {
+                let advances: Vec<_> =
+                    part.iter().map(|&(scope, past)| scopes.advance(scope, past)).collect();
+                try_join_all(advances).await?;
+            }
+            if entry.namespace.definition.step_in_use().is_none() {
                 return Ok(Compliance { lagging_nodes: Vec::new() });
             }
             announce(&keeper, &ledger, &ledger.namespaces.touch(&name).await?).await
@@ -165,6 +166,27 @@ if entry.namespace.definition.step_in_use().is_none() {
         })
         .await
     }
+}
+
+/// Wrong clocks can have taken a scope to a period ahead of `latest`, and then it has begun there.
+async fn check_has_begun(
+    scopes: &Scopes<'_>,
+    scope: &str,
+    position: u64,
+    latest: u64,
+) -> Result<()> {
+    let pattern = &scopes.calendar.pattern;
+    let period = position / pattern.stride();
+    if period > latest && period > scopes.highest(scope, latest).await? / pattern.stride() {
+        refuse!(
+            InvalidInput,
+            "{:?} is of a period that has not begun in {}, and would stop its scope's dates until \
+             then; see that the text and the zone are right",
+            pattern.write(scope, position),
+            scopes.calendar.zone_name()
+        );
+    }
+    Ok(())
 }
 
 async fn read(ledger: &Ledger, name: &str) -> Result<(Entry, Calendar)> {

@@ -30,10 +30,10 @@ pub fn add_to(suite: &mut Suite) {
         |server| {
             server.sql(
                 "postgres",
-                "CREATE USER app; CREATE SCHEMA ids; GRANT ALL ON SCHEMA public TO app",
+                "CREATE USER app PASSWORD 'app'; CREATE SCHEMA ids; GRANT ALL ON SCHEMA public TO app",
             );
             let url = format!(
-                "postgres://app@127.0.0.1:{}/postgres?options=-csearch_path%3Dids,public",
+                "postgres://app:app@127.0.0.1:{}/postgres?options=-csearch_path%3Dids,public",
                 server.port()
             );
             refused(block_on(try_prepare(&url)), StoreRefused, "GRANT USAGE ON SCHEMA");

@@ -82,7 +82,8 @@ pub(super) fn ensure_one_place(table: &str, replies: &[Reply]) -> Result<(), Fau
         repair: Some(
             "if IDs came from the first, remove the schema from the URL, or stop all nodes and \
              move the tables with ALTER TABLE … SET SCHEMA; then, or if none did, give the account \
-             that `search_path` with ALTER ROLE; if they came from both, first raise one above the other",
+             that `search_path` with ALTER ROLE and restart the pooler; if they came from both, first \
+             raise one above the other",
         ),
         ..FaultKind::Setting.seen(format!(
             "a pooler drops `options`, so release 0.1.0 would use {found}.{table}, while the URL's \
