@@ -32,6 +32,9 @@ pub fn add_to(suite: &mut Suite) {
         suite.on_shared(backend, "loaded_dump_changes_the_lineage", |server| {
             block_on(loaded_dump_changes_the_lineage(server));
         });
+        suite.on_shared(backend, "new_connection_checks_a_busy_counter_in_full", |server| {
+            block_on(new_connection_checks_a_busy_counter_in_full(server));
+        });
     }
     suite.on_shared(Backend::Postgres, "server_that_withholds_its_lineage_cannot_tell", |server| {
         block_on(server_that_withholds_its_lineage_cannot_tell(server));
@@ -136,6 +139,24 @@ async fn promotion_changes_the_lineage(primary: &Server) {
 
     replica.restart();
     assert_eq!(lineage(&prepared(&replica.url(&name)).await).await, after.text);
+}
+
+/// A quick restart looks like this: the same server and the same last sum, on a new connection.
+async fn new_connection_checks_a_busy_counter_in_full(server: &Server) {
+    let name = server.fresh_name();
+    let place = Place::new(server.url(&name));
+    let store = place.first_node().await;
+    let view = place.view(&store).await;
+    next_second(server).await;
+    assert_eq!(place.add(&view).await, Some(1));
+
+    server.sql(
+        &name,
+        "CREATE TABLE twin AS SELECT * FROM snowmint_counters; DROP TABLE snowmint_counters; \
+         ALTER TABLE twin RENAME TO snowmint_counters",
+    );
+    store.close().await;
+    place.assert_shut(&view, &store).await;
 }
 
 async fn loaded_dump_changes_the_lineage(server: &Server) {

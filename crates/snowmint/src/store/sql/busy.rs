@@ -3,6 +3,7 @@
 //! For a moment after an add has passed that check, the next ones to that counter check only that
 //! they run on the same server, and that the counter is not below the last sum. To pass that, a
 //! restore would have to be of a backup taken after that sum, and be complete within the moment.
+//! A server can crash and start again that fast, so a new connection ends the moment too.
 
 use std::{
     collections::HashMap,
@@ -23,6 +24,12 @@ pub(super) struct Proof {
     pub sum: i64,
 }
 
+impl Proof {
+    pub fn is_recent(&self) -> bool {
+        self.checked.elapsed() < MOMENT
+    }
+}
+
 /// For each counter, a lineage and its proof.
 #[derive(Default)]
 pub(super) struct BusyCounters(Mutex<HashMap<String, (String, Proof)>>);
@@ -31,13 +38,13 @@ impl BusyCounters {
     pub fn proof(&self, lineage: &str, counter: &str) -> Option<Proof> {
         let all = self.0.lock();
         let (proven, proof) = all.get(counter)?;
-        (proven == lineage && proof.checked.elapsed() < MOMENT).then_some(*proof)
+        (proven == lineage && proof.is_recent()).then_some(*proof)
     }
 
     pub fn note_proof(&self, lineage: &str, counter: &str, proof: Proof) {
         let mut all = self.0.lock();
         if all.len() == all.capacity() {
-            all.retain(|_, (_, proof)| proof.checked.elapsed() < MOMENT);
+            all.retain(|_, (_, proof)| proof.is_recent());
         }
         all.insert(counter.to_owned(), (lineage.to_owned(), proof));
     }

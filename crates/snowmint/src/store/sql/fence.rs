@@ -157,8 +157,11 @@ impl<D: Dialect> Fenceable for SqlStore<D> {
             let lineage = fence.lineage.as_deref();
 
             if let Some(proof) = lineage.and_then(|lineage| self.busy.proof(lineage, counter)) {
-                let Proof { server, sum, .. } = proof;
+                let Proof { checked, server, sum } = proof;
                 let sql = &|condition: &str| {
+                    // Judged here, since the wait for a connection may have been long, or made a new one.
+                    let holds = proof.is_recent() && !self.pool.has_connected_since(checked);
+                    let condition = if holds { condition } else { "1 = 0" };
                     D::add(count, &format!("{filter} AND value >= {sum} AND {condition}"), "")
                 };
                 let demand = Some(Demand::Server(server));

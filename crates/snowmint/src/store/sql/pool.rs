@@ -28,6 +28,7 @@ pub(in crate::store) struct Pool<D: Dialect> {
     pub dialect: Arc<D>,
     turns: Arc<Semaphore>,
     idle: Mutex<Vec<(D::Connection, Instant)>>,
+    last_connected: Mutex<Instant>,
     abandoned: Arc<Abandoned>,
     /// A task for each abandoned connection, which holds its turn.
     watchers: Mutex<JoinSet<()>>,
@@ -39,6 +40,7 @@ impl<D: Dialect> Pool<D> {
             dialect: Arc::new(dialect),
             turns: Arc::new(Semaphore::new(D::MAX_CONNECTIONS)),
             idle: Mutex::default(),
+            last_connected: Mutex::new(Instant::now()),
             abandoned: Arc::default(),
             watchers: Mutex::default(),
         }
@@ -71,7 +73,7 @@ impl<D: Dialect> Pool<D> {
         loan.turn = self.turns.clone().acquire_owned().await.ok();
         let connection = match self.take_idle() {
             Some(connection) => connection,
-            None => self.dialect.connect().await.inspect_err(|_| loan.since = None)?,
+            None => self.connect().await.inspect_err(|_| loan.since = None)?,
         };
         let reply = work(&self.dialect, loan.connection.insert(connection), input).await;
         loan.since = None;
@@ -82,6 +84,11 @@ impl<D: Dialect> Pool<D> {
             _ => idle.extend(loan.connection.take().map(|it| (it, Instant::now()))),
         }
         reply
+    }
+
+    /// If not, the server has not restarted since then, or every connection to it is broken.
+    pub fn has_connected_since(&self, instant: Instant) -> bool {
+        *self.last_connected.lock() >= instant
     }
 
     /// Makes the next call connect afresh.
@@ -96,6 +103,13 @@ impl<D: Dialect> Pool<D> {
             // Nothing is pending on it, so a failed goodbye loses nothing.
             let _ = D::close(connection).await;
         }
+    }
+
+    async fn connect(&self) -> Result<D::Connection, Fault> {
+        let connection = self.dialect.connect().await?;
+        let mut last_connected = self.last_connected.lock();
+        *last_connected = Instant::now();
+        Ok(connection)
     }
 
     fn take_idle(&self) -> Option<D::Connection> {
