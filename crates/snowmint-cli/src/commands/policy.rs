@@ -19,13 +19,12 @@ impl Args {
 }
 
 fn set(config: &Config, policy: FailoverPolicy) -> Outcome {
-    config.require_store()?;
-    config.with_mint(|mint| Ok(mint.set_failover_policy(policy)?))?;
+    config.with_existing_mint(|mint| Ok(mint.set_failover_policy(policy)?))?;
     output::note(format_args!("the store's fail-over policy is now `{policy}`"));
     if policy == FailoverPolicy::Trust {
         output::note(
-            "warning: IDs will repeat after a fail-over that loses writes, and after a restore \
-             unless you run `snowmint recover`",
+            "warning: IDs will repeat after a fail-over that loses writes, of the store's \
+             database or a segment-table's, and after a restore unless you run `snowmint recover`",
         );
     }
     Ok(())

@@ -33,7 +33,9 @@ impl Args {
                      they hear of no `advance` or `retire`",
                 );
             } else {
-                output::note("nothing was moved; add --yes to do this");
+                output::note(
+                    "nothing was moved, so give no node the new URL yet; add --yes to do this",
+                );
             }
             Ok(())
         })

@@ -57,6 +57,8 @@ fn the_policy_is_skip_until_another_is_set() {
     let user = User::new();
     assert_eq!(user.run("policy").ok().out, "skip\n");
     user.run("policy ignore").refused(2, "choose skip, refuse or trust");
+    user.run(&format!("{LIVE} policy trust")).refused(1, "there is no store at");
+    user.run(&format!("{LIVE} list")).ok();
     user.run(&format!("{LIVE} policy trust")).ok().says("is now `trust`").says("IDs will repeat");
     assert_eq!(user.run(&format!("{LIVE} policy")).ok().out, "trust\n");
 }

@@ -19,6 +19,8 @@ pub const TESTS: Tests = named![
     name_in_both_store_and_table_is_refused,
     restored_table_repeats_nothing_where_a_store_has_its_lineage,
     recover_makes_rows_skip_and_a_move_keeps_what_is_known_of_them,
+    row_that_the_store_forgot_skips_however_late_it_is_used,
+    another_table_is_refused_until_a_recovery,
     record_of_a_rows_lineage_keeps_its_meaning,
 ];
 
@@ -165,6 +167,30 @@ fn recover_makes_rows_skip_and_a_move_keeps_what_is_known_of_them(server: &Serve
     );
     let moved = Mint::open_with(&new, settings()).unwrap();
     assert_eq!(moved.reserve("orders", 1).unwrap(), 10_000_002..=10_000_002);
+}
+
+fn row_that_the_store_forgot_skips_however_late_it_is_used(server: &Server) {
+    let (leaf, store) = (Database::of_leaf(server, "('orders', 1, 10)"), server.fresh_name());
+    let open = || Mint::open_with(&server.url(&store), patient().segment_table(&leaf.table_url()));
+    _ = open().unwrap().recover().unwrap();
+    // Its start loses a digit, and so lies decades back.
+    let backdate = r#"body = REPLACE(body, '"started_ms":1', '"started_ms":')"#;
+    server
+        .sql(&store, &format!("UPDATE snowmint_records SET {backdate} WHERE name = 'generation'"));
+    assert_eq!(open().unwrap().reserve("orders", 1).unwrap(), 10_000_001..=10_000_001);
+}
+
+fn another_table_is_refused_until_a_recovery(server: &Server) {
+    let [first, second] = [(); 2].map(|()| Database::of_leaf(server, "('orders', 1, 10)"));
+    let store = server.fresh_url();
+    let open =
+        |leaf: &Database| Mint::open_with(&store, patient().segment_table(&leaf.table_url()));
+    let [on_first, on_second] = [&first, &second].map(|leaf| open(leaf).unwrap());
+    assert_eq!(on_first.reserve("orders", 100).unwrap(), 1..=100);
+    refused(on_second.reserve("orders", 1), Conflict, "has a counter of its own for it");
+    _ = on_second.recover().unwrap();
+    assert_eq!(on_second.reserve("orders", 1).unwrap(), 10_000_001..=10_000_001);
+    refused(open(&first).unwrap().reserve("orders", 1), Conflict, "correct `segment-table`");
 }
 
 /// This text is the stored format, and is never to be updated.

@@ -147,8 +147,8 @@ impl Ledger {
             if self.node.settings.must_exist() {
                 refuse!(
                     StoreRefused,
-                    "there is no store at {}; give the URL that the nodes use. If a backup from before \
-                     the store was restored there, create it with `snowmint list` first",
+                    "there is no store at {}; give the URL that the nodes use. If it is new, or a \
+                     backup from before the store was restored there, create it with `snowmint list` first",
                     self.address()
                 );
             }

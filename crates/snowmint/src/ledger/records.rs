@@ -23,6 +23,7 @@ const EDITS_AT_IMPORT: u64 = 1 << 32;
 pub(crate) const STORE: &str = "store";
 /// Whoever rewrites this record removes the records of nodes that died.
 pub(crate) const TIDY: &str = "tidy";
+pub(crate) const MOVED_FROM: &str = "moved-from";
 pub(crate) const NAMESPACES: &str = "namespaces";
 pub(crate) const GENERATION: &str = "generation";
 pub(crate) const FAILOVER: &str = "failover";
@@ -101,6 +102,12 @@ pub(crate) enum Move {
     To { address: String, token: String },
     /// This store is not whole yet. The lineage is the one that it had when it was closed.
     From { address: String, token: String, lineage: Option<Lineage> },
+}
+
+/// Under `moved-from`. It tells the store that replaced one from a mere copy of that one.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct MovedFrom {
+    pub address: String,
 }
 
 /// Under `namespaces/NAME`. A field that this release does not know might change what is safe.
@@ -225,6 +232,9 @@ pub(crate) struct FailoverRecord {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SourceLineage {
+    /// What an [`Origin`] calls the source.
+    #[serde(default)]
+    pub place: Option<String>,
     pub text: String,
     pub timeline: u64,
     /// The number of the store's generation when it was last seen, and that one's count of gaps.

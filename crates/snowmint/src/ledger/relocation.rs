@@ -15,9 +15,9 @@ use snowmint_core::{
 use super::{
     Ledger, StoreClient,
     records::{
-        FAILOVER, FORMAT, FORMAT_OF_A_MOVE, GENERATION, IDS, IMPORTS, Identity, Move, NAMESPACES,
-        PUBLIC, SCOPES_MADE, SECRET, STORE, WORKERS, generation_prefix, namespace_key, prefix_key,
-        scope_folder, slot_folder,
+        FAILOVER, FORMAT, FORMAT_OF_A_MOVE, GENERATION, IDS, IMPORTS, Identity, MOVED_FROM, Move,
+        MovedFrom, NAMESPACES, PUBLIC, SCOPES_MADE, SECRET, STORE, WORKERS, generation_prefix,
+        namespace_key, prefix_key, scope_folder, slot_folder,
     },
 };
 use crate::{
@@ -39,6 +39,10 @@ pub(crate) enum Stage {
     NotBegun,
     Sealed,
     Finished,
+    /// The new database has since lost all of it.
+    CopyLost,
+    /// It was finished, and the old database has since lost its seal.
+    SealLost,
 }
 
 pub(crate) struct Relocation<'a> {
@@ -62,7 +66,20 @@ impl Relocation<'_> {
                 return Ok(Stage::Sealed);
             }
             (Some(Move::To { address, .. }), None) if is_ours && address == new => {
-                return Ok(Stage::Finished);
+                let (_, last) = self.old.client.read_or_default::<Generation>(GENERATION).await?;
+                let is_sealed = last.token.starts_with(SEALED_TOKEN);
+                return Ok(if is_sealed { Stage::Finished } else { Stage::SealLost });
+            }
+            (Some(Move::To { address, .. }), None) if address == new => {
+                if self.is_used().await? {
+                    refuse!(
+                        Conflict,
+                        "{new} has lost the store that was moved there, and holds another that has \
+                         been used, so IDs may have repeated; stop its nodes, empty it, run this \
+                         again, and `snowmint advance` each namespace past its highest ID"
+                    );
+                }
+                return Ok(Stage::CopyLost);
             }
             (Some(Move::To { address, .. }), _) => {
                 refuse!(
@@ -72,32 +89,32 @@ impl Relocation<'_> {
             }
             // An earlier run stopped before it sealed anything.
             (_, Some(Move::From { .. })) if is_ours => {}
+            (_, None) if is_ours && self.has_replaced_old().await? => return Ok(Stage::SealLost),
             _ if is_ours => refuse!(
                 Conflict,
                 "{new} is this very store, or a copy of it; give an empty database"
             ),
-            _ => self.check_unused(arriving.is_some()).await?,
+            _ if arriving.is_some() || self.is_used().await? => refuse!(
+                Conflict,
+                "{new} holds another store that has been used; give an empty database"
+            ),
+            _ => {}
         }
         self.check_no_first_release().await.map(|()| Stage::NotBegun)
     }
 
-    /// Any command that opens a store creates it, with `default`. That much is no obstacle.
-    async fn check_unused(&self, is_in_a_move: bool) -> Result<()> {
-        let names = self.new.list(NAMESPACES).await?;
-        let has_slots = !self.new.list(&slot_folder(DEFAULT_NAMESPACE)).await?.is_empty();
-        let has_public_ids = !self.new.list(PUBLIC).await?.is_empty();
-        if is_in_a_move
-            || has_slots
-            || has_public_ids
-            || names.iter().any(|name| name != DEFAULT_NAMESPACE)
-        {
-            let new = self.new.address();
-            refuse!(
-                Conflict,
-                "{new} holds another store that has been used; give an empty database"
-            );
-        }
-        Ok(())
+    /// Any command that opens a store creates it, with `default`. That much is no use.
+    async fn is_used(&self) -> Result<bool> {
+        Ok(self.new.list(NAMESPACES).await?.iter().any(|name| name != DEFAULT_NAMESPACE)
+            || !self.new.list(&slot_folder(DEFAULT_NAMESPACE)).await?.is_empty()
+            || !self.new.list(PUBLIC).await?.is_empty())
+    }
+
+    /// A copy of the new store at the old address would have the same record.
+    async fn has_replaced_old(&self) -> Result<bool> {
+        let (_, of_old) = self.old.client.read_or_default::<MovedFrom>(MOVED_FROM).await?;
+        let (_, of_new) = self.new.read_or_default::<MovedFrom>(MOVED_FROM).await?;
+        Ok(of_new.address == self.old.address() && of_new != of_old)
     }
 
     async fn check_no_first_release(&self) -> Result<()> {
@@ -117,40 +134,73 @@ impl Relocation<'_> {
         let Self { old, new } = *self;
         // Before the check, so that the write below fails if another run has got in since.
         let target = new.read_one::<Identity>(STORE).await?;
-        if self.check().await? == Stage::NotBegun {
-            let token = match target.as_ref().and_then(|it| it.value.moving.as_ref()) {
-                Some(Move::From { token, .. }) => token.clone(),
-                _ => self.close_new(target.map(|it| it.version)).await?,
-            };
-            let to = Move::To { address: new.address().to_owned(), token };
-            let seal = |identity: &mut Identity| {
-                if identity.moving.is_none() {
-                    (identity.format, identity.moving) = (FORMAT_OF_A_MOVE, Some(to.clone()));
-                    identity.revision = identity.revision.saturating_add(1);
-                }
-            };
-            old.client.update(STORE, seal).await?;
+        let version = target.as_ref().map(|it| it.version);
+        match (self.check().await?, target.and_then(|it| it.value.moving)) {
+            (Stage::NotBegun, Some(Move::From { token, .. })) => self.mark_old(token).await?,
+            (Stage::NotBegun, _) => {
+                let token = self.new_token()?;
+                self.close_new(version, token.clone(), lineage_of(new).await?).await?;
+                self.mark_old(token).await?;
+            }
+            (Stage::CopyLost, _) => {
+                let (_, source) = old.client.read_or_default::<Identity>(STORE).await?;
+                let Some(Move::To { token, .. }) = source.moving else { return Err(interfered()) };
+                // No server has this lineage, so the copy counts as following a fail-over.
+                let timeline = lineage_of(new).await?.map_or(0, |it| it.timeline);
+                let lost = Lineage { text: "lost".to_owned(), timeline };
+                self.close_new(version, token, Some(lost)).await?;
+            }
+            _ => {}
         }
         if self.check().await? != Stage::Sealed {
             return Err(interfered());
         }
-        // This breaks every node's fence, and a node that then looks finds the seal.
-        let break_fences = |generation: &mut Generation| {
+        self.break_fences().await
+    }
+
+    /// Closes the old store alone, since the new one is in use.
+    pub async fn seal_again(&self) -> Result<()> {
+        self.mark_old(self.new_token()?).await?;
+        self.break_fences().await?;
+        self.check_no_first_release().await
+    }
+
+    /// It pairs the two stores.
+    fn new_token(&self) -> Result<String> {
+        Ok(format!("{:016x}", self.old.node.host.token()? as u64))
+    }
+
+    async fn close_new(
+        &self,
+        version: Option<i64>,
+        token: String,
+        lineage: Option<Lineage>,
+    ) -> Result<()> {
+        let (id, address) = (self.old.store_id().to_owned(), self.old.address().to_owned());
+        let moving = Some(Move::From { address, token, lineage });
+        let closed = Identity { format: FORMAT_OF_A_MOVE, id, revision: 0, moving };
+        self.new.write(STORE, version, &closed).await?.map(drop).ok_or_else(interfered)
+    }
+
+    async fn mark_old(&self, token: String) -> Result<()> {
+        let to = Move::To { address: self.new.address().to_owned(), token };
+        let seal = |identity: &mut Identity| {
+            if identity.moving.is_none() {
+                (identity.format, identity.moving) = (FORMAT_OF_A_MOVE, Some(to.clone()));
+                identity.revision = identity.revision.saturating_add(1);
+            }
+        };
+        self.old.client.update(STORE, seal).await.map(drop)
+    }
+
+    /// Every node of the old store then looks at it afresh, and finds the seal.
+    async fn break_fences(&self) -> Result<()> {
+        let rename = |generation: &mut Generation| {
             if !generation.token.starts_with(SEALED_TOKEN) {
                 generation.token.insert_str(0, SEALED_TOKEN);
             }
         };
-        old.client.update(GENERATION, break_fences).await.map(drop)
-    }
-
-    /// Returns the token that pairs the two stores.
-    async fn close_new(&self, version: Option<i64>) -> Result<String> {
-        let Self { old, new } = *self;
-        let token = format!("{:016x}", old.node.host.token()? as u64);
-        let (id, address) = (old.store_id().to_owned(), old.address().to_owned());
-        let moving = Move::From { address, token: token.clone(), lineage: lineage_of(new).await? };
-        let closed = Identity { format: FORMAT_OF_A_MOVE, id, revision: 0, moving: Some(moving) };
-        new.write(STORE, version, &closed).await?.map(|_| token).ok_or_else(interfered)
+        self.old.client.update(GENERATION, rename).await.map(drop)
     }
 
     /// Copies a sealed store, and opens the new one.
@@ -183,6 +233,8 @@ impl Relocation<'_> {
         copy.counters_in(SCOPES_MADE).await?;
         // A list is not fenced, so this shows that none came from another server.
         copy.old.read_text(&[STORE.to_owned()]).await?;
+        let note_origin = |it: &mut MovedFrom| self.old.address().clone_into(&mut it.address);
+        copy.new.update(MOVED_FROM, note_origin).await?;
         copy.new.update(GENERATION, |it: &mut Generation| it.clone_from(&next)).await?;
         let open = |identity: &mut Identity| (identity.format, identity.moving) = (FORMAT, None);
         copy.new.update(STORE, open).await.map(drop)

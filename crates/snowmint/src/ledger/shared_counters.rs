@@ -138,6 +138,7 @@ impl SharedCounters {
         let lineage = client.call(source.lineage()).await?;
         let (_, generation) = client.read_or_default::<Generation>(GENERATION).await?;
         let now = SourceLineage {
+            place: Some(source.place()),
             text: lineage.as_ref().map(|it| it.text.clone()).unwrap_or_default(),
             timeline: lineage.as_ref().map_or(0, |it| it.timeline),
             generation: generation.number,
@@ -148,6 +149,9 @@ impl SharedCounters {
             let next = client.call(source.highest(name)).await?.saturating_add(1).max(0) as u64;
             let (version, mut record) = client.read_or_default::<FailoverRecord>(&key).await?;
             let before = record.source.replace(now.clone());
+            if let Some(before) = &before {
+                self.check_same_source(name, before, &generation, now_ms)?;
+            }
             let moved_from = before.as_ref().filter(|before| before.text != now.text);
             let for_lineage = match (moved_from, generation.policy) {
                 (None, _) | (_, FailoverPolicy::Trust) => 0,
@@ -161,10 +165,10 @@ impl SharedCounters {
                 }
                 (Some(before), _) => now.timeline.saturating_sub(before.timeline).max(1),
             };
-            // Its record may be among what the store lost.
+            // Its record may be among what the store lost, however long ago that was.
             let skipped = before
                 .as_ref()
-                .map_or(generation.gaps_of_namespace_created_at(now_ms), |it| it.gaps);
+                .map_or(generation.gaps.saturating_sub(generation.recent_gaps), |it| it.gaps);
             let gaps = for_lineage.max(now.gaps.saturating_sub(skipped));
             if gaps > 0 {
                 let from = next.max(record.ids.map_or(0, |skip| skip.to));
@@ -189,6 +193,29 @@ impl SharedCounters {
                 self.node.report(Some(name), Notice::new(EventKind::LineageChanged, message));
             }
             return Ok(Checked { lineage: lineage.map(|it| it.text), lowest });
+        }
+    }
+
+    /// Two tables each count from their own `max_id`. A recovery is how an operator says that one
+    /// was only renamed, which a node without a store could never be told.
+    fn check_same_source(
+        &self,
+        name: &str,
+        before: &SourceLineage,
+        generation: &Generation,
+        now_ms: i64,
+    ) -> Result<()> {
+        let is_excused = self.node.settings.is_storeless()
+            || (before.gaps < generation.gaps && generation.is_recent(now_ms));
+        match &before.place {
+            Some(place) if *place != self.source.place() && !is_excused => refuse!(
+                Conflict,
+                "nodes of this store have drawn `{name}` from {place}, and {} has a counter of its \
+                 own for it, so IDs could repeat; correct `segment-table`, or if it is the same \
+                 table under a new name, run `snowmint recover` and draw from it within an hour",
+                self.source.address()
+            ),
+            _ => Ok(()),
         }
     }
 }

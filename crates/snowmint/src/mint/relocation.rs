@@ -42,12 +42,25 @@ async fn relocate(keeper: &Keeper, new: &StoreClient, is_confirmed: bool) -> Res
         return Ok(Vec::new());
     }
     let (from, to) = (keeper.ledger.address(), new.address());
+    if stage == Stage::SealLost {
+        if is_confirmed {
+            relocation.seal_again().await?;
+        }
+        return Ok(vec![format!(
+            "seal {from} again, which has lost its seal. If nodes have used it since the move, IDs \
+             may have repeated: stop them, and `snowmint advance` each namespace in {to} past its \
+             highest ID"
+        )]);
+    }
     let namespaces = keeper.ledger.namespaces.names().await?.len();
     let nodes = keeper.ledger.nodes.all_live().await?.len();
     let seal =
         format!("seal {from} for good; running nodes ({nodes}) then issue only what they hold");
-    let rest =
-        [format!("copy every namespace ({namespaces}) to {to}"), format!("open {to} to nodes")];
+    let again = if stage == Stage::CopyLost { ", which has lost them, and skip a gap" } else { "" };
+    let rest = [
+        format!("copy every namespace ({namespaces}) to {to}{again}"),
+        format!("open {to} to nodes"),
+    ];
     if is_confirmed {
         if stage == Stage::NotBegun {
             // What the old database has lost must be made up for while its lineage can show it.

@@ -45,6 +45,8 @@ pub fn add_to(suite: &mut Suite) {
     suite.test("sqlite::failover::move_is_refused_unless_it_is_safe", refuse_moves);
     suite.test("sqlite::failover::move_is_finished_after_a_crash_at_any_write", resume_moves);
     suite.test("sqlite::failover::move_whose_end_the_new_database_lost_skips_a_gap", lose_a_move);
+    suite.test("sqlite::failover::move_that_the_new_database_lost_whole_skips_a_gap", lose_a_copy);
+    suite.test("sqlite::failover::move_seals_an_old_database_that_lost_its_seal", lose_a_seal);
 }
 
 fn open(url: &str) -> Mint {
@@ -303,6 +305,49 @@ fn lose_a_move() {
     refused(Mint::open(&new), StoreRefused, "finish its move");
     move_store(&old, &new);
     assert_above(&draw(&open(&new)), &before);
+}
+
+fn lose_a_copy() {
+    let folder = tempfile::tempdir().unwrap();
+    let (old, new) = (sqlite(&folder, "old.db"), sqlite(&folder, "new.db"));
+    let [file, replica] = ["new.db", "replica.db"].map(|name| folder.path().join(name));
+    create(&old);
+    draw(&open(&old));
+    open(&old).move_to(&new, false).unwrap();
+    fs::copy(&file, &replica).unwrap();
+    move_store(&old, &new);
+    let before = draw(&open(&new));
+
+    fs::copy(&replica, &file).unwrap();
+    create(&new);
+    refused(open(&old).move_to(&new, true), Conflict, "has lost the store that was moved there");
+    fs::copy(&replica, &file).unwrap();
+    move_store(&old, &new);
+    assert_above(&draw(&open(&new)), &before);
+}
+
+fn lose_a_seal() {
+    let folder = tempfile::tempdir().unwrap();
+    let (old, new) = (sqlite(&folder, "old.db"), sqlite(&folder, "new.db"));
+    let [file, replica] = ["old.db", "replica.db"].map(|name| folder.path().join(name));
+    create(&old);
+    draw(&open(&old));
+    fs::copy(&file, &replica).unwrap();
+    move_store(&old, &new);
+
+    fs::copy(&replica, &file).unwrap();
+    let running = open(&old);
+    let counter = running.generator("counter").unwrap();
+    counter.next_id().unwrap();
+    assert!(running.move_to(&new, false).unwrap()[0].contains("has lost its seal"));
+    move_store(&old, &new);
+    refused(counter.next_id(), StoreRefused, "was moved to");
+    assert_eq!(running.move_to(&new, true).unwrap(), [""; 0]);
+    assert_eq!(draw(&open(&new))[3][0].as_u64(), 101);
+    drop((counter, running));
+
+    fs::copy(folder.path().join("new.db"), &file).unwrap();
+    refused(open(&old).move_to(&new, true), Conflict, "or a copy of it");
 }
 
 /// The move's first write fails, then its second, and so on, in either store.

@@ -111,7 +111,7 @@ impl Import {
             "create segment `{name}` at {start}, which is {} above max_id {}{}",
             self.gap,
             row.max_id,
-            self.caution()
+            self.caution(&row)
         );
         let boundary = Boundary { at: start, gap: self.gap, is_back: false };
         self.perform(action, async {
@@ -135,7 +135,7 @@ impl Import {
         let start = self.above(max_id, row)?.max(next);
         let mut action = format!(
             "raise `{name}` from {next} to {start}, above max_id {max_id}{}",
-            self.caution()
+            self.caution(row)
         );
         if !boundary.is_back {
             action +=
@@ -215,10 +215,17 @@ impl Import {
         })
     }
 
-    fn caution(&self) -> String {
-        if self.gap >= MAX_STEP {
-            return String::new();
+    fn caution(&self, row: &Row) -> String {
+        if self.gap < MAX_STEP {
+            return format!(
+                "; a busy old node takes up to {MAX_STEP} at once, so stop those first"
+            );
         }
-        format!("; a busy old node takes up to {MAX_STEP} at once, so stop those first")
+        match row.definition().failover_gap().filter(|&skip| skip >= self.gap / 2) {
+            Some(skip) => format!(
+                "; a row skips {skip} if its table fails over or is rebuilt, so stop the old nodes soon"
+            ),
+            None => String::new(),
+        }
     }
 }
