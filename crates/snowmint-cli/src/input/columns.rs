@@ -18,6 +18,13 @@ pub struct Columns {
 }
 
 impl Columns {
+    /// Whether `line` only looks like a comment, and is a whole row with an ID in its place.
+    pub fn is_row_like_comment(&self, line: &[u8], notation: &Notation) -> bool {
+        let cells: Vec<_> = cells_after_comment(line).collect();
+        let cell = self.index.checked_sub(1).and_then(|index| cells.get(index));
+        cells.len() + 1 == self.count && cell.is_some_and(|cell| Cell(cell).is_data(notation))
+    }
+
     /// Whether `cell` is the header again, as in exports that were joined together.
     pub fn is_heading(&self, cell: &[u8]) -> bool {
         self.heading.as_deref() == Some(cell)
@@ -120,6 +127,13 @@ pub fn is_decoration(line: &[u8]) -> bool {
         || line.starts_with(b"# ")
         || line.starts_with(b"sep=")
         || (line.starts_with(b"(") && (line.ends_with(b" rows)") || line.ends_with(b" row)")))
+}
+
+/// The cells after the first of a line that looks like a comment. A row's first cell may start so too.
+pub fn cells_after_comment(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let separator = likeliest_separator(line);
+    let rest = line.trim_ascii().strip_prefix(b"# ").unwrap_or_default();
+    rest.split(move |&byte| byte == separator).skip(1).map(<[u8]>::trim_ascii)
 }
 
 /// A long title can look like one too, but has spaces or lacks digits.

@@ -146,7 +146,10 @@ impl<'a> IdReader<'a> {
     }
 
     fn read_row(&mut self) -> Result<Option<Entry>, String> {
-        if columns::is_decoration(self.rows.line()) {
+        let line = self.rows.line();
+        if columns::is_decoration(line)
+            && !self.columns.as_ref().is_some_and(|it| it.is_row_like_comment(line, self.notation))
+        {
             return Ok(None);
         }
         let columns = match &self.columns {

@@ -7,7 +7,9 @@ use snowmint::__private::Pattern;
 use super::{
     as_utf8,
     cell::{NULLS, unwrapped},
-    columns::{MAX_TITLES, NOT_TEXT, is_decoration, likeliest_separator, simplified},
+    columns::{
+        MAX_TITLES, NOT_TEXT, cells_after_comment, is_decoration, likeliest_separator, simplified,
+    },
     rows::Rows,
 };
 use crate::failure::{Failure, Outcome};
@@ -84,7 +86,10 @@ impl Reader<'_> {
         // A pattern's own commas and quotes are no CSV.
         let cells = if self.pattern.read(text.trim()).is_ok() {
             vec![text.trim().to_owned()]
-        } else if is_decoration(self.rows.line()) {
+        } else if is_decoration(self.rows.line())
+            && !cells_after_comment(self.rows.line())
+                .any(|cell| self.fits(&String::from_utf8_lossy(cell)))
+        {
             return Ok(true);
         } else {
             self.split()?

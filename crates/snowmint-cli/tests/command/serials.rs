@@ -132,3 +132,12 @@ fn a_planned_pattern_holds_ten_times_the_volume() {
     user.run("create no --kind serial --pattern {yy}{n:4} --zone Asia/Tokyo").ok();
     user.run("plan no").ok().prints("Asia/Tokyo").prints("9,999 numbers each year");
 }
+
+#[test]
+fn a_row_that_starts_like_a_comment_counts() {
+    let user = with_tickets("--step 10");
+    let rows = "# Export, weekly\nnote,no\n# 5 gift,T-a-004\nplain,T-a-002\n";
+    user.feed("advance no --past-file -", rows).ok().says("past T-a-004");
+    let ids = "note,id\n# 5 gift,41\n# checked, twice\nplain,41\n";
+    user.feed("audit", ids).prints("at stdin:2, stdin:4");
+}

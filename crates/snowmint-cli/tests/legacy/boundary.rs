@@ -19,6 +19,8 @@ pub const TESTS: Tests = named![
     way_back_lets_a_pending_recovery_skip_first,
     import_lets_a_restored_table_skip_first,
     table_given_by_name_is_served_from_its_import,
+    another_name_for_the_database_hides_no_import,
+    lost_import_that_is_repeated_skips_a_gap_on_top,
     node_from_before_an_import_beside_its_table_stops_at_the_boundary,
     name_of_a_row_cannot_be_created,
 ];
@@ -135,6 +137,30 @@ fn import_lets_a_restored_table_skip_first(server: &Server) {
     restore(server, &site.leaf.name, &dump);
     site.without_table(&format!("import --gap 100 --yes {table}")).ok();
     assert_eq!(site.without_table("next orders").ids(), [10_000_101]);
+}
+
+fn lost_import_that_is_repeated_skips_a_gap_on_top(server: &Server) {
+    let site = Site::new(server, 10);
+    site.with_table("import --gap 100 --yes").ok();
+    site.with_table("import --back --gap 100 --yes").ok();
+    let dump = server.dump(&site.store_name);
+    site.with_table("import --yes").ok();
+    assert_eq!(site.without_table("next orders").ids(), [100_000_201]);
+    restore(server, &site.store_name, &dump);
+    site.with_table("import --yes").ok();
+    assert_eq!(site.without_table("next orders").ids(), [110_000_201]);
+}
+
+/// The record is made to look as if the import had come through a pooler's alias.
+fn another_name_for_the_database_hides_no_import(server: &Server) {
+    let (leaf, user) = (Database::of_leaf(server, "('orders', 1, 10)"), User::without_time_outs());
+    let store = format!("--store {} --segment-table leaf_alloc", server.url(&leaf.name));
+    user.run(&format!("import --gap 100 --yes {store}")).ok();
+    leaf.sql(&format!(
+        "UPDATE snowmint_records SET body = REPLACE(body, '{}/', 'alias/')",
+        leaf.name
+    ));
+    user.run(&format!("next orders {store}")).refused(1, "imported from table alias/leaf_alloc");
 }
 
 fn table_given_by_name_is_served_from_its_import(server: &Server) {

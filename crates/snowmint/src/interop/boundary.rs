@@ -4,7 +4,7 @@
 
 use snowmint_core::Result;
 
-use super::Table;
+use super::{Table, table::is_same_in_database};
 use crate::{
     ledger::{
         Boundary,
@@ -40,7 +40,9 @@ pub(super) async fn of_row(table: &Table, name: &str) -> Result<Option<u64>> {
     else {
         return Ok(None);
     };
-    let is_from_here = |record: NamespaceRecord| record.origin.place() == Some(&table.place());
+    let is_from_here = |record: NamespaceRecord| {
+        record.origin.place().is_some_and(|from| is_same_in_database(from, &table.place()))
+    };
     let boundary = serde_json::from_str::<Boundary>(&boundary).ok().filter(|it| !it.is_back);
     Ok(boundary
         .filter(|_| serde_json::from_str(&namespace).is_ok_and(is_from_here))

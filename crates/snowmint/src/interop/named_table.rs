@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use snowmint_core::{ErrorKind, Origin, Result};
 use tokio::time::{Instant, sleep};
 
-use super::{SegmentTable, table_url, within};
+use super::{SegmentTable, table::is_same_in_database, table_url, within};
 use crate::{
     Settings,
     ledger::records::{IMPORTS, NamespaceRecord, namespace_key},
@@ -69,7 +69,9 @@ async fn has_import(store: &dyn Store, place: &str, limit: Duration) -> Result<b
         for record in within(limit, &address, store.read(&keys)).await?.into_iter().flatten() {
             let origin = serde_json::from_str(&record.body).map(|it: NamespaceRecord| it.origin);
             // One that cannot be read may be from there, and the store will refuse just that one.
-            if origin.as_ref().map(Origin::place).map_or(true, |from| from == Some(place)) {
+            let is_from_there =
+                |from: Option<&str>| from.is_some_and(|it| is_same_in_database(it, place));
+            if origin.as_ref().map(Origin::place).map_or(true, is_from_there) {
                 return Ok(true);
             }
         }

@@ -69,6 +69,12 @@ impl Table {
     }
 }
 
+/// Whether two places that are reached through one database are the same table. A pooler may give
+/// that database any name.
+pub(super) fn is_same_in_database(place: &str, other: &str) -> bool {
+    place.rsplit('/').next() == other.rsplit('/').next()
+}
+
 /// The URL of table `name` in the database at `database_url`.
 pub fn table_url(database_url: &str, name: &str) -> String {
     let url = database_url.trim();

@@ -179,6 +179,11 @@ impl<'a> Recovery<'a> {
         Ok(())
     }
 
+    /// Whether a change that is made now may be repeating a lost one.
+    pub fn is_recent(&self) -> bool {
+        self.generation.gaps > 0 && self.generation.is_recent(self.store_time_ms())
+    }
+
     fn is_due(&self, record: &FailoverRecord) -> bool {
         self.generation.gaps > 0 && record.generation.as_ref() != Some(&self.generation.token)
     }

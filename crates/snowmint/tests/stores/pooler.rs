@@ -1,6 +1,11 @@
 //! PostgreSQL behind a PgBouncer that refuses or drops the start-up `options`.
 
-use snowmint::{Definition, ErrorKind::StoreRefused, Mint, Result};
+use snowmint::{
+    __private::MintExt,
+    Definition,
+    ErrorKind::{Conflict, StoreRefused, StoreUnavailable},
+    Mint, Result,
+};
 use snowmint_rig::{Backend, PgBouncer, Server, Suite};
 
 use crate::support::{named, prepared, refused, try_prepare, without_time_outs};
@@ -16,6 +21,8 @@ pub fn add_to(suite: &mut Suite) {
         nodes_with_and_without_the_pooler_share_a_store,
         store_that_the_first_release_would_open_is_not_left,
         table_of_leaf_is_found_in_its_schema,
+        schema_that_is_left_off_or_mistyped_makes_no_second_store,
+        move_tells_two_schemas_apart,
     ];
     for (name, test) in tests {
         suite.on_shared(Backend::Postgres, &format!("pooler::{name}"), test);
@@ -88,6 +95,26 @@ async fn store_that_the_first_release_would_open_is_not_left(server: &Server) {
          ALTER TABLE snowmint_records SET SCHEMA ids; ALTER TABLE snowmint_counters SET SCHEMA ids",
     );
     assert_eq!(prepared(&url).await.counter("orders").await.unwrap(), Some(7));
+}
+
+async fn schema_that_is_left_off_or_mistyped_makes_no_second_store(server: &Server) {
+    let (pooler, name) = (PgBouncer::before(server, IGNORING), with_schema(server));
+    prepared(&(server.url(&name) + IN_IDS)).await;
+    for url in [server.url(&name), pooler.url(&name) + "?options=-cserach_path%3Dids"] {
+        refused(try_prepare(&url).await, StoreRefused, "schema `ids` holds a store");
+    }
+    assert_eq!(schemas_with_a_store(server, &name), "ids");
+    prepared(&(server.url(&name) + "?options=-csearch_path=public")).await;
+}
+
+async fn move_tells_two_schemas_apart(server: &Server) {
+    let (old, new) = (server.fresh_url(), server.url(&with_schema(server)));
+    let mint = Mint::open(&old).unwrap();
+    while let Err(failure) = mint.move_to(&(new.clone() + IN_IDS), true) {
+        assert_eq!(failure.kind(), StoreUnavailable, "{failure}");
+    }
+    let beside = new + "?options=-csearch_path=public";
+    refused(mint.move_to(&beside, true), Conflict, "?options=-csearch_path=ids; use that one");
 }
 
 async fn table_of_leaf_is_found_in_its_schema(server: &Server) {

@@ -144,7 +144,11 @@ impl Import {
         let boundary = Boundary { at: start, gap: self.gap, is_back: false };
         self.perform(action, async {
             // The floor makes running nodes drop what they hold, which the table may now reach.
-            ledger.namespaces.advance(known, Id::try_from(start - 1)?).await?;
+            let raised = ledger.namespaces.advance(known, Id::try_from(start - 1)?).await?;
+            let recovery = Recovery::of(ledger, &raised.namespace);
+            if let Some(recovery) = recovery.filter(Recovery::is_recent) {
+                recovery.skip_past_floor().await?;
+            }
             ledger.imports.set_boundary(name, boundary).await
         })
         .await

@@ -156,11 +156,14 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     fn parse(rest: &str) -> Result<Self> {
         let Parameters { hosts, is_tls_optional, settings, address } = Parameters::parse(rest)?;
         let (preamble, table) = (settings.statements(), "snowmint_records".to_owned());
+        let address = address + &settings.address_suffix();
         Ok(Self { hosts, is_tls_optional, settings, preamble, table, address })
     }
 
     fn for_table(self, name: &str) -> Self {
-        Self { table: name.to_owned(), ..self }
+        // A table's address ends in its database and name, which is what an origin records.
+        let address = self.address.trim_end_matches(&self.settings.address_suffix()).to_owned();
+        Self { table: name.to_owned(), address, ..self }
     }
 
     fn address(&self) -> &str {
@@ -207,7 +210,8 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     }
 
     async fn check_before_creating(pool: &Pool<Self>) -> Result<(), Fault> {
-        settings::ensure_path_is_usable(&pool.query(settings::UNUSABLE_SCHEMAS).await?)
+        settings::ensure_path_is_usable(&pool.query(settings::UNUSABLE_SCHEMAS).await?)?;
+        settings::ensure_no_other_store(&pool.query(settings::STORES_OFF_THE_PATH).await?)
     }
 
     async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {

@@ -48,6 +48,11 @@ impl Settings {
         [self.role.as_deref(), self.search_path.as_deref()]
     }
 
+    /// What tells this store's address from that of another in the same database.
+    pub fn address_suffix(&self) -> String {
+        self.search_path.iter().map(|path| format!("?options=-csearch_path={path}")).collect()
+    }
+
     /// The statements that make them, each with its semicolon. `set_config` would take the path as
     /// it is, but a `SELECT` costs the server several times a `SET`.
     pub fn statements(&self) -> String {
@@ -107,6 +112,26 @@ pub(super) fn ensure_path_is_usable(reply: &Reply) -> Result<(), Fault> {
         ),
         ..FaultKind::Rights.seen(format!(
             "it may not use schema `{}`, where others would find the store",
+            row.text(0)
+        ))
+    })
+}
+
+/// Stores in this database that the path does not find, if nobody has chosen that path.
+pub(super) const STORES_OFF_THE_PATH: &str = "SELECT relnamespace::regnamespace FROM pg_class \
+    WHERE relname = 'snowmint_records' AND NOT pg_table_is_visible(oid) AND current_user = session_user \
+    AND (SELECT source FROM pg_settings WHERE name = 'search_path') IN ('default', 'configuration file')";
+
+/// Takes the reply to [`STORES_OFF_THE_PATH`]. The schema was most likely left off, or mistyped.
+pub(super) fn ensure_no_other_store(reply: &Reply) -> Result<(), Fault> {
+    let Some(row) = reply.rows.first() else { return Ok(()) };
+    Err(Fault {
+        repair: Some(
+            "name the schema that is meant, that one or another, as `options=-csearch_path=NAME` \
+             in the URL",
+        ),
+        ..FaultKind::Setting.seen(format!(
+            "schema `{}` holds a store, and this URL would create a second beside it",
             row.text(0)
         ))
     })
