@@ -279,6 +279,10 @@ fn allow(url: &str, writes: u32) {
             );
         }
     }
+    execute(url, sql);
+}
+
+fn execute(url: &str, sql: String) {
     block_on(async {
         let mut connection =
             <sqlx::SqliteConnection as sqlx::Connection>::connect(url).await.unwrap();
@@ -324,6 +328,10 @@ fn lose_a_copy() {
     fs::copy(&replica, &file).unwrap();
     move_store(&old, &new);
     assert_above(&draw(&open(&new)), &before);
+
+    fs::copy(&replica, &file).unwrap();
+    execute(&old, "UPDATE snowmint_records SET written_ms = 0 WHERE name = 'store'".to_owned());
+    refused(open(&old).move_to(&new, true), Conflict, "over a day ago");
 }
 
 fn lose_a_seal() {

@@ -40,10 +40,17 @@ impl Namespaces {
         let is_same_gap =
             definition.stated_gap().is_none_or(|gap| stored.failover_gap() == Some(gap));
         if !is_same_gap || *stored != definition.clone().with_stated_gap(stored.stated_gap()) {
+            let hint = if stored.pattern().is_some() {
+                ", and `advance` that one past the texts that this one gave"
+            } else if stored.takes(KindOption::Start) && definition.start() > stored.start() {
+                "; to go on higher, `advance` it"
+            } else {
+                ""
+            };
             refuse!(
                 Conflict,
                 "namespace `{name}` exists as ({}), not as ({definition}); use it as it is, or \
-                 choose another name",
+                 choose another name{hint}",
                 entry.namespace.definition
             );
         }

@@ -26,6 +26,8 @@ use crate::{
     store::{Fence, Lineage},
 };
 
+/// Later than this, the store may have been moved on, or have issued far more than a gap.
+const COPY_AGAIN_WITHIN_MS: i64 = 86_400_000;
 /// Goes before the token of the old store's generation.
 const SEALED_TOKEN: &str = "sealed";
 
@@ -50,7 +52,8 @@ impl Relocation<'_> {
     /// Refuses a move that is not safe. It changes nothing.
     pub async fn check(&self) -> Result<Stage> {
         let (old, new) = (self.old.address(), self.new.address());
-        let source = self.old.client.read_one::<Identity>(STORE).await?.map(|it| it.value);
+        let source = self.old.client.read_one::<Identity>(STORE).await?;
+        let (sealed_ms, source) = source.map(|it| (it.written_ms, it.value)).unzip();
         self.old.check_identity(source.as_ref())?;
         let target = self.new.read_one::<Identity>(STORE).await?.map(|it| it.value);
         let is_ours = target.as_ref().is_some_and(|it| it.id == self.old.store_id());
@@ -73,6 +76,14 @@ impl Relocation<'_> {
                         "{new} has lost the store that was moved there, and holds another that has \
                          been used, so IDs may have repeated; stop its nodes, empty it, run this \
                          again, and `snowmint advance` each namespace past its highest ID"
+                    );
+                }
+                let now_ms = self.old.client.now_ms().await?;
+                if sealed_ms.is_some_and(|ms| now_ms.saturating_sub(ms) > COPY_AGAIN_WITHIN_MS) {
+                    refuse!(
+                        Conflict,
+                        "the store was moved to {new} over a day ago, and is no longer there; find \
+                         where it went, or restore a backup of that database"
                     );
                 }
                 return Ok(Stage::CopyLost);
