@@ -23,6 +23,7 @@ pub const TESTS: Tests = named![
     lost_import_that_is_repeated_skips_a_gap_on_top,
     node_from_before_an_import_beside_its_table_stops_at_the_boundary,
     name_of_a_row_cannot_be_created,
+    remote_node_creates_any_name_but_a_rows,
 ];
 
 /// Leaf's table with the tag `orders` at 1, and a store.
@@ -217,4 +218,17 @@ fn name_of_a_row_cannot_be_created(server: &Server) {
     assert!(node.create("events", Definition::snowflake()).unwrap());
     site.leaf.insert("('events', 1, 10)");
     assert!(!node.create("events", Definition::snowflake()).unwrap());
+}
+
+fn remote_node_creates_any_name_but_a_rows(server: &Server) {
+    let site = Site::new(server, 10);
+    assert_eq!(site.with_table("next orders").ids(), [1]);
+    let mut serve = site.user.start(&format!("serve --listen 127.0.0.1:0 --store {}", site.store));
+    let address = serve.line().trim().replace("listening on ", "");
+    let remote = |line: &str| site.user.run(&format!("{line} --store {address}"));
+    remote("create orders --kind segment --failover-gap 50000").refused(1, "from a row");
+    site.without_table("recover").ok();
+    remote("create orders --kind segment").refused(1, "from a row");
+    remote("create tickets --kind counter").ok();
+    assert_eq!(remote("next tickets").ids(), [1_000_001]);
 }

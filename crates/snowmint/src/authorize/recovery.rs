@@ -78,7 +78,8 @@ impl Request<'_> {
             return Ok(None);
         }
         let keeps = |(span, until): (&i64, &i64)| new.horizons.get(span) >= Some(until);
-        let is_raise = old.horizons.iter().all(keeps)
+        let is_raise = !new.horizons.is_empty()
+            && old.horizons.iter().all(keeps)
             && new.horizons.iter().all(|(span, until)| {
                 old.horizons.get(span) == Some(until)
                     || (span % 60_000 == 0 && *span <= 2 * MAX_AHEAD_MS)

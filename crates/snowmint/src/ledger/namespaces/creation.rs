@@ -5,10 +5,13 @@ use snowmint_core::{
 };
 
 use super::Namespaces;
-use crate::ledger::{
-    prefixes::Prefixes,
-    records::{FailoverRecord, IMPORTS, NamespaceRecord, failover_key, namespace_key},
-    worker_source::other_source,
+use crate::{
+    ledger::{
+        prefixes::Prefixes,
+        records::{FailoverRecord, IMPORTS, NamespaceRecord, failover_key, namespace_key},
+        worker_source::other_source,
+    },
+    store::Record,
 };
 
 impl Namespaces {
@@ -71,6 +74,12 @@ impl Namespaces {
         if records.next().flatten().is_some() {
             return Ok(());
         }
+        let old = records.next().flatten();
+        let version = old.as_ref().map(|record| record.version);
+        // A remote node leaves this check to its server, which would no longer find the record.
+        if self.client.store().is_remote() && !self.may_hide_a_row(name, definition) {
+            self.check_no_row_was_drawn(name, old)?;
+        }
         let mut record = FailoverRecord { gap, ..FailoverRecord::default() };
         if let Some(generation) = generation {
             record.gaps = generation.gaps_of_namespace_created_at(self.client.now_ms().await?);
@@ -84,7 +93,6 @@ impl Namespaces {
             }
         }
         // If another node was first, the comparison that follows the creation shows it.
-        let version = records.next().flatten().map(|record| record.version);
         self.client.write(&keys[1], version, &record).await.map(drop)
     }
 
@@ -112,11 +120,7 @@ impl Namespaces {
         name: &str,
         definition: &Definition,
     ) -> Result<()> {
-        let is_row_itself = definition.origin().is_imported() && definition.layout().is_none();
-        // A node cannot start without these. `check` names a row that they hide.
-        let is_built_in =
-            name == DEFAULT_NAMESPACE || self.node.settings.has_own_worker_source(name);
-        if is_row_itself || is_built_in || self.client.store().is_remote() {
+        if self.may_hide_a_row(name, definition) || self.client.store().is_remote() {
             return Ok(());
         }
         let keys = [namespace_key(name), failover_key(name)];
@@ -125,19 +129,30 @@ impl Namespaces {
             return Ok(());
         }
         self.check_not_shared(name).await?;
-        let record = self.client.parse::<FailoverRecord>(&keys[1], records.next().flatten())?;
-        if record.is_some_and(|record| record.value.source.is_some()) {
-            refuse!(
-                Conflict,
-                "nodes of this store have drawn `{name}` from a row of a segment-table; move it \
-                 into the store with `snowmint import`, or choose another name"
-            );
-        }
+        self.check_no_row_was_drawn(name, records.next().flatten())?;
         let is_from_one = definition.takes(KindOption::Start) && definition.start() == 1;
         if is_from_one && self.source.is_none() && !self.client.list(IMPORTS).await?.is_empty() {
             tracing::warn!(
                 "`{name}` starts at 1, and this store has imported tags; if the old table has a row \
                  `{name}`, `advance` past its max_id before any node draws"
+            );
+        }
+        Ok(())
+    }
+
+    fn may_hide_a_row(&self, name: &str, definition: &Definition) -> bool {
+        let is_row_itself = definition.origin().is_imported() && definition.layout().is_none();
+        // A node cannot start without these. `check` names a row that they hide.
+        is_row_itself || name == DEFAULT_NAMESPACE || self.node.settings.has_own_worker_source(name)
+    }
+
+    fn check_no_row_was_drawn(&self, name: &str, failover: Option<Record>) -> Result<()> {
+        let record = self.client.parse::<FailoverRecord>(&failover_key(name), failover)?;
+        if record.is_some_and(|record| record.value.source.is_some()) {
+            refuse!(
+                Conflict,
+                "nodes of this store have drawn `{name}` from a row of a segment-table; move it \
+                 into the store with `snowmint import`, or choose another name"
             );
         }
         Ok(())
