@@ -23,6 +23,7 @@ pub const TESTS: Tests = named![
     lost_import_that_is_repeated_skips_a_gap_on_top,
     node_from_before_an_import_beside_its_table_stops_at_the_boundary,
     name_of_a_row_cannot_be_created,
+    node_without_a_store_says_that_no_recovery_reaches_it,
     remote_node_creates_any_name_but_a_rows,
 ];
 
@@ -231,4 +232,13 @@ fn remote_node_creates_any_name_but_a_rows(server: &Server) {
     remote("create orders --kind segment").refused(1, "from a row");
     remote("create tickets --kind counter").ok();
     assert_eq!(remote("next tickets").ids(), [1_000_001]);
+}
+
+fn node_without_a_store_says_that_no_recovery_reaches_it(server: &Server) {
+    let (leaf, user) = (Database::of_leaf(server, "('orders', 1, 10)"), User::without_time_outs());
+    let table = format!("--store {} --segment-table leaf_alloc", server.url(&leaf.name));
+    user.run(&format!("check {table}")).ok().prints("`recover` does not reach it");
+    let mut serve = user.start(&format!("serve --listen 127.0.0.1:0 {table}"));
+    let address = serve.line().trim().replace("listening on ", "");
+    user.run(&format!("recover --store {address}")).refused(2, "has no store");
 }

@@ -51,6 +51,10 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request<Body>, state: &S) -> Answer<Self> {
+        // Passing over `?start=…` would create another namespace than the one that was asked for.
+        if request.uri().query().is_some_and(|query| !query.is_empty()) {
+            return Err(Refusal::invalid("this route takes no query; put it in the JSON body"));
+        }
         let unreadable =
             |cause: String| Refusal::invalid(format!("cannot read the JSON body: {cause}"));
         let bytes = Bytes::from_request(request, state).await;

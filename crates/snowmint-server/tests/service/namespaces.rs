@@ -46,6 +46,12 @@ fn a_bad_definition_is_refused_with_its_cause() {
     ] {
         node.call("PUT /v1/namespaces/new", &[], body).refused(400, "invalid-input", detail);
     }
+    let counter = r#"{"kind":"counter"}"#;
+    node.call("PUT /v1/namespaces/new?start=5", &[], counter).refused(
+        400,
+        "invalid-input",
+        "query",
+    );
     node.get("/v1/namespaces/new").refused(404, "unknown-namespace", "new");
 }
 

@@ -61,6 +61,7 @@ impl Request<'_> {
              store's policy; ask an administrator"
                 .to_owned()
         })?;
+        self.generations.check_has_store()?;
         Ok(self.ledger.client.write(GENERATION, expected, &generation).await?)
     }
 

@@ -142,7 +142,7 @@ impl Generations {
         }
     }
 
-    fn check_supported(&self) -> Result<()> {
+    pub fn check_has_store(&self) -> Result<()> {
         if self.main.node.settings.is_storeless() {
             refuse!(
                 InvalidInput,
@@ -150,6 +150,11 @@ impl Generations {
                  have none, raise each row's max_id with SQL"
             );
         }
+        Ok(())
+    }
+
+    fn check_supported(&self) -> Result<()> {
+        self.check_has_store()?;
         self.client.has_generations().then_some(()).ok_or_else(|| {
             error!(
                 StoreRefused,

@@ -30,7 +30,10 @@ const SAMPLE: Duration = Duration::from_millis(500);
 
 pub(super) async fn of_store(keeper: &Keeper) -> Option<Finding> {
     if keeper.node.settings.stores_nothing() {
-        return None;
+        let seen = "not protected: this node uses no store, so `recover` does not reach it";
+        let repair = "give it a store, with segment-table as a URL or from --leaf, or after a \
+                      fail-over or a restore raise each row's max_id before any node starts";
+        return Some(Finding::ok(SUBJECT, seen).flag(Warning, repair));
     }
     let after_each = "run `snowmint recover` after each, before any node starts";
     let generation = match generation_status(keeper).await {
