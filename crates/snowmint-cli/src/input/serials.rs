@@ -14,6 +14,8 @@ use super::{
 };
 use crate::failure::{Failure, Outcome};
 
+const STRAY_QUOTE: &str = "a quote here opens a cell that runs over other lines with serial numbers; \
+    remove the quote, or export that column alone";
 const SEVERAL_COLUMNS: &str = "several columns could be meant; choose one with --column NUMBER";
 
 /// What stands where a serial number should.
@@ -130,6 +132,14 @@ impl Reader<'_> {
             self.rows.set_separator(likeliest_separator(self.rows.line()));
         }
         self.rows.split()?;
+        let hides_a_row = |cell: &[u8]| {
+            let text = String::from_utf8_lossy(cell);
+            text.contains('\n')
+                && text.split(['\n', '\t', ',', ';', '|']).any(|it| self.fits(it.trim()))
+        };
+        if self.rows.cells().any(hides_a_row) {
+            return Err(STRAY_QUOTE.to_owned());
+        }
         Ok(self.rows.cells().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect())
     }
 

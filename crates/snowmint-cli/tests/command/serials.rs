@@ -62,6 +62,7 @@ fn a_file_advances_every_scope_or_none() {
         ("last\n41\n".to_owned(), "no serial numbers were found"),
         ("T-s0-041,T-s1-041\n".to_owned(), "--column"),
         ("no,replaces\n,T-s0-007\nT-s0-041,\n".to_owned(), "stdin:3: several columns"),
+        ("T-s0-001\t\"Pro\nT-s0-041\tnail 6\"\n".to_owned(), "stdin:1: a quote here"),
         (String::new(), "holds no serial numbers"),
     ] {
         user.feed("advance no --past-file -", bad).refused(2, place);

@@ -28,14 +28,16 @@ impl PeriodSkip {
         if period <= self.last { self.count } else { 0 }
     }
 
-    /// This, after a recovery at `unix_us` that skips `count` more.
+    /// This, after a recovery at `unix_us` that makes up for `gaps` recoveries, each of `gap`.
     #[must_use]
-    pub fn and(self, calendar: &Calendar, unix_us: i64, count: u64) -> Self {
+    pub fn and(self, calendar: &Calendar, unix_us: i64, gap: u64, gaps: u64) -> Self {
         let first = self.first.max(calendar.period_at(unix_us));
+        // Each of the others may have carried the count one period further, in a record that is lost.
+        let carried = self.of(first.saturating_sub(gaps.saturating_sub(1)));
         Self {
             first,
             last: self.last.max(calendar.period_at(unix_us.saturating_add(MARGIN_US))),
-            count: self.of(first).saturating_add(count).min(calendar.pattern.stride()),
+            count: carried.saturating_add(gap.saturating_mul(gaps)).min(calendar.pattern.stride()),
         }
     }
 }

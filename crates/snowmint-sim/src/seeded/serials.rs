@@ -156,6 +156,8 @@ async fn tell(seed: u64) -> Outcome {
             6 | 7 => failovers.iter().for_each(|it| it.inflict(&world.database, rng)),
             8 => {
                 let to_the_hour_ms = HOUR_MS - world.now_ms() % HOUR_MS - rng.i64(0..3000);
+                // No heartbeat tells a sleeping node that the store's clock was corrected.
+                stage.seen.lock().latest_ms += to_the_hour_ms.max(0);
                 world.suspend_for(Duration::from_millis(to_the_hour_ms.max(0) as u64));
             }
             9..14 => sleep(Duration::from_millis(rng.u64(1..1500))).await,

@@ -36,7 +36,8 @@ fn near_midnight(world: &World, before: Duration) {
 
 #[test]
 fn fixed_seeds_give_no_text_twice() {
-    let summary = seeded::serials::run_all(0..100);
+    // In each of these, a lost recovery had carried a skip into the next hour.
+    let summary = seeded::serials::run_all((0..100).chain([416, 552, 857, 3179, 8034]));
     assert!(summary.has_passed(), "{summary}");
 }
 

@@ -214,11 +214,10 @@ impl<'a> Recovery<'a> {
                     record.floor_ms.max(generation.started_ms.saturating_add(span_ms));
             }
             if let Ok(calendar) = self.namespace.definition.calendar() {
-                let count =
-                    self.namespace.definition.failover_gap().unwrap_or(0).saturating_mul(gaps);
+                let gap = self.namespace.definition.failover_gap().unwrap_or(0);
                 let started_us = generation.started_ms.clamp(0, MAX_TIME_MS) * 1000;
                 record.periods =
-                    Some(record.periods.unwrap_or_default().and(&calendar, started_us, count));
+                    Some(record.periods.unwrap_or_default().and(&calendar, started_us, gap, gaps));
             }
             // A node that falls back first raises that counter to its own ID time.
             let fallback_floor = layout.map_or(0, |layout| {

@@ -84,13 +84,16 @@ fn skips_add_up_within_a_period_and_reach_one_that_is_about_to_begin() {
     let old = daily.period_at(midnight - 1);
     let skipped =
         |skip: PeriodSkip| (skip.first - old, [0, 1, 2].map(|later| skip.of(old + later)));
-    let one = PeriodSkip::default().and(&daily, midnight - MINUTE_US - 1, 100);
+    let one = PeriodSkip::default().and(&daily, midnight - MINUTE_US - 1, 100, 1);
     assert_eq!(skipped(one), (0, [100, 0, 0]));
-    let two = one.and(&daily, midnight - MINUTE_US, 100);
+    let two = one.and(&daily, midnight - MINUTE_US, 100, 1);
     assert_eq!(skipped(two), (0, [200, 200, 0]));
-    assert_eq!(skipped(two.and(&daily, midnight, 100)), (1, [300, 300, 0]));
-    assert_eq!(skipped(one.and(&daily, midnight, 100)), (1, [100, 100, 0]));
-    assert_eq!(two.and(&daily, 0, u64::MAX), PeriodSkip { count: 1000, ..two });
+    assert_eq!(skipped(two.and(&daily, midnight, 100, 1)), (1, [300, 300, 0]));
+    assert_eq!(skipped(one.and(&daily, midnight, 100, 1)), (1, [100, 100, 0]));
+    // `two` was lost, so the next recovery makes up for both, and must land above it.
+    assert_eq!(skipped(one.and(&daily, midnight, 100, 2)), (1, [300, 300, 0]));
+    assert_eq!(one.and(&daily, midnight + 1440 * MINUTE_US, 100, 2).count, 200);
+    assert_eq!(two.and(&daily, 0, u64::MAX, 1), PeriodSkip { count: 1000, ..two });
 }
 
 #[test]
