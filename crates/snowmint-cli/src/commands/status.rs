@@ -123,13 +123,10 @@ fn store_section(store: &StoreStatus) -> String {
 
 fn generation_rows(table: &mut Table, generation: &GenerationStatus) {
     let GenerationStatus { number, policy, .. } = generation;
-    match generation.started_ms.zip(generation.cause.as_ref()) {
-        Some((started_ms, cause)) => {
-            let since = show_time(started_ms);
-            table.row(&[&"generation", &format_args!("{number}, since {since}: {cause}")]);
-        }
-        None => table.row(&[&"generation", number]),
-    }
+    let since = generation.started_ms.map(|ms| format!(", since {}", show_time(ms)));
+    let cause = generation.cause.as_ref().map(|cause| format!(": {cause}"));
+    let (since, cause) = (since.unwrap_or_default(), cause.unwrap_or_default());
+    table.row(&[&"generation", &format_args!("{number}{since}{cause}")]);
     table.row(&[&"policy", policy]);
     if generation.awaits_recovery {
         let outcome = match policy {

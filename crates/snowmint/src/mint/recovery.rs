@@ -78,7 +78,7 @@ pub(super) async fn generation_status(keeper: &Keeper) -> Result<Option<Generati
     let lineage = look.lineage.map(|lineage| lineage.text);
     let describe = |stored: Generation| GenerationStatus {
         number: stored.number,
-        started_ms: (stored.number > 0).then_some(stored.started_ms),
+        started_ms: (stored.number > 0 && stored.started_ms > 0).then_some(stored.started_ms),
         cause: (stored.number > 0).then_some(stored.cause),
         policy: stored.policy,
         is_protected: lineage.is_some(),

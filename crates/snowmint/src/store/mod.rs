@@ -35,6 +35,8 @@ pub use crate::finding::{Finding, Severity};
 
 /// The most keys that one [`Store::read`] is given.
 pub const MAX_READ: usize = 256;
+/// The subject of the finding that the store's database holds more stores.
+pub(crate) const OTHER_STORES: &str = "other stores";
 
 /// A stored text, with what is needed to replace it safely.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,6 +23,7 @@ pub fn add_to(suite: &mut Suite) {
         table_of_leaf_is_found_in_its_schema,
         schema_that_is_left_off_or_mistyped_makes_no_second_store,
         move_tells_two_schemas_apart,
+        move_is_not_made_again_by_an_account_with_another_path,
     ];
     for (name, test) in tests {
         suite.on_shared(Backend::Postgres, &format!("pooler::{name}"), test);
@@ -115,6 +116,24 @@ async fn move_tells_two_schemas_apart(server: &Server) {
     }
     let beside = new + "?options=-csearch_path=public";
     refused(mint.move_to(&beside, true), Conflict, "?options=-csearch_path=ids; use that one");
+}
+
+async fn move_is_not_made_again_by_an_account_with_another_path(server: &Server) {
+    let (old, name) = (server.fresh_url(), with_schema(server));
+    let mint = Mint::open(&old).unwrap();
+    while let Err(failure) = mint.move_to(&server.url(&name), true) {
+        assert_eq!(failure.kind(), StoreUnavailable, "{failure}");
+    }
+    assert_eq!(
+        open_patiently(&server.url(&name)).store_status().unwrap().generation.unwrap().started_ms,
+        None
+    );
+    server.sql(&name, &format!("ALTER DATABASE {name} SET search_path = ids"));
+    refused(open_patiently(&old).move_to(&server.url(&name), true), Conflict, "schema `public`");
+}
+
+fn open_patiently(url: &str) -> Mint {
+    Mint::open_with(url, without_time_outs()).unwrap()
 }
 
 async fn table_of_leaf_is_found_in_its_schema(server: &Server) {

@@ -23,7 +23,7 @@ use super::{
 };
 use crate::{
     settings::stable_hash,
-    store::{Fence, Lineage},
+    store::{Fence, Lineage, OTHER_STORES},
 };
 
 /// Later than this, the store may have been moved on, or have issued far more than a gap.
@@ -70,22 +70,7 @@ impl Relocation<'_> {
                 return Ok(if is_sealed { Stage::Finished } else { Stage::SealLost });
             }
             (Some(Move::To { address, .. }), None) if address == new => {
-                if self.is_used().await? {
-                    refuse!(
-                        Conflict,
-                        "{new} has lost the store that was moved there, and holds another that has \
-                         been used, so IDs may have repeated; stop its nodes, empty it, run this \
-                         again, and `snowmint advance` each namespace past its highest ID"
-                    );
-                }
-                let now_ms = self.old.client.now_ms().await?;
-                if sealed_ms.is_some_and(|ms| now_ms.saturating_sub(ms) > COPY_AGAIN_WITHIN_MS) {
-                    refuse!(
-                        Conflict,
-                        "the store was moved to {new} over a day ago, and is no longer there; find \
-                         where it went, or restore a backup of that database"
-                    );
-                }
+                self.check_copy_is_lost(sealed_ms).await?;
                 return Ok(Stage::CopyLost);
             }
             (Some(Move::To { address, .. }), _) => {
@@ -108,6 +93,37 @@ impl Relocation<'_> {
             _ => {}
         }
         self.check_no_first_release().await.map(|()| Stage::NotBegun)
+    }
+
+    /// A second copy beside one that still lives would issue the same IDs.
+    async fn check_copy_is_lost(&self, sealed_ms: Option<i64>) -> Result<()> {
+        let new = self.new.address();
+        if self.is_used().await? {
+            refuse!(
+                Conflict,
+                "{new} has lost the store that was moved there, and holds another that has \
+                         been used, so IDs may have repeated; stop its nodes, empty it, run this \
+                         again, and `snowmint advance` each namespace past its highest ID"
+            );
+        }
+        let now_ms = self.old.client.now_ms().await?;
+        if sealed_ms.is_some_and(|ms| now_ms.saturating_sub(ms) > COPY_AGAIN_WITHIN_MS) {
+            refuse!(
+                Conflict,
+                "the store was moved to {new} over a day ago, and is no longer there; find \
+                         where it went, or restore a backup of that database"
+            );
+        }
+        let findings = self.new.call(self.new.store().inspect()).await?;
+        if let Some(other) = findings.iter().find(|finding| finding.subject == OTHER_STORES) {
+            refuse!(
+                Conflict,
+                "the store was moved to {new}, where this account does not find it, and {}; give \
+                 the URL and the account of the first move",
+                other.seen
+            );
+        }
+        Ok(())
     }
 
     /// Any command that opens a store creates it, with `default`. That much is no use.

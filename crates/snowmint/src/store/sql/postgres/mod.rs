@@ -19,14 +19,16 @@ use sqlx::{
 
 use self::{
     parameters::{Parameters, has_socket},
-    settings::Settings,
+    settings::{NOBODY_CHOSE_THE_PATH, STORES_OFF_THE_PATH, Settings},
 };
 use super::{
     Check, Demand, Dialect, Pool, Reply, driver, handshake,
     hosts::Hosts,
     line::{Line, Outcome},
 };
-use crate::store::{Fault, FaultKind, Finding, Lineage};
+use crate::store::{Fault, FaultKind, Finding, Lineage, OTHER_STORES};
+
+const RECORDS: &str = "snowmint_records";
 
 // The statements of one request are one transaction, and these settings end with it. A stricter
 // isolation level would add nothing but failures in a race.
@@ -155,7 +157,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 
     fn parse(rest: &str) -> Result<Self> {
         let Parameters { hosts, is_tls_optional, settings, address } = Parameters::parse(rest)?;
-        let (preamble, table) = (settings.statements(), "snowmint_records".to_owned());
+        let (preamble, table) = (settings.statements(), RECORDS.to_owned());
         let address = address + &settings.address_suffix();
         Ok(Self { hosts, is_tls_optional, settings, preamble, table, address })
     }
@@ -211,7 +213,8 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 
     async fn check_before_creating(pool: &Pool<Self>) -> Result<(), Fault> {
         settings::ensure_path_is_usable(&pool.query(settings::UNUSABLE_SCHEMAS).await?)?;
-        settings::ensure_no_other_store(&pool.query(settings::STORES_OFF_THE_PATH).await?)
+        let others = format!("{STORES_OFF_THE_PATH} AND {NOBODY_CHOSE_THE_PATH}");
+        settings::ensure_no_other_store(&pool.query(&others).await?)
     }
 
     async fn lineage(pool: &Pool<Self>, tables: &[&str]) -> Result<Option<Lineage>, Fault> {
@@ -226,6 +229,12 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let mut findings = inspect::settings(pool, tables).await?;
         if pool.dialect.hosts.options().any(|it| matches!(it.get_ssl_mode(), PgSslMode::VerifyCa)) {
             findings.push(handshake::issuer_only("sslmode=verify-full"));
+        }
+        if pool.dialect.table == RECORDS
+            && let Some(row) = pool.query(STORES_OFF_THE_PATH).await?.rows.first()
+        {
+            let seen = format!("schema `{}` of this database holds another store", row.text(0));
+            findings.push(Finding::ok(OTHER_STORES, seen));
         }
         Ok(findings)
     }

@@ -117,12 +117,14 @@ pub(super) fn ensure_path_is_usable(reply: &Reply) -> Result<(), Fault> {
     })
 }
 
-/// Stores in this database that the path does not find, if nobody has chosen that path.
+/// The schemas of this database's stores that the path does not find.
 pub(super) const STORES_OFF_THE_PATH: &str = "SELECT relnamespace::regnamespace FROM pg_class \
-    WHERE relname = 'snowmint_records' AND NOT pg_table_is_visible(oid) AND current_user = session_user \
-    AND (SELECT source FROM pg_settings WHERE name = 'search_path') IN ('default', 'configuration file')";
+    WHERE relname = 'snowmint_records' AND NOT pg_table_is_visible(oid)";
+pub(super) const NOBODY_CHOSE_THE_PATH: &str = "current_user = session_user AND \
+    (SELECT source FROM pg_settings WHERE name = 'search_path') IN ('default', 'configuration file')";
 
-/// Takes the reply to [`STORES_OFF_THE_PATH`]. The schema was most likely left off, or mistyped.
+/// Takes the reply to [`STORES_OFF_THE_PATH`], where nobody chose it. The schema was most
+/// likely left off, or mistyped.
 pub(super) fn ensure_no_other_store(reply: &Reply) -> Result<(), Fault> {
     let Some(row) = reply.rows.first() else { return Ok(()) };
     Err(Fault {
