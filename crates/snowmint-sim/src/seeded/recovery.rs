@@ -110,8 +110,6 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
     let tick = stage.definition.layout().map(Layout::tick);
     let is_true = match &refusal {
         _ if has_run_out(stage) => true,
-        // It had an ID just as the time ran out, between two tries of the caller's.
-        None if issued() > issued_before && member.process().is_some() => true,
         // Callers who were waiting already may take every ID of a slow layout.
         Some(refusal)
             if refusal.kind() == ErrorKind::WouldBlock

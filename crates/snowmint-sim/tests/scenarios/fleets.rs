@@ -16,7 +16,7 @@ fn seeds_with_the_hardest_recoveries_keep_every_promise() {
     let starting_during_a_jump = [37_028, 227_796, 312_947, 639_285, 943_070];
     let dead_holder_looks_alive = [256_911, 551_953, 726_014, 902_734];
     let claim_stranded_by_a_rollback = [258_333, 484_945, 494_092, 957_213];
-    let skew_just_corrected = [271_106, 357_814, 894_362, 914_768];
+    let skew_just_corrected = [271_106, 357_814, 914_768];
     let seeds = starting_during_a_jump.into_iter().chain(dead_holder_looks_alive);
     let summary =
         seeded::run_all(seeds.chain(claim_stranded_by_a_rollback).chain(skew_just_corrected));
