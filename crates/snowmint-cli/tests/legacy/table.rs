@@ -3,7 +3,7 @@
 use std::{thread, time::Duration};
 
 use snowmint::{__private::MintExt, Definition, ErrorKind::*, Id, Mint, Severity};
-use snowmint_rig::{Proxy, Server};
+use snowmint_rig::{Backend, Proxy, Server};
 
 use crate::{
     Tests, named,
@@ -21,6 +21,7 @@ pub const TESTS: Tests = named![
     recover_makes_rows_skip_and_a_move_keeps_what_is_known_of_them,
     row_that_the_store_forgot_skips_however_late_it_is_used,
     another_table_is_refused_until_a_recovery,
+    table_under_another_name_is_served_where_its_lineage_proves_it_the_same,
     record_of_a_rows_lineage_keeps_its_meaning,
 ];
 
@@ -191,6 +192,22 @@ fn another_table_is_refused_until_a_recovery(server: &Server) {
     _ = on_second.recover().unwrap();
     assert_eq!(on_second.reserve("orders", 1).unwrap(), 10_000_001..=10_000_001);
     refused(open(&first).unwrap().reserve("orders", 1), Conflict, "correct `segment-table`");
+}
+
+/// The record is made to look as if the first node had come through a pooler's alias.
+fn table_under_another_name_is_served_where_its_lineage_proves_it_the_same(server: &Server) {
+    let (leaf, store) = (Database::of_leaf(server, "('orders', 1, 10)"), server.fresh_name());
+    let reserve = || {
+        let settings = patient().segment_table(&leaf.table_url());
+        Mint::open_with(&server.url(&store), settings).unwrap().reserve("orders", 1)
+    };
+    assert_eq!(reserve().unwrap(), 1..=1);
+    let rename = format!("body = REPLACE(body, 'table {}/', 'table alias/')", leaf.name);
+    server.sql(&store, &format!("UPDATE snowmint_records SET {rename}"));
+    match server.backend() {
+        Backend::Postgres => assert_eq!(reserve().unwrap(), 2..=2),
+        _ => refused(reserve(), Conflict, "from table alias/leaf_alloc"),
+    }
 }
 
 /// This text is the stored format, and is never to be updated.

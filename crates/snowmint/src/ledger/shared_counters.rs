@@ -150,7 +150,7 @@ impl SharedCounters {
             let (version, mut record) = client.read_or_default::<FailoverRecord>(&key).await?;
             let before = record.source.replace(now.clone());
             if let Some(before) = &before {
-                self.check_same_source(name, before, &generation, now_ms)?;
+                self.check_same_source(name, before, &now, &generation, now_ms)?;
             }
             let moved_from = before.as_ref().filter(|before| before.text != now.text);
             let for_lineage = match (moved_from, generation.policy) {
@@ -202,10 +202,14 @@ impl SharedCounters {
         &self,
         name: &str,
         before: &SourceLineage,
+        now: &SourceLineage,
         generation: &Generation,
         now_ms: i64,
     ) -> Result<()> {
-        let is_excused = self.node.settings.is_storeless()
+        // PostgreSQL's lineage names the very table, whatever a pooler calls its database.
+        let is_same_table = now.timeline > 0 && now.text == before.text;
+        let is_excused = is_same_table
+            || self.node.settings.is_storeless()
             || (before.gaps < generation.gaps && generation.is_recent(now_ms));
         match &before.place {
             Some(place) if *place != self.source.place() && !is_excused => refuse!(
