@@ -77,7 +77,7 @@ impl Namespaces {
         let old = records.next().flatten();
         let version = old.as_ref().map(|record| record.version);
         // A remote node leaves this check to its server, which would no longer find the record.
-        if self.client.store().is_remote() && !self.may_hide_a_row(name, definition) {
+        if self.client.store().is_remote() && !self.is_allowed_over_a_row(name, definition) {
             self.check_no_row_was_drawn(name, old)?;
         }
         let mut record = FailoverRecord { gap, ..FailoverRecord::default() };
@@ -120,7 +120,7 @@ impl Namespaces {
         name: &str,
         definition: &Definition,
     ) -> Result<()> {
-        if self.may_hide_a_row(name, definition) || self.client.store().is_remote() {
+        if self.is_allowed_over_a_row(name, definition) || self.client.store().is_remote() {
             return Ok(());
         }
         let keys = [namespace_key(name), failover_key(name)];
@@ -140,7 +140,7 @@ impl Namespaces {
         Ok(())
     }
 
-    fn may_hide_a_row(&self, name: &str, definition: &Definition) -> bool {
+    fn is_allowed_over_a_row(&self, name: &str, definition: &Definition) -> bool {
         let is_row_itself = definition.origin().is_imported() && definition.layout().is_none();
         // A node cannot start without these. `check` names a row that they hide.
         is_row_itself || name == DEFAULT_NAMESPACE || self.node.settings.has_own_worker_source(name)

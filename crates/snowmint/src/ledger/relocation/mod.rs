@@ -102,8 +102,8 @@ impl Relocation<'_> {
             refuse!(
                 Conflict,
                 "{new} has lost the store that was moved there, and holds another that has \
-                         been used, so IDs may have repeated; stop its nodes, empty it, run this \
-                         again, and `snowmint advance` each namespace past its highest ID"
+                 been used, so IDs may have repeated; stop its nodes, empty it, run this \
+                 again, and `snowmint advance` each namespace past its highest ID"
             );
         }
         let now_ms = self.old.client.now_ms().await?;
@@ -111,7 +111,7 @@ impl Relocation<'_> {
             refuse!(
                 Conflict,
                 "the store was moved to {new} over a day ago, and is no longer there; find \
-                         where it went, or restore a backup of that database"
+                 where it went, or restore a backup of that database"
             );
         }
         let findings = self.new.call(self.new.store().inspect()).await?;
@@ -126,7 +126,7 @@ impl Relocation<'_> {
         Ok(())
     }
 
-    /// Any command that opens a store creates it, with `default`. That much is no use.
+    /// Any command that opens a store creates it, with `default`. That alone does not count.
     async fn is_used(&self) -> Result<bool> {
         Ok(self.new.list(NAMESPACES).await?.iter().any(|name| name != DEFAULT_NAMESPACE)
             || !self.new.list(&slot_folder(DEFAULT_NAMESPACE)).await?.is_empty()
