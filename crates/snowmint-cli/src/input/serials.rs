@@ -128,7 +128,9 @@ impl Reader<'_> {
         if self.rows.line().contains(&0) {
             return Err(NOT_TEXT.to_owned());
         }
-        if self.column.is_none() {
+        // A line that ends within quotes may show no separator, so the header's stays.
+        let ends_in_quotes = self.rows.line().iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
+        if self.column.is_none() && (self.above.is_empty() || !ends_in_quotes) {
             self.rows.set_separator(likeliest_separator(self.rows.line()));
         }
         self.rows.split()?;

@@ -142,3 +142,9 @@ fn a_row_that_starts_like_a_comment_counts() {
     let ids = "note,id\n# 5 gift,41\n# checked, twice\nplain,41\n";
     user.feed("audit", ids).prints("at stdin:2, stdin:4");
 }
+
+#[test]
+fn a_note_of_two_lines_in_the_first_row_hides_no_serial() {
+    let rows = "note,no\n\"two\nlines\",T-a-004\nplain,T-a-002\n";
+    with_tickets("--step 10").feed("advance no --past-file -", rows).ok().says("past T-a-004");
+}
