@@ -154,6 +154,13 @@ impl ClockWatch {
         })
     }
 
+    /// How much longer a jump that the store agrees with is held, if there is one.
+    pub fn hold_left_us(&self, now: Reading) -> Option<i64> {
+        let is_agreed = self.store_has_own_clock && self.skew_us().abs() <= self.max_skew_us;
+        let first = self.held_jump.filter(|_| is_agreed)?;
+        Some(first.elapsed_us + JUMP_HOLD_US - now.elapsed_us).filter(|&left_us| left_us > 0)
+    }
+
     /// Takes in the store's clock, as it stood at `elapsed_us`.
     pub fn hear_store(&mut self, store_us: i64, elapsed_us: i64) -> Option<Notice> {
         self.store_offset_us = store_us - elapsed_us;

@@ -4,13 +4,14 @@ use std::{mem, sync::Arc};
 
 use snowmint_core::{
     __private::{DefinitionExt, LayoutExt},
-    Origin, Result,
+    ErrorKind, Origin, Result,
     rules::{
         DEFAULT_HORIZON_US, Horizon, Notice, OnExhaustion, OnRollback, Reading, Run, SlotRequest,
         Stall, StoreRequest, Ticks,
     },
-    time::to_micros,
+    time::{from_micros, to_micros},
 };
+use tokio::time::sleep;
 
 use super::supply::{Limits, Supply, SupplyEvent, SupplyLock, Wait};
 use crate::{
@@ -278,13 +279,23 @@ async fn claim(
 
     let shares_clock = ledger.store().shares_clock();
     let slack_us = if shares_clock { SAME_CLOCK_SLACK_US } else { OTHER_CLOCK_SLACK_US };
-    supply.update(|it, now| {
+    let begun = supply.update(|it, now| {
         if it.is_closed {
             return Ok(());
         }
         it.ticks.start_after(activity_us.filter(|&us| us > now.wall_us + slack_us), now);
         it.ticks.begin_claim(request, best, token, now)
-    })
+    });
+    let now = ledger.node.now();
+    let hold_left_us = ledger.node.clock.lock().hold_left_us(now);
+    match (begun, hold_left_us) {
+        // The clock has been put right already, and the next try will go by it.
+        (Err(behind), Some(left_us)) if behind.kind() == ErrorKind::ClockBehind => {
+            sleep(from_micros(left_us)).await;
+            Ok(())
+        }
+        (begun, _) => begun,
+    }
 }
 
 /// Either clock may have been corrected since the last heartbeat, so a refusal asks afresh.
