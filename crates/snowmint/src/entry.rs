@@ -4,6 +4,9 @@ use snowmint_core::{__private::DefinitionExt, Error, Id, Origin, Result, error, 
 
 use crate::Namespace;
 
+/// What the server calls the Snowflake IDs of Leaf's route.
+const LEAF_SNOWFLAKE: &str = "leaf-snowflake";
+
 /// A namespace as of one of its edits.
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -14,6 +17,13 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub fn unknown(name: &str) -> Error {
+        if name == LEAF_SNOWFLAKE {
+            return error!(
+                UnknownNamespace,
+                "there is no namespace `{name}`; `snowmint import --leaf FILE` makes it, on workers \
+                 that no Leaf node has. Do not create it"
+            );
+        }
         error!(
             UnknownNamespace,
             "there is no namespace `{name}`; names are case-sensitive, `snowmint list` shows them, \

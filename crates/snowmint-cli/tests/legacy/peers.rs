@@ -46,15 +46,37 @@ impl<'a> Database<'a> {
 
     pub fn new(server: &'a Server, table: &'static str, columns: &str, rights: &str) -> Self {
         let database = Self { server, name: server.fresh_name(), table };
-        let (name, [charset, login]) = match server.backend() {
-            Backend::Postgres => (&database.name, ["", "PASSWORD"]),
-            _ => (&database.name, ["CHARACTER SET utf8mb4", "IDENTIFIED BY"]),
-        };
-        database.sql(&format!(
-            "CREATE TABLE {table} ({columns}) {charset}; CREATE USER {name} {login} '{PASSWORD}'; \
-             GRANT {rights} ON {table} TO {name}"
-        ));
+        let is_postgres = server.backend() == Backend::Postgres;
+        let charset = if is_postgres { "" } else { "CHARACTER SET utf8mb4" };
+        database.sql(&format!("CREATE TABLE {table} ({columns}) {charset}"));
+        database.add_account(rights);
         database
+    }
+
+    fn add_account(&self, rights: &str) {
+        let Self { name, table, server } = self;
+        let login =
+            if server.backend() == Backend::Postgres { "PASSWORD" } else { "IDENTIFIED BY" };
+        self.sql(&format!(
+            "CREATE USER {name} {login} '{PASSWORD}'; GRANT {rights} ON {table} TO {name}"
+        ));
+    }
+
+    /// A database of the same name and table on another server, as in staging.
+    pub fn namesake_on<'b>(&self, other: &'b Server) -> Database<'b> {
+        let create = format!("CREATE DATABASE {}", self.name);
+        match other.backend() {
+            Backend::Postgres => other.sql("postgres", &create),
+            // The two tables may be made within one second.
+            _ => other.sql("mysql", &format!("{create}; SET GLOBAL server_id = 2")),
+        };
+        let copy = Database { server: other, name: self.name.clone(), table: self.table };
+        other.restore(
+            &self.name,
+            &self.server.dump(&self.name).replace(&format!("TO {}", self.name), "TO root"),
+        );
+        copy.add_account("SELECT, INSERT");
+        copy
     }
 
     pub fn sql(&self, sql: &str) -> String {

@@ -14,6 +14,8 @@ pub const OF_TABLES: Tests = named![
     imported_tag_is_not_served_beside_another_table,
     imported_workers_are_not_used_beside_another_table,
     emptied_table_hands_out_no_worker,
+    table_of_the_same_name_on_another_server_is_refused,
+    source_for_a_name_spelt_otherwise_stops_the_creation,
 ];
 pub const OF_TREES: Tests = named![
     imported_workers_are_not_used_beside_another_tree,
@@ -52,7 +54,36 @@ fn imported_workers_are_not_used_beside_another_table(server: &Server) {
     run("next uid", &shop).ok();
 }
 
-/// To a node, this is also what a table of the same name on another host looks like.
+fn table_of_the_same_name_on_another_server_is_refused(server: &Server) {
+    let (staging, user) = (Server::start(server.backend()), User::without_time_outs());
+    let real = Database::of_uidgenerator(server);
+    let copy = real.namesake_on(&staging);
+    let run = |line: &str, table: &Database| {
+        user.run(&format!("{line} {STORE} --worker-source {}", table.table_url()))
+    };
+    run(&format!("create uid {LAYOUT}"), &real).ok();
+    run("next uid", &copy).refused(1, "is on another server");
+    run("import uid --yes", &copy).prints("is on another server");
+    run("check", &copy).says("1 check failed");
+    // Another name for the real one is no other server.
+    let by_name = real.table_url().replace("127.0.0.1", "localhost");
+    assert_ne!(by_name, real.table_url());
+    user.run(&format!("check {STORE} --worker-source {by_name}")).ok();
+
+    user.run(&format!("recover {STORE}")).ok();
+    run("next uid", &copy).ok();
+    run("next uid", &real).refused(1, "IDs could repeat");
+}
+
+fn source_for_a_name_spelt_otherwise_stops_the_creation(server: &Server) {
+    let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
+    user.save("ids.toml", format!("[namespace.Order_ID]\nworker-source = \"{}\"", old.table_url()));
+    let create = |name| user.run(&format!("create {name} {LAYOUT} {STORE} --config ids.toml"));
+    create("order-id").refused(1, "worker-source is set for `Order_ID`");
+    create("Order_ID").ok().prints("workers from table");
+    user.run(&format!("next leaf-snowflake {STORE}")).refused(1, "Do not create it");
+}
+
 fn emptied_table_hands_out_no_worker(server: &Server) {
     let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
     let run = |line: &str| user.run(&format!("{line} {STORE} --worker-source {}", old.table_url()));

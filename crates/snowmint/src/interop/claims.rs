@@ -22,7 +22,7 @@ impl WorkerSource for Registry {
     }
 
     async fn find_vacancy(&self, claim: &mut Claim<'_>) -> Result<Vacancy> {
-        identity::check_shared(self, claim.ledger, claim.name).await?;
+        identity::adopt(self, claim.ledger, claim.name).await?;
         let owner = Self::owner(claim.ledger.store_id(), claim.name);
         let workers = claim.layout.workers();
         let vacancy = match self {

@@ -1,15 +1,39 @@
 //! Whether a registry is the one that a namespace has its workers from.
 //!
 //! An origin names no host, so two tables or trees of one name look alike to it. What tells them
-//! apart is the mark on this store's entries, and whether the workers in use were ever handed out.
+//! apart is the mark on this store's entries, whether the workers in use were ever handed out, and for
+//! a table, its server.
 
 use snowmint_core::{Result, refuse};
 
-use super::Registry;
-use crate::ledger::{Ledger, records::slot_folder};
+use super::{Registry, known_server};
+use crate::ledger::{
+    Ledger,
+    records::{KnownServer, slot_folder},
+};
 
 /// For a namespace that still takes each worker from `registry`.
-pub(super) async fn check_shared(registry: &Registry, ledger: &Ledger, name: &str) -> Result<()> {
+pub(super) async fn check_shared(
+    registry: &Registry,
+    ledger: &Ledger,
+    name: &str,
+) -> Result<Option<KnownServer>> {
+    check_entries(registry, ledger, name).await?;
+    match registry {
+        Registry::Table(table) => known_server::check(table, ledger, name).await.map(Some),
+        Registry::Tree(_) => Ok(None),
+    }
+}
+
+/// [`check_shared`], for a node that is about to use `registry`.
+pub(super) async fn adopt(registry: &Registry, ledger: &Ledger, name: &str) -> Result<()> {
+    if let Some(server) = check_shared(registry, ledger, name).await? {
+        known_server::remember(server, ledger, name).await;
+    }
+    Ok(())
+}
+
+async fn check_entries(registry: &Registry, ledger: &Ledger, name: &str) -> Result<()> {
     let owner = Registry::owner(ledger.store_id(), name);
     if registry.has_entry_of(&owner).await? {
         return Ok(());

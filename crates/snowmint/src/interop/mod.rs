@@ -9,6 +9,7 @@ mod claims;
 mod findings;
 mod identity;
 mod import;
+mod known_server;
 mod named_table;
 mod registry;
 mod rows;
@@ -36,7 +37,7 @@ pub use tags::{namespace_of, tag_of};
 
 use crate::{
     Settings,
-    ledger::{RangeSource, WorkerSource, WorkerSources},
+    ledger::{Ledger, RangeSource, WorkerSource, WorkerSources},
 };
 
 /// A node's connections to other systems.
@@ -80,7 +81,25 @@ impl Interop {
                  and has no store of its own; insert a row into the table, or give it a store, \
                  with segment-table as a whole URL"
             ),
-            None => Ok(definition),
+            None => match self.settings.worker_source_meant_for(name) {
+                Some(other) if definition.kind() == Kind::Snowflake => refuse!(
+                    InvalidInput,
+                    "worker-source is set for `{other}`, and not for `{name}`, whose workers would \
+                     then be the old generator's too; spell both names alike"
+                ),
+                _ => Ok(definition),
+            },
+        }
+    }
+
+    /// Records which server a new namespace's table of workers is on. If that is away, the first
+    /// node does.
+    pub async fn note_creation(&self, ledger: &Ledger, name: &str, definition: &Definition) {
+        if let (Kind::Snowflake, Ok(Some(registry))) = (definition.kind(), self.registry(name))
+            && matches!(*registry, Registry::Table(_))
+            && let Err(cause) = identity::adopt(&registry, ledger, name).await
+        {
+            tracing::warn!(namespace = name, "worker-source could not be checked: {cause}");
         }
     }
 

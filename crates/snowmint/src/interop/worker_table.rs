@@ -10,7 +10,10 @@ use super::{
     Table,
     registry::{OURS, SET_ASIDE},
 };
-use crate::{Finding, store::foreign::Rows};
+use crate::{
+    Finding,
+    store::{Lineage, foreign::Rows},
+};
 
 /// `TYPE` for a machine, as opposed to a container with a port.
 const MACHINE: u8 = 2;
@@ -31,6 +34,10 @@ impl WorkerTable {
 
     pub fn place(&self) -> String {
         self.table.place()
+    }
+
+    pub async fn lineage(&self) -> Result<Option<Lineage>> {
+        self.table.lineage().await
     }
 
     /// Inserts a row. Its worker is this node's only if the reply arrives.

@@ -228,6 +228,18 @@ pub(crate) struct FailoverRecord {
     /// For a counter in the range source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceLineage>,
+    /// For a namespace whose workers come from another system's table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker_table: Option<KnownServer>,
+}
+
+/// How a table was last reached. A fail-over keeps its addresses, and a new name keeps its lineage.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct KnownServer {
+    pub addresses: Vec<String>,
+    pub lineage: Option<String>,
+    /// The store's count of gaps at the time.
+    pub gaps: u64,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -46,7 +46,11 @@ impl Mint {
             }
             let definition = interop.adapt(&name, definition)?;
             let ledger = keeper.generations.for_administration().await?;
-            ledger.namespaces.create(&name, definition).await
+            let is_new = ledger.namespaces.create(&name, definition.clone()).await?;
+            if is_new {
+                interop.note_creation(&ledger, &name, &definition).await;
+            }
+            Ok(is_new)
         })
         .await
     }

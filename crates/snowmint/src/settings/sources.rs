@@ -86,6 +86,13 @@ impl Settings {
         self.namespaces.keys().filter(|name| self.has_own_worker_source(name)).cloned().collect()
     }
 
+    /// Another name that has one, and differs from `name` only in letter case or punctuation.
+    pub(crate) fn worker_source_meant_for(&self, name: &str) -> Option<String> {
+        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let mut others = self.names_with_worker_source().into_iter();
+        others.find(|other| other != name && letters(other) == letters(name))
+    }
+
     pub(crate) fn has_own_worker_source(&self, name: &str) -> bool {
         self.namespaces.get(name).and_then(|own| own.worker_source.as_ref()?.text()).is_some()
     }

@@ -48,6 +48,8 @@ async fn mistakes_are_named((): ()) {
         ("sqlite://", "takes a file's path"),
         ("sqlite://ids.db?mode=rwc", "no login or parameters"),
         ("sqlite::memory:", "use `memory:`"),
+        ("sqlite://localhost/srv/ids.db", "write sqlite:///srv/ids.db"),
+        ("sqlite://file:ids.db", "write sqlite://ids.db"),
         ("sqlite://~/ids.db", "not expanded"),
         ("postgres:localhost/ids", "must start with postgres://"),
         ("postgres://localhost:99999/ids", "1 to 65535"),

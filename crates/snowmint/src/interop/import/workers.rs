@@ -81,7 +81,7 @@ impl Import {
             refuse!(Exhausted, "{}", propose(name, layout, past, self.past.is_some(), now_ms));
         }
         match block {
-            None => identity::check_shared(&registry, ledger, name).await?,
+            None => _ = identity::check_shared(&registry, ledger, name).await?,
             // Other workers are the way out when an old node has come back on one of these.
             Some(_) if self.gone.is_some() => {}
             Some((first, last)) => {

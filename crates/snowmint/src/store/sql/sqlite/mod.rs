@@ -148,6 +148,17 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
                  write sqlite://ids.db or sqlite:///var/lib/snowmint/ids.db"
             );
         }
+        // Other libraries read these as a host and as a URI. A store that is there already stays.
+        let meant = path.strip_prefix("localhost").filter(|rest| rest.starts_with('/'));
+        if let Some(meant) = meant.or(path.strip_prefix("file:"))
+            && fs::metadata(path).is_err()
+        {
+            refuse!(
+                InvalidInput,
+                "a SQLite URL has no host and no `file:`, and this one would start a new store in \
+                 `{path}`; write sqlite://{meant}"
+            );
+        }
         let path = path::absolute(path).map_err(|cause| {
             error!(StoreRefused, "the store's path cannot be resolved ({cause}); give it in full")
         })?;
