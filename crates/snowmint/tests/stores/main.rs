@@ -4,6 +4,7 @@
 
 mod accounts;
 mod batches;
+mod busy;
 mod columns;
 mod conformance;
 mod connections;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
     let mut suite = Suite::default();
     conformance::add_to(&mut suite);
     batches::add_to(&mut suite);
+    busy::add_to(&mut suite);
     fences::add_to(&mut suite);
     lineage::add_to(&mut suite);
     urls::add_to(&mut suite);

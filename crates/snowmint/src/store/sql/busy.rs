@@ -4,6 +4,7 @@
 //! they run on the same server, and that the counter is not below the last sum. To pass that, a
 //! restore would have to be of a backup taken after that sum, and be complete within the moment.
 //! A server can crash and start again that fast, so a new connection ends the moment too.
+//! The fence's record is checked by every add, and each dialect sends these in its cheapest way.
 
 use std::{
     collections::HashMap,
@@ -12,13 +13,16 @@ use std::{
 
 use parking_lot::Mutex;
 
+use crate::store::Fence;
+
 const MOMENT: Duration = Duration::from_millis(250);
 
 /// What was seen by an add that checked the whole lineage.
 #[derive(Clone, Copy)]
-pub(super) struct Proof {
+pub(in crate::store) struct Proof {
     /// When that add was sent, or earlier.
     pub checked: Instant,
+    #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
     pub server: i64,
     /// The highest sum since.
     pub sum: i64,
@@ -28,6 +32,17 @@ impl Proof {
     pub fn is_recent(&self) -> bool {
         self.checked.elapsed() < MOMENT
     }
+}
+
+/// An add to a counter that has a proof. The counter's name is of the keys' alphabet.
+pub(in crate::store) struct RepeatedAdd<'a> {
+    pub fence: &'a Fence,
+    pub counter: &'a str,
+    pub count: i64,
+    /// The highest value to which `count` may be added.
+    pub highest: i64,
+    #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
+    pub proof: Proof,
 }
 
 /// For each counter, a lineage and its proof.

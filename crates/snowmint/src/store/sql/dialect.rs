@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use snowmint_core::Result;
 
-use super::{Check, Demand, Pool, Reply, Update, opening};
+use super::{Check, Demand, Pool, RepeatedAdd, Reply, Update, opening};
 use crate::store::{Fault, Finding, Lineage, Opening};
 
 /// What differs between SQL databases. The provided methods suit both SQLite and PostgreSQL.
@@ -24,7 +24,7 @@ pub(in crate::store) trait Dialect: Sized + Send + Sync + 'static {
     /// Whether another session can lock a row, and leave the others free.
     const LOCKS_ROWS: bool = true;
     /// A cheap expression for a number that tells the server from its replicas. See [`busy`](super::busy).
-    const SERVER_ID: Option<&str> = None;
+    const SERVER_ID: &str = "0";
     const MAX_CONNECTIONS: usize = 2;
     /// Whether a request that failed as busy has left nothing open on its connection.
     const IS_CLEAN_AFTER_BUSY: bool = false;
@@ -46,6 +46,14 @@ pub(in crate::store) trait Dialect: Sized + Send + Sync + 'static {
 
     /// [`query`](Self::query) for a change, which is confirmed if it returns `Ok`.
     async fn change(&self, connection: &mut Self::Connection, sql: &str) -> Result<Reply, Fault>;
+
+    /// A confirmed sum, or `None` if the add is to be sent again with the whole check. It may then
+    /// have used numbers up, which nobody gets.
+    async fn add_again(
+        &self,
+        connection: &mut Self::Connection,
+        add: &RepeatedAdd<'_>,
+    ) -> Result<Option<i64>, Fault>;
 
     async fn close(connection: Self::Connection) -> sqlx::Result<()>;
 

@@ -16,6 +16,9 @@ pub(in crate::store) struct Reply {
     pub rows: Vec<Row>,
     /// How many rows it changed.
     pub changed: u64,
+    /// What it gave MySQL's `LAST_INSERT_ID`, or 0.
+    #[cfg_attr(not(feature = "mysql"), expect(dead_code))]
+    pub noted: u64,
 }
 
 /// A row's values as text. `NULL` reads as empty.
@@ -23,6 +26,10 @@ pub(in crate::store) struct Reply {
 pub(in crate::store) struct Row(pub Vec<String>);
 
 impl Reply {
+    pub fn of_change(changed: u64) -> Self {
+        Self { changed, ..Self::default() }
+    }
+
     /// The first value of the first row, if there is a row.
     pub fn number(&self) -> Result<Option<i64>, Fault> {
         self.rows.first().map(|row| row.number(0)).transpose()
@@ -60,7 +67,7 @@ pub(super) fn send<'c, DB: Database>(
 /// It reads to the very end, since a commit can fail after the rows of a `RETURNING` were sent.
 pub(super) async fn replies<DB>(
     mut steps: impl Stream<Item = sqlx::Result<Step<DB>>> + Unpin,
-    changed: fn(&DB::QueryResult) -> u64,
+    summarize: fn(&DB::QueryResult) -> Reply,
 ) -> sqlx::Result<Vec<Reply>>
 where
     DB: Database,
@@ -71,7 +78,7 @@ where
     while let Some(step) = steps.try_next().await? {
         match step {
             Either::Left(summary) => {
-                replies.push(Reply { rows: mem::take(&mut rows), changed: changed(&summary) });
+                replies.push(Reply { rows: mem::take(&mut rows), ..summarize(&summary) });
             }
             Either::Right(row) => {
                 let text = |i| row.try_get_unchecked::<Option<String>, _>(i);

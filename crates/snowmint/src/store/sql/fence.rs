@@ -6,23 +6,22 @@ use async_trait::async_trait;
 use snowmint_core::Result;
 
 use super::{
-    Dialect, Reply, SqlStore, TABLES, busy::Proof, next_version, quoted, records_of,
-    select_records, update_record,
+    Dialect, Reply, SqlStore, TABLES,
+    busy::{Proof, RepeatedAdd},
+    next_version, quoted, records_of, select_records, update_record,
 };
 use crate::store::{Addition, Fault, Fence, Opening, Outcomes, Record, Rewrite, fence::Fenceable};
 
 /// So many rows take a server some milliseconds.
 const MAX_BATCH: usize = 1024;
 
-/// What the server that runs a request must be.
+/// The lineage that the server which runs a request must have.
 #[derive(Clone, Copy)]
-pub(in crate::store) enum Demand<'a> {
-    /// Of the lineage with this text, which holds only the keys' alphabet, for these tables.
+pub(in crate::store) struct Demand<'a> {
+    /// It holds only the keys' alphabet.
+    pub lineage: &'a str,
     #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
-    Lineage(&'a str, &'a [&'a str]),
-    /// The one with this [`Dialect::SERVER_ID`].
-    #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
-    Server(i64),
+    pub tables: &'a [&'a str],
 }
 
 /// A [`Demand`] in SQL.
@@ -81,6 +80,20 @@ impl<D: Dialect> SqlStore<D> {
         } else {
             Err(self.broken(fence))
         }
+    }
+
+    async fn add_again(&self, add: RepeatedAdd<'_>) -> Result<Option<i64>, Fault> {
+        let input = (&self.pool, add);
+        let sum = self.pool.lend(&input, |dialect, connection, (pool, add)| {
+            Box::pin(async move {
+                // Judged here, since the wait for a connection may have been long, or made a new one.
+                if !add.proof.is_recent() || pool.has_connected_since(add.proof.checked) {
+                    return Ok(None);
+                }
+                dialect.add_again(connection, add).await
+            })
+        });
+        sum.await
     }
 
     /// The store's address may lead elsewhere by now, so the next call connects afresh.
@@ -151,30 +164,19 @@ impl<D: Dialect> Fenceable for SqlStore<D> {
     ) -> Result<Option<i64>> {
         let Some(highest) = ceiling.checked_sub(count) else { return Ok(None) };
         self.naming_faults(async {
-            let (name, from_fence) = (quoted(counter)?, from_fence::<D>(fence)?);
-            let filter =
-                format!("name = {name} AND value <= {highest} AND EXISTS (SELECT 1 {from_fence})");
             let lineage = fence.lineage.as_deref();
-
             if let Some(proof) = lineage.and_then(|lineage| self.busy.proof(lineage, counter)) {
-                let Proof { checked, server, sum } = proof;
-                let sql = &|condition: &str| {
-                    // Judged here, since the wait for a connection may have been long, or made a new one.
-                    let holds = proof.is_recent() && !self.pool.has_connected_since(checked);
-                    let condition = if holds { condition } else { "1 = 0" };
-                    D::add(count, &format!("{filter} AND value >= {sum} AND {condition}"), "")
-                };
-                let demand = Some(Demand::Server(server));
-                let sum = self.send(Request { demand, is_change: true, sql }).await?.number()?;
+                let sum =
+                    self.add_again(RepeatedAdd { fence, counter, count, highest, proof }).await?;
                 self.busy.note_sum(counter, sum);
-                // If not, nothing was changed, and only the whole check can tell why.
+                // If not, only the whole check can tell why.
                 if sum.is_some() {
                     return Ok(sum);
                 }
             }
 
-            let checked = Instant::now();
-            let also = lineage.and(D::SERVER_ID).map(|id| format!(", {id}")).unwrap_or_default();
+            let (checked, filter) = (Instant::now(), counter_filter::<D>(fence, counter, highest)?);
+            let also = lineage.map(|_| format!(", {}", D::SERVER_ID)).unwrap_or_default();
             let sql = &|condition: &str| D::add(count, &format!("{filter} AND {condition}"), &also);
             let reply = self.send(Request { demand: demand(fence)?, is_change: true, sql }).await?;
             let sum = reply.number()?;
@@ -213,17 +215,29 @@ pub(super) fn demand(fence: &Fence) -> Result<Option<Demand<'_>>, Fault> {
     fence
         .lineage
         .as_deref()
-        .map(|text| quoted(text).map(|_| Demand::Lineage(text, TABLES)))
+        .map(|text| quoted(text).map(|_| Demand { lineage: text, tables: TABLES }))
         .transpose()
+}
+
+/// Picks a counter that is at most `highest`, while the fence's record is as it should be.
+pub(super) fn counter_filter<D: Dialect>(
+    fence: &Fence,
+    counter: &str,
+    highest: i64,
+) -> Result<String, Fault> {
+    let (name, from_fence) = (quoted(counter)?, from_fence::<D>(fence)?);
+    Ok(format!("name = {name} AND value <= {highest} AND EXISTS (SELECT 1 {from_fence})"))
 }
 
 /// The `FROM` and `WHERE` that give one row while the fence's record is as it should be.
 pub(super) fn from_fence<D: Dialect>(Fence { key, prefix, .. }: &Fence) -> Result<String, Fault> {
-    // Decoding hexadecimal is a cost that a busy counter would notice.
-    let is_plain =
-        prefix.chars().all(|c| c.is_ascii_alphanumeric() || r#"{}[]":,._-/"#.contains(c));
-    let prefix =
-        if is_plain { format!("'{prefix}'") } else { D::text_from_hex(&hex::encode(prefix)) };
-    let (name, find) = (quoted(key)?, D::FIND_TEXT);
+    let (name, prefix, find) = (quoted(key)?, text::<D>(prefix), D::FIND_TEXT);
     Ok(format!("FROM snowmint_records WHERE name = {name} AND {find}(body, {prefix}) = 1"))
+}
+
+/// An expression for any text.
+pub(super) fn text<D: Dialect>(text: &str) -> String {
+    // Decoding hexadecimal is a cost that a busy counter would notice.
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || r#"{}[]":,._-/"#.contains(c));
+    if is_plain { format!("'{text}'") } else { D::text_from_hex(&hex::encode(text)) }
 }

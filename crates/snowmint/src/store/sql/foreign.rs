@@ -82,7 +82,7 @@ impl<D: Dialect> Table for ForeignTable<D> {
                 Box::pin(async move {
                     quoted(lineage)?;
                     let Check { before, condition } =
-                        dialect.check(connection, Demand::Lineage(lineage, tables))?;
+                        dialect.check(connection, Demand { lineage, tables })?;
                     dialect
                         .change(connection, &format!("{before}{update} AND {condition}{rest}"))
                         .await

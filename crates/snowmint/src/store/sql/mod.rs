@@ -1,6 +1,6 @@
 //! The store on a SQL database: two tables, and one autocommitted request per operation.
 //!
-//! Requests are plain text, never prepared. That takes one round trip and leaves nothing in the
+//! Requests are plain text. That takes one round trip and relies on nothing in the
 //! session, where a prepared statement takes two, between which PgBouncer may change the server.
 //! So values are written into the text, and only in ways that need no escaping: numbers, keys from
 //! a checked alphabet, and bodies in hexadecimal.
@@ -44,7 +44,7 @@ pub(super) use self::postgres::Postgres;
 pub(super) use self::sqlite::Sqlite;
 use self::{
     batch::Update,
-    busy::BusyCounters,
+    busy::{BusyCounters, RepeatedAdd},
     dialect::Dialect,
     driver::Reply,
     fence::{Check, Demand},

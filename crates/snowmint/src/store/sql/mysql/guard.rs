@@ -16,7 +16,8 @@ const RECHECK_AFTER: Duration = Duration::from_millis(500);
 const WRONG_VALUE_FOR_VARIABLE: u16 = 1231;
 
 /// It binds no administrator by itself. Since MariaDB 12 it reads as a word.
-const IS_READ_ONLY: &str = "CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only";
+pub(super) const IS_READ_ONLY: &str =
+    "CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only";
 
 const READ_ONLY: &str = "`read_only` is on";
 const REPLICATING: &str = "it is replicating from another server";
@@ -48,12 +49,17 @@ impl Guard {
 
     /// `sql`, with the guard before it.
     pub fn before(&mut self, sql: &str) -> String {
-        let is_due = self.last_costly.is_none_or(|last| last.elapsed() >= RECHECK_AFTER);
+        let is_due = self.is_due();
         if is_due {
             self.last_costly = Some(Instant::now());
         }
         let costly = if is_due { &*self.costly } else { "" };
         statement(&format!("{}{costly}", self.cheap)) + sql
+    }
+
+    /// Whether the next request must check the costly conditions.
+    pub fn is_due(&self) -> bool {
+        self.last_costly.is_none_or(|last| last.elapsed() >= RECHECK_AFTER)
     }
 
     /// A request has failed, perhaps before its guard had an answer.

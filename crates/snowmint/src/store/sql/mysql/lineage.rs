@@ -41,15 +41,24 @@ fn is_lacking(fault: &Fault) -> bool {
     }
 }
 
-pub(super) fn check(server: Server, demand: Demand<'_>) -> Check {
-    let tables = if let Demand::Lineage(_, tables) = demand { tables } else { &[] };
-    let condition = match (demand, expression(server, tables)) {
-        (Demand::Lineage(text, _), Some(lineage)) => format!("{lineage} = _binary '{text}'"),
+pub(super) fn check(server: Server, Demand { lineage, tables }: Demand<'_>) -> Check {
+    match expression(server, tables) {
+        Some(own) => check_that(server, format!("{own} = _binary '{lineage}'")),
+        None => Check::that("1 = 0"),
+    }
+}
+
+/// That the server is the one with this [`SERVER_ID`].
+pub(super) fn check_server(server: Server, id: i64) -> Check {
+    match (server.product, server.cluster) {
+        (Product::LookAlike, _) => Check::that("1 = 0"),
         // Behind a balancer, the member changes and the lineage does not.
-        (Demand::Server(_), Some(_)) if server.cluster.is_some() => return Check::that("1 = 1"),
-        (Demand::Server(id), Some(_)) => format!("{SERVER_ID} = {id}"),
-        (_, None) => return Check::that("1 = 0"),
-    };
+        (_, Some(_)) => Check::that("1 = 1"),
+        (_, None) => check_that(server, format!("{SERVER_ID} = {id}")),
+    }
+}
+
+fn check_that(server: Server, condition: String) -> Check {
     if server.logs_statements {
         // A replica would judge the condition afresh, and skip the change. It is given a variable's value.
         let before = format!("SET @snowmint_fence = ({condition}); ");

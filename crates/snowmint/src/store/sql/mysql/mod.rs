@@ -1,6 +1,7 @@
 //! `mysql://`: MySQL and MariaDB. It opens no transaction, so none can be left open.
 
 mod batch;
+mod busy;
 mod guard;
 mod inspect;
 mod lineage;
@@ -23,7 +24,7 @@ use self::{
     server::{DESCRIBE, Server, Variables},
 };
 use super::{
-    Check, Demand, Dialect, Pool, Reply, driver, handshake,
+    Check, Demand, Dialect, Pool, RepeatedAdd, Reply, driver, handshake,
     hosts::{Hosts, driver_options},
     line::{Line, Outcome},
 };
@@ -60,6 +61,8 @@ pub(in crate::store) struct Session {
     id: Option<u64>,
     server: Server,
     guard: Guard,
+    /// Its replies have been seen to lack the sum. See [`busy`].
+    omits_sums: bool,
 }
 
 impl Mysql {
@@ -79,7 +82,13 @@ impl Mysql {
                 Err(_) => is_replicating = None,
             }
         }
-        let mut session = Session { line, id, server, guard: Guard::new(server, is_replicating) };
+        let mut session = Session {
+            line,
+            id,
+            server,
+            guard: Guard::new(server, is_replicating),
+            omits_sums: false,
+        };
         if self.hosts.seeks_primary() || server.read_fresh.is_some() {
             self.query(&mut session, server.read_fresh.unwrap_or("SELECT 1")).await?;
         }
@@ -99,8 +108,11 @@ impl Mysql {
 
 async fn request(mut connection: MySqlConnection, sql: String) -> (MySqlConnection, Outcome) {
     let steps = driver::send(&mut connection, &sql);
-    let outcome = match driver::replies::<sqlx::MySql>(steps, MySqlQueryResult::rows_affected).await
-    {
+    let summary = |it: &MySqlQueryResult| Reply {
+        noted: it.last_insert_id(),
+        ..Reply::of_change(it.rows_affected())
+    };
+    let outcome = match driver::replies::<sqlx::MySql>(steps, summary).await {
         Ok(replies) => Ok(replies),
         Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(Vec::new()),
         Err(error) => {
@@ -149,7 +161,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     // `request` reads the duplicate-key error instead: `INSERT IGNORE` would hide other errors too, and
     // what `ON DUPLICATE KEY` counts depends on a flag that a proxy may change.
     const UNLESS_TAKEN: &str = "";
-    const SERVER_ID: Option<&str> = Some(lineage::SERVER_ID);
+    const SERVER_ID: &str = lineage::SERVER_ID;
     const IS_CLEAN_AFTER_BUSY: bool = true;
 
     fn parse(rest: &str) -> Result<Self> {
@@ -203,6 +215,14 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     async fn change(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
         let reply = self.run(&mut session.line, session.guard.before(sql)).await;
         reply.inspect_err(|_| session.guard.doubt())
+    }
+
+    async fn add_again(
+        &self,
+        session: &mut Session,
+        add: &RepeatedAdd<'_>,
+    ) -> Result<Option<i64>, Fault> {
+        busy::add(self, session, add).await
     }
 
     async fn close(session: Session) -> sqlx::Result<()> {

@@ -46,10 +46,7 @@ pub(super) async fn read(pool: &Pool<Postgres>, tables: &[&str]) -> Result<Optio
     Ok(timeline.map(|timeline| Lineage { text, timeline }))
 }
 
-pub(super) fn check(demand: Demand<'_>) -> Check {
-    Check::that(match demand {
-        // As a subquery it is computed once, not for each row.
-        Demand::Lineage(text, tables) => format!("(SELECT {}) = '{text}'", expression(tables)),
-        Demand::Server(id) => format!("{SERVER_ID} = {id}"),
-    })
+pub(super) fn check(Demand { lineage, tables }: Demand<'_>) -> Check {
+    // As a subquery it is computed once, not for each row.
+    Check::that(format!("(SELECT {}) = '{lineage}'", expression(tables)))
 }

@@ -3,10 +3,11 @@
 mod inspect;
 mod lineage;
 mod parameters;
+mod prepared;
 mod settings;
 mod warnings;
 
-use std::task::Poll;
+use std::{sync::atomic::AtomicBool, task::Poll};
 
 use async_trait::async_trait;
 use futures_util::{Stream, StreamExt, stream};
@@ -14,7 +15,7 @@ use snowmint_core::Result;
 use sqlx::{
     Either, PgConnection,
     error::DatabaseError,
-    postgres::{PgConnectOptions, PgQueryResult, PgSslMode},
+    postgres::{PgConnectOptions, PgSslMode},
 };
 
 use self::{
@@ -22,7 +23,7 @@ use self::{
     settings::{NOBODY_CHOSE_THE_PATH, STORES_OFF_THE_PATH, Settings},
 };
 use super::{
-    Check, Demand, Dialect, Pool, Reply, driver, handshake,
+    Check, Demand, Dialect, Pool, RepeatedAdd, Reply, driver, handshake,
     hosts::Hosts,
     line::{Line, Outcome},
 };
@@ -50,12 +51,15 @@ pub(in crate::store) struct Postgres {
     /// The table that `search_path` has to find.
     table: String,
     address: String,
+    /// A pooler has been seen to change the session. See [`prepared`].
+    is_pooled: AtomicBool,
 }
 
 pub(in crate::store) struct Session {
     line: Line<PgConnection>,
     /// It starts each request as a comment, since behind a pooler the server's process changes.
     id: u64,
+    has_prepared_add: bool,
 }
 
 impl Postgres {
@@ -68,7 +72,7 @@ impl Postgres {
             connected => connected?,
         };
         let id = getrandom::u64().map_err(|cause| FaultKind::Other.seen(cause))?;
-        let mut session = Session { line: Line::new(connection), id };
+        let mut session = Session { line: Line::new(connection), id, has_prepared_add: false };
         if self.hosts.seeks_primary() {
             let read_only = self.query(&mut session, "SHOW transaction_read_only").await?;
             if read_only.into_row().text(0) != "off" {
@@ -130,7 +134,8 @@ async fn commit(mut connection: PgConnection, sql: String) -> (PgConnection, Out
 async fn replies(
     steps: impl Stream<Item = sqlx::Result<driver::Step<sqlx::Postgres>>> + Unpin,
 ) -> Outcome {
-    let replies = driver::replies::<sqlx::Postgres>(steps, PgQueryResult::rows_affected).await;
+    let replies =
+        driver::replies::<sqlx::Postgres>(steps, |it| Reply::of_change(it.rows_affected())).await;
     replies.map_err(|error| driver::fault(error, kind_of))
 }
 
@@ -151,7 +156,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 "#;
     const NOW_MS: &str = "floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
     const FIND_TEXT: &str = "strpos";
-    const SERVER_ID: Option<&str> = Some(lineage::SERVER_ID);
+    const SERVER_ID: &str = lineage::SERVER_ID;
 
     const IS_CLEAN_AFTER_BUSY: bool = true;
 
@@ -159,7 +164,15 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         let Parameters { hosts, is_tls_optional, settings, address } = Parameters::parse(rest)?;
         let (preamble, table) = (settings.statements(), RECORDS.to_owned());
         let address = address + &settings.address_suffix();
-        Ok(Self { hosts, is_tls_optional, settings, preamble, table, address })
+        Ok(Self {
+            hosts,
+            is_tls_optional,
+            settings,
+            preamble,
+            table,
+            address,
+            is_pooled: false.into(),
+        })
     }
 
     fn for_table(self, name: &str) -> Self {
@@ -184,6 +197,14 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     async fn change(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
         let sql = format!("{ISOLATION}; {}{BEFORE_CHANGE}; {sql}; {AFTER_CHANGE}", self.preamble);
         Ok(self.send(session, &sql, commit).await?.into_iter().nth_back(1).unwrap_or_default())
+    }
+
+    async fn add_again(
+        &self,
+        session: &mut Session,
+        add: &RepeatedAdd<'_>,
+    ) -> Result<Option<i64>, Fault> {
+        prepared::add(self, session, add).await
     }
 
     async fn close(session: Session) -> sqlx::Result<()> {

@@ -2,18 +2,29 @@
 
 use std::{io, path::Path};
 
+use sqlx::Executor;
+
 use super::{
     Session, Sqlite,
     mark::{self, Mark},
 };
 use crate::store::{
     Fault, FaultKind, Lineage,
-    sql::{Check, Demand, Dialect, Reply},
+    sql::{Check, Demand, Dialect, RepeatedAdd, Reply, driver},
 };
 
 /// A lineage's first changes include its generation, without which no later loss can be noticed. So
 /// they go into the store's own file at once, and outlast a log that is deleted.
 const FIRST_CHANGES: i64 = 4;
+
+/// It changes both rows or neither, since the subqueries are answered before any change.
+const ADD_AND_COUNT: &str = "\
+    UPDATE snowmint_counters SET value = value + CASE name WHEN ?1 THEN ?2 ELSE 1 END \
+    WHERE name IN (?1, ?4) \
+    AND (SELECT value FROM snowmint_counters WHERE name = ?1) <= ?3 \
+    AND (SELECT value FROM snowmint_counters WHERE name = ?4) >= ?5 \
+    AND (SELECT instr(body, ?7) FROM snowmint_records WHERE name = ?6) = 1 \
+    RETURNING name, value";
 
 impl Sqlite {
     pub(super) async fn find_lineage(
@@ -28,8 +39,8 @@ impl Sqlite {
     }
 
     pub(super) fn check_mark(&self, demand: Demand<'_>) -> Result<Check, Fault> {
-        Ok(match (demand, self.with_mark(Mark::read)?) {
-            (Demand::Lineage(text, _), Some(mark)) if mark.lineage() == text => {
+        Ok(match self.with_mark(Mark::read)? {
+            Some(mark) if mark.lineage() == demand.lineage => {
                 Check::that(format!("EXISTS ({})", mark.select_sql()))
             }
             _ => Check::that("1 = 0"),
@@ -45,14 +56,45 @@ impl Sqlite {
             return self.query(session, sql).await;
         };
         let sql = format!("BEGIN IMMEDIATE; {sql}; {}; COMMIT", mark.count_sql());
-        let mut replies = self.replies(session, &sql).await?.into_iter().rev().skip(1);
+        let replies = self.replies(session, |connection| driver::send(connection, &sql)).await?;
+        let mut replies = replies.into_iter().rev().skip(1);
         if let Some(changes) = replies.next().unwrap_or_default().number()? {
-            self.with_mark(|store| mark.advance(store, changes))?;
-            if changes <= FIRST_CHANGES {
-                self.query(session, "PRAGMA wal_checkpoint(PASSIVE)").await?;
-            }
+            self.note_changes(session, mark, changes).await?;
         }
         Ok(replies.next().unwrap_or_default())
+    }
+
+    /// The same for a busy counter, with every check, as one statement that is parsed only once.
+    pub(super) async fn add_and_count(
+        &self,
+        session: &mut Session,
+        &RepeatedAdd { fence, counter, count, highest, .. }: &RepeatedAdd<'_>,
+    ) -> Result<Option<i64>, Fault> {
+        let is_expected = |mark: &Mark| Some(mark.lineage()) == fence.lineage;
+        let Some(mark) = self.with_mark(Mark::read)?.filter(is_expected) else { return Ok(None) };
+        let (row, changes) = mark.row();
+        let replies = self.replies(session, |connection| {
+            let add = sqlx::query(ADD_AND_COUNT).bind(counter.to_owned()).bind(count).bind(highest);
+            let add = add.bind(row.clone()).bind(changes);
+            connection.fetch_many(add.bind(fence.key.clone()).bind(fence.prefix.clone()))
+        });
+        let values = Self::changed_rows(&replies.await?.pop().unwrap_or_default())?;
+        let Some(&changes) = values.get(&row) else { return Ok(None) };
+        self.note_changes(session, mark, changes).await?;
+        Ok(values.get(counter).copied())
+    }
+
+    async fn note_changes(
+        &self,
+        session: &mut Session,
+        mark: Mark,
+        changes: i64,
+    ) -> Result<(), Fault> {
+        self.with_mark(|store| mark.advance(store, changes))?;
+        if changes <= FIRST_CHANGES {
+            self.query(session, "PRAGMA wal_checkpoint(PASSIVE)").await?;
+        }
+        Ok(())
     }
 
     /// The mark is read first: it follows each commit, so it is then never ahead by chance.

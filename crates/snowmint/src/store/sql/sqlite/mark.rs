@@ -82,6 +82,11 @@ impl Mark {
         format!("{:016x}", self.token)
     }
 
+    /// The name of the store's row, and the least that it must have counted.
+    pub fn row(self) -> (String, i64) {
+        (format!("{ROW}{}", self.lineage()), self.changes)
+    }
+
     /// Finds a row if the store has all that this mark has seen.
     pub fn select_sql(self) -> String {
         format!("SELECT 1 FROM snowmint_counters WHERE {}", self.filter())
@@ -104,7 +109,8 @@ impl Mark {
     }
 
     fn filter(self) -> String {
-        format!("name = '{ROW}{}' AND value >= {}", self.lineage(), self.changes)
+        let (name, changes) = self.row();
+        format!("name = '{name}' AND value >= {changes}")
     }
 
     /// Always of one length, so that it can be written in place.

@@ -12,6 +12,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use futures_util::stream::BoxStream;
 use snowmint_core::{Result, error, refuse};
 use sqlx::{
     ConnectOptions, Connection, SqliteConnection,
@@ -20,7 +21,7 @@ use sqlx::{
 };
 
 use self::files::{Mount, OpenFiles};
-use super::{Check, Demand, Dialect, Pool, Reply, driver};
+use super::{Check, Demand, Dialect, Pool, RepeatedAdd, Reply, driver};
 use crate::store::{
     Finding, Lineage, Severity,
     fault::{Fault, FaultKind},
@@ -31,6 +32,8 @@ const LOCK_PATIENCE: Duration = Duration::from_millis(1000);
 /// Some locks, as when a file is first put in WAL mode, SQLite reports without waiting. Asking
 /// again much sooner lets a crowd of processes take the processor from the one that has the lock.
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
+
+type Steps<'c> = BoxStream<'c, sqlx::Result<driver::Step<sqlx::Sqlite>>>;
 
 pub(in crate::store) struct Sqlite {
     path: PathBuf,
@@ -80,15 +83,19 @@ impl Sqlite {
 
     /// The files are checked before, lest it write into a log whose locks it no longer shares, and
     /// after, since only then is a commit known to be where others will find it.
-    async fn replies(&self, session: &mut Session, sql: &str) -> Result<Vec<Reply>, Fault> {
+    async fn replies(
+        &self,
+        session: &mut Session,
+        send: impl for<'c> Fn(&'c mut SqliteConnection) -> Steps<'c>,
+    ) -> Result<Vec<Reply>, Fault> {
         let Session { connection: Some(connection), files } = session else {
             return Err(FaultKind::Unreachable.seen("the connection was closed"));
         };
         let started = Instant::now();
         loop {
             self.check_files(Some(files))?;
-            let steps = driver::send(&mut *connection, sql);
-            match driver::replies::<sqlx::Sqlite>(steps, SqliteQueryResult::rows_affected).await {
+            let summarize = |it: &SqliteQueryResult| Reply::of_change(it.rows_affected());
+            match driver::replies::<sqlx::Sqlite>(send(connection), summarize).await {
                 Ok(replies) => return self.check_files(Some(files)).map(|()| replies),
                 Err(error) => wait_if_locked(error, started).await?,
             }
@@ -194,7 +201,8 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             .synchronous(SqliteSynchronous::Full)
             .pragma("fullfsync", "ON")
             .busy_timeout(LOCK_PATIENCE)
-            .statement_cache_capacity(0)
+            // For a busy counter's add, the one statement that is prepared.
+            .statement_cache_capacity(1)
             .disable_statement_logging()
             // A dropped connection closes later, on its own thread. SQLite frees its collations
             // after its file, so an unused one keeps the registration for exactly long enough.
@@ -224,11 +232,23 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
     }
 
     async fn query(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
-        Ok(self.replies(session, sql).await?.pop().unwrap_or_default())
+        Ok(self
+            .replies(session, |connection| driver::send(connection, sql))
+            .await?
+            .pop()
+            .unwrap_or_default())
     }
 
     async fn change(&self, session: &mut Session, sql: &str) -> Result<Reply, Fault> {
         self.change_and_count(session, sql).await
+    }
+
+    async fn add_again(
+        &self,
+        session: &mut Session,
+        add: &RepeatedAdd<'_>,
+    ) -> Result<Option<i64>, Fault> {
+        self.add_and_count(session, add).await
     }
 
     async fn close(mut session: Session) -> sqlx::Result<()> {
