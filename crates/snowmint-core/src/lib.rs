@@ -19,7 +19,7 @@ pub mod time;
 
 pub use codec::{Encoded, Format, PublicCodec, PublicId, pattern::SerialParts};
 pub use definition::{
-    DEFAULT_NAMESPACE, Definition, Kind, KindOption, Origin, check_name, creation,
+    DEFAULT_NAMESPACE, Definition, Kind, KindOption, Origin, check_name, creation, request,
 };
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "serde")]

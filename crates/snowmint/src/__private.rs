@@ -1,17 +1,18 @@
-//! All that only Snowmint's own crates need: the server, the command, the simulator and the tests.
+//! All that only Snowmint's own crates need: the server, the command, the other languages' packages,
+//! the simulator and the tests.
 //! None of it is promised.
 //!
 //! The traits' methods are documented where they are defined, as methods private to this crate.
 
 use std::{
     ops::{Range, RangeInclusive},
-    sync::Arc,
+    sync::{Arc, atomic::AtomicU64},
     time::Duration,
 };
 
 use snowmint_core::expose;
 pub use snowmint_core::{
-    __private::*, Origin, check_name, creation, error, refuse, rules::Reading, time,
+    __private::*, Origin, check_name, creation, error, refuse, request, rules::Reading, time,
 };
 
 #[cfg(feature = "__authorize")]
@@ -22,6 +23,11 @@ use crate::{
 };
 pub use crate::{page::Page, settings::SettingInfo};
 
+/// For the packages of other languages, which open again what a child has inherited.
+pub mod fork {
+    pub use crate::fork::{generation, watch};
+}
+
 /// What a node asks of its machine, which tests replace.
 pub mod host {
     pub use crate::host::{Host, SystemHost};
@@ -29,7 +35,7 @@ pub mod host {
 
 /// Leaf's and UidGenerator's tables, for the command's `import` and the server's Leaf routes.
 pub mod interop {
-    pub use crate::interop::{Import, Progress, Row, Step, namespace_of, table_url, tag_of};
+    pub use crate::interop::{Import, Progress, Row, Step, jdbc, namespace_of, table_url, tag_of};
 }
 
 /// The stores, for tests that open one directly or wrap one in faults.
@@ -55,6 +61,8 @@ expose!(FindingExt for Finding {
 expose!(GeneratorExt for Generator {
     fn consecutive_async(self: &Self, count: u64) -> impl Future<Output = Result<Id>> + Send;
     fn max_batch(self: &Self) -> u64;
+    fn window(self: &Self) -> ([&AtomicU64; 3], u64);
+    fn try_redeem(self: &Self, ticket: u64) -> Result<Id>;
 });
 
 expose!(MintExt for Mint {

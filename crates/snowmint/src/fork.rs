@@ -8,7 +8,7 @@ static FORKS: AtomicU64 = AtomicU64::new(0);
 
 /// How many forks lie between this process and the first that called [`watch`].
 #[inline(always)]
-pub(crate) fn generation() -> u64 {
+pub fn generation() -> u64 {
     FORKS.load(Relaxed)
 }
 
@@ -25,7 +25,7 @@ pub(crate) fn check(made_in: u64) -> Result<()> {
 }
 
 /// Starts counting forks, and returns the count so far.
-pub(crate) fn watch() -> u64 {
+pub fn watch() -> u64 {
     #[cfg(unix)]
     {
         extern "C" fn count() {

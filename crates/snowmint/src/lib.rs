@@ -43,6 +43,7 @@ mod interop;
 mod issuer;
 mod keeper;
 mod ledger;
+mod lock;
 mod mint;
 mod node;
 mod page;

@@ -9,7 +9,6 @@ use std::{
 };
 
 use fastrand::Rng;
-use parking_lot::Mutex;
 use snowmint_core::{
     __private::StoreKey,
     Result,
@@ -18,7 +17,7 @@ use snowmint_core::{
 };
 use tokio::runtime::Handle;
 
-use crate::{Event, Settings, host::Host};
+use crate::{Event, Settings, host::Host, lock::Mutex};
 
 const EVENTS_KEPT: usize = 64;
 

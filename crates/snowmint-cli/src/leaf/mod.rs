@@ -1,12 +1,11 @@
 //! What a `leaf.properties` means for Snowmint.
 
-mod jdbc;
 mod properties;
 pub mod tags;
 
 use std::{collections::HashMap, fs::File, io::Read};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use snowmint::__private::interop::jdbc::{self, Hosts, encoded};
 use snowmint::{__private::interop::table_url, Definition, Mint, Settings};
 use snowmint_server::LeafModes;
 
@@ -82,7 +81,9 @@ impl Leaf {
                 .to_owned());
         }
         let (user, password) = (properties.get(USER)?.map(str::trim), properties.get(PASSWORD)?);
-        let database = url.filter(|_| modes.segment).map(|url| jdbc::to_url(url, user, password));
+        let database = url
+            .filter(|_| modes.segment)
+            .map(|url| jdbc::to_url(url, user, password, Hosts::First));
         let port = properties.get(&["server.port"])?.map(|port| port.trim().parse()).transpose();
         let zookeeper = zookeeper.filter(|_| modes.snowflake);
         Ok(Self {
@@ -164,11 +165,6 @@ impl Properties {
 }
 
 /// Text as one part of a URL.
-fn encoded(text: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
-    utf8_percent_encode(text, RESERVED).to_string()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

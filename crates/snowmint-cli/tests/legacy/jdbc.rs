@@ -34,7 +34,7 @@ fn variables(server: &Server) {
     let (leaf, user) = (Database::of_leaf(server, "('pay', 1, 10)"), User::without_time_outs());
     user.save("leaf.properties", leaf.properties());
     for variable in ["PGHOSTADDR=127.0.0.1", "PGOPTIONS=-csearch_path=public"] {
-        user.run(&format!("{variable} {NEXT}")).refused(2, "which Leaf ignores");
+        user.run(&format!("{variable} {NEXT}")).refused(2, "which Java ignores");
     }
     assert_eq!(user.run(&format!("PGPORT=1 {NEXT}")).ids(), [1]);
 }

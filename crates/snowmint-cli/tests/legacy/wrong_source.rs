@@ -79,7 +79,7 @@ fn source_for_a_name_spelt_otherwise_stops_the_creation(server: &Server) {
     let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
     user.save("ids.toml", format!("[namespace.Order_ID]\nworker-source = \"{}\"", old.table_url()));
     let create = |name| user.run(&format!("create {name} {LAYOUT} {STORE} --config ids.toml"));
-    create("order-id").refused(1, "worker-source is set for `Order_ID`");
+    create("order-id").refused(2, "worker-source is set for `Order_ID`");
     create("Order_ID").ok().prints("workers from table");
     user.run(&format!("next leaf-snowflake {STORE}")).refused(1, "Do not create it");
 }

@@ -9,6 +9,7 @@ mod name;
 mod origin;
 mod public;
 mod report;
+pub mod request;
 mod segment;
 mod serial;
 mod snowflake;

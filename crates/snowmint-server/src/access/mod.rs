@@ -129,6 +129,11 @@ impl Caller {
         rate.map_or(Ok(()), |rate| rate.spend(ids, skipped))
     }
 
+    /// The token's IDs a second, if it has a limit.
+    pub fn rate(&self) -> Option<u64> {
+        Some(self.token()?.rate.as_ref()?.ids_per_second)
+    }
+
     pub fn refund(&self, ids: u64) {
         if let Some(rate) = self.token().and_then(|token| token.rate.as_ref()) {
             rate.refund(ids);

@@ -12,7 +12,7 @@ use crate::{
 
 /// A bucket that holds one second's worth of IDs, and fills at the same rate.
 pub(crate) struct Rate {
-    ids_per_second: u64,
+    pub ids_per_second: u64,
     /// The level in IDs, and when it was measured.
     bucket: Mutex<(f64, Instant)>,
 }

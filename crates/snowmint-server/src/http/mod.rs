@@ -1,5 +1,6 @@
 //! HTTP/1.1 and HTTP/2. Requests for IDs take a short path; all others go through a router.
 
+mod batches;
 mod console;
 mod extract;
 mod ids;

@@ -20,7 +20,9 @@ use utoipa::{
     },
 };
 
-use super::{console, ids, namespaces, node, problem, public, recovery, remote, serials, tools};
+use super::{
+    batches, console, ids, namespaces, node, problem, public, recovery, remote, serials, tools,
+};
 use crate::{refusal::Reason, service::Service};
 
 /// A document of one handler's operations, with the schemas that they refer to.
@@ -43,6 +45,7 @@ macro_rules! route {
 fn routes() -> impl Iterator<Item = Route> {
     let api = [
         draw(),
+        route!(batches::batch),
         route!(tools::decode),
         route!(public::encode_one),
         route!(public::decode_one),

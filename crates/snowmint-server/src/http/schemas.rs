@@ -1,6 +1,7 @@
 //! The OpenAPI description of what is read or written as plain text.
 #![expect(dead_code, reason = "these types only describe")]
 
+pub use snowmint::__private::request::IdOrNumber;
 use utoipa::{
     IntoParams, PartialSchema, ToSchema,
     openapi::{ObjectBuilder, RefOr, Schema, Type},
@@ -33,14 +34,6 @@ pub enum Order {
     Any,
     Time,
     Strict,
-}
-
-/// Digits in a string. A number is accepted too, but JavaScript rounds those above 2^53.
-#[derive(ToSchema)]
-#[serde(untagged)]
-pub enum IdOrNumber {
-    Id(String),
-    Number(u64),
 }
 
 #[derive(ToSchema)]

@@ -1,6 +1,7 @@
 //! What the server does, whatever the protocol. Adapters only parse requests and encode replies.
 
 mod admitted;
+mod batches;
 mod clients;
 mod draw;
 mod first_draw;
@@ -17,6 +18,7 @@ mod usage;
 use std::sync::{Arc, OnceLock};
 
 use admitted::Admitted;
+pub(crate) use batches::Demand;
 pub(crate) use draw::Count;
 pub(crate) use generators::Generators;
 pub(crate) use health::{Readiness, visible};

@@ -1,6 +1,7 @@
 //! A real server on loopback, asked over real sockets.
 
 mod access;
+mod batches;
 mod faults;
 mod grpc;
 mod hang_ups;

@@ -6,12 +6,12 @@ use std::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use parking_lot::Mutex;
 use snowmint_core::Result;
 
 use crate::{
     entry::Entry,
     ledger::{Ledger, put_back},
+    lock::Mutex,
 };
 
 #[derive(Default)]

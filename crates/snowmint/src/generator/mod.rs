@@ -4,7 +4,10 @@ mod local;
 mod routed;
 mod serials;
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, atomic::AtomicU64},
+};
 
 pub use local::Local;
 pub use routed::Routed;
@@ -159,6 +162,17 @@ impl Generator {
             "none of {max_tries} IDs from `{}` was accepted; allow more tries, or accept more IDs",
             self.name()
         )
+    }
+
+    /// The window's cursor, end and offset, and its stride, for drawing from another language.
+    /// Such a caller does not notice a fork.
+    pub(crate) fn window(&self) -> ([&AtomicU64; 3], u64) {
+        (self.issuer.window.parts(), self.issuer.window.stride())
+    }
+
+    /// [`try_next_id`](Self::try_next_id), for such a caller whose own ticket lay past the end.
+    pub(crate) fn try_redeem(&self, ticket: u64) -> Result<Id> {
+        draw::next_id(&self.issuer, Some(Ticket(ticket)), false)
     }
 
     /// A count that [`fill`](Self::fill) serves even when the generator is at full load.

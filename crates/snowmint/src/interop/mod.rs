@@ -9,6 +9,7 @@ mod claims;
 mod findings;
 mod identity;
 mod import;
+pub mod jdbc;
 mod known_server;
 mod named_table;
 mod registry;
@@ -24,7 +25,6 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 pub(crate) use findings::findings;
 pub use import::{Import, Progress, Step};
 pub(crate) use named_table::{open_store, open_table_beside};
-use parking_lot::Mutex;
 use registry::Registry;
 pub use segment_table::Row;
 use segment_table::SegmentTable;
@@ -38,6 +38,7 @@ pub use tags::{namespace_of, tag_of};
 use crate::{
     Settings,
     ledger::{Ledger, RangeSource, WorkerSource, WorkerSources},
+    lock::Mutex,
 };
 
 /// A node's connections to other systems.

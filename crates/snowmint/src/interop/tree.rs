@@ -9,12 +9,14 @@ use std::{
     time::Duration,
 };
 
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use snowmint_core::{Result, error, refuse};
 
 use super::within;
-use crate::store::foreign::{self, Folder};
+use crate::{
+    lock::Mutex,
+    store::foreign::{self, Folder},
+};
 
 /// A tree's path is these two around its `leaf.name`.
 const FOREST: &str = "/snowflake/";

@@ -1,7 +1,6 @@
 //! What lies behind an issuer's lock, and what its holder can do.
 
 use event_listener::EventListener;
-use parking_lot::Mutex;
 use snowmint_core::{
     Error, ErrorKind, error,
     rules::{Reading, Run, Stall},
@@ -15,7 +14,7 @@ use super::{
     supply::{Supply, SupplyEvent},
     window::{Opened, next_len},
 };
-use crate::entry::Entry;
+use crate::{entry::Entry, lock::Mutex};
 
 pub(super) struct State<S: ?Sized> {
     pub lifecycle: Lifecycle,

@@ -36,7 +36,6 @@ use event_listener::Event;
 pub(crate) use guard::IssuerGuard;
 use guard::State;
 use lifecycle::Lifecycle;
-use parking_lot::Mutex;
 use refill::AnyState;
 use segment::SegmentSupply;
 use serial::SerialSupply;
@@ -51,7 +50,9 @@ pub(crate) use ticker::Ticker;
 use tokio::sync::mpsc::UnboundedSender;
 use window::{Ticket, Window, next_len};
 
-use crate::{NamespaceHealth, entry::Entry, fork, ledger::Generations, node::Node, recalls};
+use crate::{
+    NamespaceHealth, entry::Entry, fork, ledger::Generations, lock::Mutex, node::Node, recalls,
+};
 
 /// How an issuer reaches the two background threads.
 #[derive(Clone)]

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Weak};
 
 use futures_util::future::BoxFuture;
-use parking_lot::Mutex;
 use snowmint_core::{Error, ErrorKind, Result, rules::Reading};
 use tokio::{sync::mpsc::UnboundedReceiver, task::JoinSet};
 
@@ -16,6 +15,7 @@ use crate::{
     backoff::Backoff,
     entry::Entry,
     ledger::{Ledger, Recovery, put_back},
+    lock::Mutex,
 };
 
 /// Sees that a task is at work if the store has anything to do, and returns whether it has.

@@ -6,11 +6,10 @@
 use std::{collections::BTreeMap, sync::Weak};
 
 use event_listener::{Event, Listener};
-use parking_lot::Mutex;
 use snowmint_core::time::from_micros;
 
 use super::Issuer;
-use crate::host::Host;
+use crate::{host::Host, lock::Mutex};
 
 const MILLISECOND_US: i64 = 1000;
 /// For this long after its last job the ticker wakes by itself, which saves callers a system call.
@@ -19,8 +18,6 @@ const LINGER_US: i64 = 10 * MILLISECOND_US;
 #[derive(Default)]
 pub(crate) struct Ticker {
     schedule: Mutex<Schedule>,
-    /// Not parking_lot's `Condvar`, whose sleepers wait in one table for the whole process. A
-    /// forked child inherits that table without the threads, and crashes when its own use it.
     alarm: Event,
 }
 

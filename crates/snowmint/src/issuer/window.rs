@@ -41,7 +41,7 @@ pub struct Window {
 
 /// A ticket that lay past the end of the window that its caller saw.
 #[derive(Clone, Copy)]
-pub struct Ticket(u64);
+pub struct Ticket(pub u64);
 
 /// The open window. Only one may exist at a time, so open, redeem and close under one lock.
 pub struct Opened {
@@ -59,6 +59,11 @@ impl Window {
     pub fn new(stride: u64) -> Self {
         let zero = || AtomicU64::new(0);
         Self { cursor: Cursor(zero()), end: zero(), offset: zero(), stride }
+    }
+
+    /// The cursor, the end and the offset, for a caller that does what [`draw`](Self::draw) does.
+    pub fn parts(&self) -> [&AtomicU64; 3] {
+        [&self.cursor.0, &self.end, &self.offset]
     }
 
     #[inline]

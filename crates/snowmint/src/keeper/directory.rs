@@ -8,13 +8,15 @@ use std::{
 };
 
 use futures_channel::oneshot;
-use parking_lot::RwLock;
 use snowmint_core::{
     __private::DefinitionExt, Error, ErrorKind, Origin, Result, check_name, error,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
-use crate::{Namespace, entry::Entry, issuer::Issuer, ledger::Ledger, page::Page, store::MAX_READ};
+use crate::{
+    Namespace, entry::Entry, issuer::Issuer, ledger::Ledger, lock::RwLock, page::Page,
+    store::MAX_READ,
+};
 
 /// After a name was not found, lookups wait this long, and then go to the store together.
 const PAUSE_AFTER_MISS: Duration = Duration::from_millis(20);

@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join;
-use parking_lot::Mutex;
 use snowmint_core::{
     Error, ErrorKind, Result,
     rules::{EventKind, Notice},
@@ -17,6 +16,7 @@ use crate::{
         Generations, Ledger, OwnRecord, put_back,
         records::{Heartbeat, InHand},
     },
+    lock::Mutex,
 };
 
 const INTERVAL: Duration = Duration::from_secs(2);

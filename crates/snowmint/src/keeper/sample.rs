@@ -5,11 +5,10 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use snowmint_core::Error;
 
 use super::directory::Directory;
-use crate::{NamespaceHealth, issuer::Issuer};
+use crate::{NamespaceHealth, issuer::Issuer, lock::Mutex};
 
 const OF_EACH_SORT: usize = 16;
 /// Up to this many namespaces are their own sample.

@@ -11,12 +11,13 @@ use std::{
 
 use futures_channel::oneshot;
 use futures_util::future::{Either, select};
-use parking_lot::Mutex;
 use snowmint_core::{Result, error};
 use tokio::{
     task::yield_now,
     time::{Instant, sleep_until},
 };
+
+use crate::lock::Mutex;
 
 /// How long the next batch is held for the last one's callers, if the store is far enough away for
 /// that to pay. Otherwise busy callers form two halves, and each waits for the other's round trip.

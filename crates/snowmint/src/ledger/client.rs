@@ -5,7 +5,6 @@ use std::{
     time::Duration,
 };
 
-use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 use snowmint_core::{
     Error, Result, error,
@@ -20,6 +19,7 @@ use tokio::{
 use super::{batches::Batches, records::STORE};
 use crate::{
     StoreHealth,
+    lock::Mutex,
     node::Node,
     store::{Addition, Fence, MAX_READ, Opening, Outcomes, Record, Rewrite, Store},
 };

@@ -9,7 +9,6 @@ use std::sync::{
     atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
-use parking_lot::Mutex;
 use snowmint_core::{
     Error, ErrorKind, Result, error, refuse,
     rules::{EventKind, FailoverPolicy, Generation, Notice, Sighting, Verdict},
@@ -19,7 +18,10 @@ use super::{
     Ledger, StoreClient,
     records::{GENERATION, Identity, STORE, generation_prefix},
 };
-use crate::store::{Fence, Lineage};
+use crate::{
+    lock::Mutex,
+    store::{Fence, Lineage},
+};
 
 pub(crate) struct Generations {
     /// Its queue is the one that reservations share.

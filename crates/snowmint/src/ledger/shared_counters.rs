@@ -5,7 +5,6 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use parking_lot::Mutex;
 use snowmint_core::{
     ErrorKind, Result, error, refuse,
     rules::{EventKind, FailoverPolicy, Generation, Notice},
@@ -16,7 +15,7 @@ use super::{
     Boundary, Counter, RangeSource, StoreClient,
     records::{FailoverRecord, GENERATION, Skip, SourceLineage, failover_key},
 };
-use crate::node::Node;
+use crate::{lock::Mutex, node::Node};
 
 /// A table that was imported may be gone for good, and must not hold up every refill.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(60);

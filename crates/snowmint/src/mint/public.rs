@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use parking_lot::RwLock;
 use pollster::block_on;
 use snowmint_core::{__private::DefinitionExt, Definition, PublicCodec, Result};
 
 use super::{Mint, admin::checked};
+use crate::lock::RwLock;
 
 /// By namespace. Neither a prefix nor the key ever changes, so none goes stale.
 pub(super) type Codecs = RwLock<HashMap<String, PublicCodec>>;

@@ -7,11 +7,13 @@ use std::{
 };
 
 use async_trait::async_trait;
-use parking_lot::{Mutex, MutexGuard};
 use snowmint_core::{Result, refuse};
 
 use super::{Fence, Finding, Lineage, Record, Severity, Store, fence::Fenceable};
-use crate::host::{Host, SystemHost};
+use crate::{
+    host::{Host, SystemHost},
+    lock::{Mutex, MutexGuard},
+};
 
 /// It never comes back without its last writes, as it never comes back.
 const LINEAGE: &str = "memory";

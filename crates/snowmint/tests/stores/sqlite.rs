@@ -2,17 +2,17 @@
 
 use std::{
     env, fs,
+    io::Write,
     io::{self, Read},
+    net::Shutdown,
+    os::unix::net::UnixStream,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    thread,
     time::Duration,
 };
 
-use snowmint::{
-    Definition,
-    ErrorKind::{Forked, StoreRefused},
-    Mint,
-};
+use snowmint::{Definition, ErrorKind::StoreRefused, Mint};
 use snowmint_rig::Suite;
 
 use crate::support::{block_on, named, patient, persist, prepared, refused, try_prepare};
@@ -37,7 +37,7 @@ pub fn add_to(suite: &mut Suite) {
         file_with_a_hard_link_is_refused_under_both_names,
         symbolic_link_leads_to_the_same_log,
         mark_and_its_row_keep_their_meaning,
-        forked_child_cannot_open_what_its_parent_has_open,
+        forked_child_has_locks_of_its_own,
     ];
     for (name, test) in tests {
         suite.test(&format!("sqlite::{name}"), move || {
@@ -278,18 +278,34 @@ fn succeeds_after_fork(work: impl FnOnce()) -> bool {
     }
 }
 
+/// The parent closes first. Were the child without locks, that would delete the log under it.
 fn fork_around(url: &str) {
     let store = block_on(prepared(url));
-    assert!(succeeds_after_fork(|| {
-        let same_file = url.replace("/ids.db", "/./ids.db");
-        refused(block_on(try_prepare(&same_file)), Forked, "open it only after forking");
-        block_on(try_prepare(&url.replace("ids.db", "other.db"))).unwrap();
-    }));
-    block_on(store.close());
-    assert!(succeeds_after_fork(|| block_on(try_prepare(url)).unwrap()));
-    println!("both children did as expected");
+    block_on(store.raise("orders", 0)).unwrap();
+    let (parent, child) = UnixStream::pair().unwrap();
+    let meet = |mut end: &UnixStream| {
+        end.write_all(&[0]).unwrap();
+        end.read_exact(&mut [0]).unwrap();
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            meet(&parent);
+            assert_eq!(block_on(store.add("orders", 1, 9)).unwrap(), Some(2));
+            block_on(store.close());
+            meet(&parent);
+        });
+        assert!(succeeds_after_fork(|| {
+            let own = block_on(prepared(&url.replace("/ids.db", "/./ids.db")));
+            assert_eq!(block_on(own.add("orders", 1, 9)).unwrap(), Some(1));
+            meet(&child);
+            meet(&child);
+            assert_eq!(block_on(own.add("orders", 1, 9)).unwrap(), Some(3));
+        }));
+        child.shutdown(Shutdown::Both).unwrap();
+    });
+    println!("{:?}", block_on(async { prepared(url).await.counter("orders").await }).unwrap());
 }
 
-async fn forked_child_cannot_open_what_its_parent_has_open(file: &Path) {
-    assert_eq!(output_of(start_child("fork", file)), "both children did as expected\n");
+async fn forked_child_has_locks_of_its_own(file: &Path) {
+    assert_eq!(output_of(start_child("fork", file)), "Some(3)\n");
 }

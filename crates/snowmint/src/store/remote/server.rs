@@ -18,13 +18,14 @@ use hyper::{
     http::uri::Authority,
 };
 use hyper_util::rt::TokioIo;
-use parking_lot::Mutex;
 use snowmint_core::{Result, refuse};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpStream,
 };
 use tokio_rustls::{TlsConnector, rustls::pki_types::ServerName};
+
+use crate::lock::Mutex;
 
 /// Balancers and firewalls forget connections that stay quiet for much longer.
 const MAX_IDLE: Duration = Duration::from_secs(30);

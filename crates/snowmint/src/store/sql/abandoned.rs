@@ -10,11 +10,13 @@ use std::{
 };
 
 use futures_util::future::select;
-use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
 
 use super::Dialect;
-use crate::store::{Fault, FaultKind};
+use crate::{
+    lock::Mutex,
+    store::{Fault, FaultKind},
+};
 
 /// Comes before each question, so that the last one's connection has ended on the server too.
 const BREATH: Duration = Duration::from_millis(100);

@@ -11,9 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use parking_lot::Mutex;
-
-use crate::store::Fence;
+use crate::{lock::Mutex, store::Fence};
 
 const MOMENT: Duration = Duration::from_millis(250);
 

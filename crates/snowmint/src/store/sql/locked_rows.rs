@@ -7,11 +7,13 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use parking_lot::Mutex;
 use snowmint_core::Result;
 
 use super::{Dialect, SqlStore, batch::is_named};
-use crate::store::{Fault, FaultKind, Outcomes};
+use crate::{
+    lock::Mutex,
+    store::{Fault, FaultKind, Outcomes},
+};
 
 #[derive(Clone, Copy)]
 pub(super) enum Table {

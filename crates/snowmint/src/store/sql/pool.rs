@@ -11,7 +11,6 @@ use std::{
 };
 
 use futures_util::future::BoxFuture;
-use parking_lot::Mutex;
 use tokio::{
     runtime::Handle,
     sync::{OwnedSemaphorePermit, Semaphore},
@@ -19,7 +18,10 @@ use tokio::{
 };
 
 use super::{Dialect, Reply, abandoned::Abandoned};
-use crate::store::fault::{Fault, FaultKind};
+use crate::{
+    lock::Mutex,
+    store::fault::{Fault, FaultKind},
+};
 
 /// Firewalls and servers forget connections that stay quiet for much longer.
 const MAX_IDLE: Duration = Duration::from_secs(60);

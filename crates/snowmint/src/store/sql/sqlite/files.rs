@@ -7,13 +7,16 @@ use std::{
     fs,
     path::{Path, PathBuf},
     sync::{
-        Arc, Mutex, OnceLock, PoisonError, Weak,
+        Arc, OnceLock, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
 
+#[cfg(unix)]
+use super::forks;
 use crate::{
     fork,
+    lock::Mutex,
     store::{Fault, FaultKind},
 };
 
@@ -89,14 +92,23 @@ impl OpenFiles {
     /// Before a connection is opened. It would share SQLite's notes on the files with every other in
     /// this process, so it is refused if those are wrong.
     pub fn register(store: &Path) -> Result<Arc<Self>, Fault> {
+        let fork_generation = fork::watch();
+        #[cfg(unix)]
+        return forks::held_off(|| Self::add(store, fork_generation, forks::are_safe()));
+        #[cfg(not(unix))]
+        Self::add(store, fork_generation, false)
+    }
+
+    fn add(store: &Path, fork_generation: u64, are_forks_safe: bool) -> Result<Arc<Self>, Fault> {
         static ALL: Mutex<Vec<Weak<OpenFiles>>> = Mutex::new(Vec::new());
 
-        let fork_generation = fork::watch();
-        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = ALL.lock();
         all.retain(|other| other.strong_count() > 0);
         for other in all.iter().filter_map(Weak::upgrade).filter(|other| other.store == store) {
-            // A forked child inherits the notes on its parent's locks, and not the locks.
             if other.fork_generation != fork_generation {
+                if are_forks_safe {
+                    continue;
+                }
                 return Err(FaultKind::Forked.seen("SQLite's locks do not pass to a child"));
             }
             if other.is_abandoned() && other.inodes.get().is_some_and(|it| it[0] == inode_at(store))
@@ -124,6 +136,10 @@ impl OpenFiles {
         }
     }
 
+    pub fn are_inherited(&self) -> bool {
+        self.fork_generation != fork::generation()
+    }
+
     fn is_abandoned(&self) -> bool {
         self.is_abandoned.load(Relaxed)
     }
@@ -134,7 +150,17 @@ pub(super) fn replaced(path: &Path) -> Fault {
     FaultKind::FileReplaced.seen(format!("`{name}` was deleted or replaced"))
 }
 
+/// Once a file's times have been asked for, Linux stamps its next write more finely, and the sync
+/// after that takes half as long again. So this asks for the inode alone, where it can.
 pub(super) fn inode_at(path: &Path) -> Option<u64> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+
+        if let Ok(file) = statx(CWD, path, AtFlags::empty(), StatxFlags::INO) {
+            return Some(file.stx_ino);
+        }
+    }
     inode_of(&fs::metadata(path).ok()?)
 }
 

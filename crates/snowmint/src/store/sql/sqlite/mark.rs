@@ -7,7 +7,7 @@
 
 use std::{
     fs::{self, File, Metadata, OpenOptions},
-    io::{self, Write},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -16,6 +16,7 @@ use super::files;
 
 /// No counter's name has a `#`.
 const ROW: &str = "#lineage/";
+const MAX_LEN: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
@@ -40,9 +41,11 @@ impl Mark {
 
     /// The store's mark, unless it is missing, damaged or another file's.
     pub fn read(store: &Path) -> io::Result<Option<Self>> {
-        let bytes = match fs::read(path(store)) {
+        // `fs::read` would ask for its times, which slows the store's next sync. See `inode_at`.
+        let mut bytes = Vec::with_capacity(MAX_LEN);
+        match File::open(path(store)) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            bytes => bytes?,
+            file => file?.take(MAX_LEN as u64).read_to_end(&mut bytes)?,
         };
         let file = Identity::of(&fs::metadata(store)?);
         Ok(Self::parse(&bytes).filter(|mark| mark.file.may_be(file)))

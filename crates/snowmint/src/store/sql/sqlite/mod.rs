@@ -1,6 +1,8 @@
 //! `sqlite://PATH`: a file that the processes of one machine share.
 
 mod files;
+#[cfg(unix)]
+mod forks;
 mod lineage;
 mod mark;
 
@@ -54,9 +56,10 @@ pub(in crate::store) struct Session {
 
 impl Session {
     /// Closing copies the log into the store, so a connection whose log is stale stays open for good.
+    /// So does a parent's in its child, where closing any descriptor would drop the child's locks.
     fn take_if_sound(&mut self) -> Option<SqliteConnection> {
         let connection = self.connection.take();
-        if self.files.check().is_err() {
+        if self.files.are_inherited() || self.files.check().is_err() {
             mem::forget(connection);
             return None;
         }

@@ -3,16 +3,34 @@
 mod mysql;
 mod postgres;
 
-use percent_encoding::percent_decode_str;
-
-use super::encoded;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 /// The parameters of one of Snowmint's URLs.
 type Options = Vec<(&'static str, String)>;
 
+/// Which of a list of hosts to use.
+#[derive(Clone, Copy)]
+pub enum Hosts {
+    /// Where Leaf writes.
+    First,
+    /// Whichever takes writes.
+    All,
+}
+
+/// `text` as a part of a URL.
+pub fn encoded(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
 /// The database's URL. Each of the driver's properties that bears on security, or on which table is
 /// meant, carries over or is refused.
-pub fn to_url(jdbc: &str, user: Option<&str>, password: Option<&str>) -> Result<String, String> {
+pub fn to_url(
+    jdbc: &str,
+    user: Option<&str>,
+    password: Option<&str>,
+    used: Hosts,
+) -> Result<String, String> {
     let parts = jdbc.trim().strip_prefix("jdbc:").and_then(|rest| rest.split_once("//"));
     let Some((driver, rest)) = parts else {
         return Err("is no JDBC URL; write jdbc:mysql://HOST:PORT/DATABASE".to_owned());
@@ -21,13 +39,16 @@ pub fn to_url(jdbc: &str, user: Option<&str>, password: Option<&str>) -> Result<
     let Some((hosts, database)) = place.split_once('/').filter(|(_, name)| !name.is_empty()) else {
         return Err("names no database; write jdbc:mysql://HOST:PORT/DATABASE".to_owned());
     };
-    // In a list, the first host is the one that takes writes.
-    let host = hosts.split(',').next().filter(|host| !host.is_empty()).unwrap_or("localhost");
+    let hosts = match used {
+        Hosts::First => hosts.split(',').next().unwrap_or_default(),
+        Hosts::All => hosts,
+    };
+    let hosts = if hosts.is_empty() { "localhost" } else { hosts };
     let properties = Properties { query, ignores_case: driver.contains("mariadb:") };
     let (scheme, options) = if driver.contains("mysql:") || driver.contains("mariadb:") {
         ("mysql", mysql::options(&properties, driver.contains("mariadb:"))?)
     } else if driver.contains("postgresql:") {
-        ("postgres", postgres::options(&properties, host)?)
+        ("postgres", postgres::options(&properties, hosts)?)
     } else {
         return Err("is for a database other than MySQL, MariaDB and PostgreSQL".to_owned());
     };
@@ -41,7 +62,7 @@ pub fn to_url(jdbc: &str, user: Option<&str>, password: Option<&str>) -> Result<
     };
     let options: Vec<_> =
         options.iter().map(|(key, it)| format!("{key}={}", encoded(it))).collect();
-    Ok(format!("{scheme}://{login}{host}/{database}?{}", options.join("&")))
+    Ok(format!("{scheme}://{login}{hosts}/{database}?{}", options.join("&")))
 }
 
 /// What follows a JDBC URL's `?`.
@@ -62,7 +83,7 @@ impl Properties<'_> {
     fn get(&self, key: &str) -> Result<Option<String>, String> {
         match self.spelt(key) {
             Some((spelling, _)) if spelling != key && !self.ignores_case => Err(format!(
-                "has `{spelling}`, which Leaf's driver ignores; write `{key}`, or remove it"
+                "has `{spelling}`, which Java's driver ignores; write `{key}`, or remove it"
             )),
             found => Ok(found.map(|(_, value)| value.trim().to_owned())),
         }
@@ -104,22 +125,27 @@ mod tests {
             ),
             (
                 "jdbc:mysql:replication://a,b/leaf?sslMode=VERIFY_CA",
-                "mysql://u:p%40%2F@a/leaf?ssl-mode=verify_ca",
+                "mysql://u:p%40%2F@a,b/leaf?ssl-mode=verify_ca",
             ),
             (
                 "jdbc:postgresql://db/leaf?currentSchema=ids&ssl=true",
                 "postgres://u:p%40%2F@db/leaf?sslmode=verify-full&options=-c%20search_path%3Dids",
             ),
         ] {
-            assert_eq!(to_url(jdbc, Some("u"), Some("p@/")).unwrap(), url);
+            assert_eq!(to_url(jdbc, Some("u"), Some("p@/"), Hosts::All).unwrap(), url);
         }
-        let inline = to_url("jdbc:mariadb://db/leaf?user=u&password=p%26", None, None);
+        let inline =
+            to_url("jdbc:mariadb://db/leaf?user=u&password=p%26", None, None, Hosts::First);
         assert_eq!(inline.unwrap(), "mysql://u:p%26@db/leaf?ssl-mode=preferred");
-        assert!(to_url("jdbc:oracle:thin:@//db/leaf", None, None).unwrap_err().contains("other"));
+        assert!(
+            to_url("jdbc:oracle:thin:@//db/leaf", None, None, Hosts::First)
+                .unwrap_err()
+                .contains("other")
+        );
     }
 
     fn translated(driver: &str, query: &str) -> Result<String, String> {
-        let url = to_url(&format!("jdbc:{driver}://db:1/leaf?{query}"), None, None)?;
+        let url = to_url(&format!("jdbc:{driver}://db:1/leaf?{query}"), None, None, Hosts::First)?;
         Ok(url.split_once('?').unwrap().1.to_owned())
     }
 

@@ -17,7 +17,7 @@ const AS_IN_LIBPQ: &[(&str, &str)] = &[
 const OTHER_WAYS_IN: &[&str] =
     &["socketFactory", "service", "PGHOST", "PGPORT", "PGDBNAME", "host", "port", "dbname"];
 
-pub fn options(properties: &Properties, host: &str) -> Result<Options, String> {
+pub fn options(properties: &Properties, hosts: &str) -> Result<Options, String> {
     properties.refuse(OTHER_WAYS_IN, "remove it, and write the server's own HOST:PORT/DATABASE")?;
     properties.refuse(
         &["sslpassword", "sslpasswordcallback"],
@@ -28,7 +28,7 @@ pub fn options(properties: &Properties, host: &str) -> Result<Options, String> {
         properties
             .refuse(&["options"], "remove it, and name the table's schema as `currentSchema`")?;
     }
-    refuse_variables(host)?;
+    refuse_variables(hosts)?;
 
     let by_switch = (properties.switch("ssl")? == Some(true)).then(|| "verify-full".to_owned());
     let mut mode = properties.get("sslmode")?.or(by_switch);
@@ -52,9 +52,10 @@ pub fn options(properties: &Properties, host: &str) -> Result<Options, String> {
     Ok(options)
 }
 
-/// Java reads none of libpq's variables, so these would lead Snowmint to another table than Leaf.
-fn refuse_variables(host: &str) -> Result<(), String> {
-    let has_port = host.rsplit(']').next().is_some_and(|end| end.contains(':'));
+/// Java reads none of libpq's variables, so these would lead Snowmint to other tables than Java.
+fn refuse_variables(hosts: &str) -> Result<(), String> {
+    let has_port =
+        hosts.split(',').all(|host| host.rsplit(']').next().is_some_and(|end| end.contains(':')));
     let value = |name| env::var(name).unwrap_or_default();
     let detours = [
         ("PGHOSTADDR", !value("PGHOSTADDR").is_empty()),
@@ -63,7 +64,7 @@ fn refuse_variables(host: &str) -> Result<(), String> {
     ];
     match detours.iter().find(|(_, is_taken)| *is_taken) {
         Some((name, _)) => Err(format!(
-            "would lead elsewhere with {name}, which Leaf ignores; unset it, and see that the URL \
+            "would lead elsewhere with {name}, which Java ignores; unset it, and see that the URL \
              names the table that IDs have come from"
         )),
         None => Ok(()),

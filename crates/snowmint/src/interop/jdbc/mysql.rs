@@ -41,7 +41,7 @@ pub fn options(properties: &Properties, is_mariadb: bool) -> Result<Options, Str
     Ok([vec![("ssl-mode", mode)], files].concat())
 }
 
-/// The strictest that any version of the driver would be. In Leaf's own, 5.1, `useSSL=true` checks
+/// The strictest that any version of the driver would be. In 5.1, which Leaf has, `useSSL=true` checks
 /// the certificate unless it is told not to.
 fn tls_mode(properties: &Properties, is_mariadb: bool) -> Result<String, String> {
     let is_on = |key| properties.switch(key).map(|switch| switch == Some(true));
