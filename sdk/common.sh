@@ -1,0 +1,34 @@
+# What each language's check.sh starts with. It leaves the caller in its own folder.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "$0")"
+
+sdk=$(dirname "$PWD")
+target=${CARGO_TARGET_DIR:-$sdk/../target}
+export PATH=$target/sdk/venv/bin:$PATH PYTHONDONTWRITEBYTECODE=1
+
+if [[ -z ${SNOWMINT:-} ]]; then
+    # With the tests' features, so that nothing is compiled twice.
+    cargo build --workspace --lib --bins --tests
+    export SNOWMINT=$target/debug/snowmint
+fi
+
+# The stores go in memory, where no write can outlast the default store-timeout, as on a busy disk.
+scratch=/dev/shm
+[[ -w $scratch ]] || scratch=${TMPDIR:-/tmp}
+
+# The checks may run side by side, and share one environment.
+install_python_packages() {
+    mkdir -p "$target/sdk"
+    (
+        flock 9
+        [[ -d $target/sdk/venv ]] || python3 -m venv "$target/sdk/venv"
+        "$target/sdk/venv/bin/pip" install --quiet --no-compile --disable-pip-version-check --requirement "$1"
+    ) 9>"$target/sdk/lock"
+}
+
+# Runs the cases that every client must pass, given the command that starts its driver.
+run_cases() {
+    install_python_packages "$sdk/requirements.txt"
+    TMPDIR=$scratch pytest --config-file "$sdk/cases/pytest.ini" "$sdk/cases" --driver="$1"
+}
