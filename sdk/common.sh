@@ -32,3 +32,12 @@ run_cases() {
     install_python_packages "$sdk/requirements.txt"
     TMPDIR=$scratch pytest --config-file "$sdk/cases/pytest.ini" "$sdk/cases" --driver="$1"
 }
+
+# Prints the Nth block in a language from a page of the manual, so that it can be run as it stands.
+example() {
+    awk -v fence="\`\`\`$2" -v wanted="${3:-1}" '
+        $0 == "```" { is_inside = 0 }
+        is_inside { print; is_found = 1 }
+        $0 == fence { is_inside = ++count == wanted }
+        END { exit !is_found }' "$sdk/../docs/$1"
+}
