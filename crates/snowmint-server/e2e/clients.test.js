@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { createClient } from "@redis/client";
 import { Redis } from "ioredis";
 
 import { SECRET, WITH_TOKENS, serve } from "./server.js";
@@ -29,7 +30,26 @@ for (const protocol of [2, 3]) {
   });
 }
 
-test("ioredis rounds a large ID without stringNumbers, as the manual warns", async (t) => {
-  const client = await connect(t);
-  assert.notEqual(BigInt(await client.incr("big")), 9007199254740993n);
-});
+async function connectNodeRedis(t, RESP) {
+  const { redisUrl } = await serve(t, WITH_TOKENS);
+  const socket = { reconnectStrategy: false };
+  const client = createClient({ url: redisUrl, password: SECRET, RESP, socket });
+  // The server may stop first.
+  client.on("error", () => {});
+  t.after(() => client.isOpen && client.destroy());
+  return client.connect();
+}
+
+for (const [name, open] of [
+  ["ioredis", connect],
+  ["node-redis in RESP2", (t) => connectNodeRedis(t, 2)],
+  ["node-redis in RESP3", (t) => connectNodeRedis(t, 3)],
+]) {
+  test(`${name}, as installed, gets a large ID as a string and a small one as a number`, async (t) => {
+    const client = await open(t);
+    const ids = await Promise.all(Array.from({ length: 1000 }, () => client.incr("default")));
+    assert.equal(new Set(ids).size, 1000);
+    assert.equal(await client.incr("big"), "9007199254740993");
+    assert.equal(await client.incr("orders"), 1);
+  });
+}

@@ -28,6 +28,10 @@ use steps::Step;
 /// Names a page, and makes this binary that page's Rust program.
 const AS_PROGRAM: &str = "MANUAL_PROGRAM";
 
+/// Each language's `check.sh` runs the first example of its pages. Only their links are checked here.
+const OF_OTHER_LANGUAGES: &[&str] =
+    &["docs/go.md", "docs/java.md", "docs/node.md", "docs/python.md", "docs/spring.md"];
+
 fn main() -> ExitCode {
     if let Ok(page) = env::var(AS_PROGRAM) {
         (program_of(&page).run)().unwrap();
@@ -36,7 +40,7 @@ fn main() -> ExitCode {
 
     let (mut suite, servers) = (Suite::default(), Arc::new(Servers::new()));
     let mut not_run = BTreeSet::new();
-    for page in Page::all() {
+    for page in Page::all().into_iter().filter(|page| !OF_OTHER_LANGUAGES.contains(&&*page.path)) {
         for section in &page.sections {
             let mut steps: Vec<_> = section.blocks.iter().flat_map(steps::of).collect();
             steps.retain(|step| unrun::find(step).map(|it| not_run.insert(it)).is_none());

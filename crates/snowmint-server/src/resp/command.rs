@@ -9,6 +9,8 @@ use crate::{
 };
 
 const PUBLIC: &[u8] = b"PUBLIC.";
+/// A framework may add its own name after these.
+const JAVASCRIPT: [&[u8]; 3] = [b"ioredis", b"iovalkey", b"node-redis"];
 
 pub(super) enum Command<'a> {
     /// `INCR`, or `INCRBY`.
@@ -18,6 +20,10 @@ pub(super) enum Command<'a> {
     Serial(Cow<'a, str>),
     /// Something that needs only a fixed answer, mostly from a client's handshake.
     Fixed(FixedReply<'a>),
+    /// `CLIENT SETINFO LIB-NAME`, from a library that is or is not one of Node's.
+    Library {
+        is_javascript: bool,
+    },
     Auth(&'a [u8]),
     Hello {
         version: Option<&'a [u8]>,
@@ -74,6 +80,10 @@ impl<'a> Command<'a> {
             (b"PING", []) => Self::Fixed(FixedReply::Pong),
             (b"PING" | b"ECHO", [message]) => Self::Fixed(FixedReply::Echo(message)),
             (b"INFO", _) => Self::Fixed(FixedReply::Info),
+            (b"CLIENT", [action, key, library]) if is(action, "SETINFO") && is(key, "LIB-NAME") => {
+                let is_javascript = JAVASCRIPT.iter().any(|name| library.starts_with(name));
+                Self::Library { is_javascript }
+            }
             (b"CLIENT", [action, ..]) if is(action, "SETNAME") || is(action, "SETINFO") => {
                 Self::Fixed(FixedReply::Ok)
             }

@@ -12,13 +12,18 @@ const REDIS_VERSION: &str = "6.0.0";
 pub(super) struct Replies {
     pub bytes: Vec<u8>,
     pub is_resp3: bool,
+    /// Such a client would round a large integer, so it gets that as a string.
+    pub is_for_javascript: bool,
     /// Past this length of `bytes`, an error has only its code, and so is no longer than an ID.
     pub terse_from: Option<usize>,
 }
 
 impl Replies {
     pub fn ids(&mut self, ids: &[Id]) {
-        id_text::append(&mut self.bytes, ids, Format::Decimal, b":", b"\r\n");
+        let is_exact = |id: &Id| *id <= Id::MAX_JS_SAFE;
+        let exact = if self.is_for_javascript { ids.partition_point(is_exact) } else { ids.len() };
+        id_text::append(&mut self.bytes, &ids[..exact], Format::Decimal, b":", b"\r\n");
+        ids[exact..].iter().for_each(|id| self.text(id.encode(Format::Decimal).as_bytes()));
     }
 
     pub fn status(&mut self, word: &str) {

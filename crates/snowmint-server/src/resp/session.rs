@@ -203,6 +203,12 @@ impl<'a> Session<'a> {
                 self.caller()?;
                 self.replies.fixed(fixed);
             }
+            Command::Library { is_javascript } => {
+                // Even if it is refused, since a client ignores that and may log in afterwards.
+                self.replies.is_for_javascript = is_javascript;
+                self.caller()?;
+                self.replies.status("OK");
+            }
             Command::Auth(secret) => {
                 if self.log_in(secret) {
                     self.replies.status("OK");
