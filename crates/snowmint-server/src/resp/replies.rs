@@ -23,7 +23,7 @@ impl Replies {
         let is_exact = |id: &Id| *id <= Id::MAX_JS_SAFE;
         let exact = if self.is_for_javascript { ids.partition_point(is_exact) } else { ids.len() };
         id_text::append(&mut self.bytes, &ids[..exact], Format::Decimal, b":", b"\r\n");
-        ids[exact..].iter().for_each(|id| self.text(id.encode(Format::Decimal).as_bytes()));
+        ids[exact..].iter().for_each(|id| self.text(Format::Decimal.encode(*id).as_bytes()));
     }
 
     pub fn status(&mut self, word: &str) {
