@@ -1,0 +1,3 @@
+module snowmint.invalid/snowmint
+
+go 1.24
