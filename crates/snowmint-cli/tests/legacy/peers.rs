@@ -64,12 +64,8 @@ impl<'a> Database<'a> {
 
     /// A database of the same name and table on another server, as in staging.
     pub fn namesake_on<'b>(&self, other: &'b Server) -> Database<'b> {
-        let create = format!("CREATE DATABASE {}", self.name);
-        match other.backend() {
-            Backend::Postgres => other.sql("postgres", &create),
-            // The two tables may be made within one second.
-            _ => other.sql("mysql", &format!("{create}; SET GLOBAL server_id = 2")),
-        };
+        let existing = if other.backend() == Backend::Postgres { "postgres" } else { "mysql" };
+        other.sql(existing, &format!("CREATE DATABASE {}", self.name));
         let copy = Database { server: other, name: self.name.clone(), table: self.table };
         other.restore(
             &self.name,

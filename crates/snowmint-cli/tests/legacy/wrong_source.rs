@@ -14,6 +14,7 @@ pub const OF_TABLES: Tests = named![
     imported_tag_is_not_served_beside_another_table,
     imported_workers_are_not_used_beside_another_table,
     emptied_table_hands_out_no_worker,
+    fail_over_of_the_store_admits_no_second_table,
     table_of_the_same_name_on_another_server_is_refused,
     source_for_a_name_spelt_otherwise_stops_the_creation,
 ];
@@ -71,8 +72,36 @@ fn table_of_the_same_name_on_another_server_is_refused(server: &Server) {
     user.run(&format!("check {STORE} --worker-source {by_name}")).ok();
 
     user.run(&format!("recover {STORE}")).ok();
+    run("next uid", &copy).refused(1, "is on another server");
+    run("recover", &copy).ok().says("now has its workers from");
     run("next uid", &copy).ok();
     run("next uid", &real).refused(1, "IDs could repeat");
+    run("recover", &real).ok();
+
+    if server.backend() == Backend::Postgres {
+        real.sql(&format!(
+            "CREATE SCHEMA staging; CREATE TABLE staging.worker_node (LIKE worker_node INCLUDING ALL); \
+             GRANT USAGE ON SCHEMA staging TO {0}; GRANT ALL ON staging.worker_node TO {0}",
+            real.name
+        ));
+        run(&format!("create other {LAYOUT}"), &real).ok();
+        let staging = format!("{}?options=-csearch_path%3Dstaging", real.table_url());
+        user.run(&format!("next other {STORE} --worker-source {staging}"))
+            .refused(1, "in schema staging");
+    }
+}
+
+fn fail_over_of_the_store_admits_no_second_table(server: &Server) {
+    let [shop, pay] = [(); 2].map(|()| Database::of_leaf(server, "('orders', 1, 10)"));
+    let user = User::without_time_outs();
+    let next = |table: &Database| {
+        user.run(&format!("next orders {STORE} --segment-table {}", table.table_url()))
+    };
+    next(&shop).ok();
+    // Without its mark, the file counts as restored.
+    user.save("ids.db-mark", "");
+    user.run(&format!("next {STORE}")).ok().says("generation 1");
+    next(&pay).refused(1, "has a counter of its own");
 }
 
 fn source_for_a_name_spelt_otherwise_stops_the_creation(server: &Server) {

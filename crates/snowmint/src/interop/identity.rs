@@ -28,7 +28,7 @@ pub(super) async fn check_shared(
 /// [`check_shared`], for a node that is about to use `registry`.
 pub(super) async fn adopt(registry: &Registry, ledger: &Ledger, name: &str) -> Result<()> {
     if let Some(server) = check_shared(registry, ledger, name).await? {
-        known_server::remember(server, ledger, name).await;
+        known_server::remember(server, ledger, name).await.ok();
     }
     Ok(())
 }

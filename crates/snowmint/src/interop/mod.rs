@@ -37,7 +37,7 @@ pub use tags::{namespace_of, tag_of};
 
 use crate::{
     Settings,
-    ledger::{Ledger, RangeSource, WorkerSource, WorkerSources},
+    ledger::{Ledger, RangeSource, WorkerSource, WorkerSources, records::FAILOVER},
     lock::Mutex,
 };
 
@@ -102,6 +102,22 @@ impl Interop {
         {
             tracing::warn!(namespace = name, "worker-source could not be checked: {cause}");
         }
+    }
+
+    /// For `recover`: each table of workers that this node is given is the right one from now on.
+    pub async fn follow_moved_tables(&self, ledger: &Ledger) -> Result<()> {
+        if !self.settings.has_worker_source() {
+            return Ok(());
+        }
+        for name in ledger.client.list(FAILOVER).await? {
+            if let Some(Registry::Table(table)) = self.registry(&name)?.as_deref()
+                && ledger.namespaces.get(&name).await?.namespace.definition.origin().place()
+                    == Some(&table.place())
+            {
+                known_server::follow(table, ledger, &name).await?;
+            }
+        }
+        Ok(())
     }
 
     pub async fn close(&self) {

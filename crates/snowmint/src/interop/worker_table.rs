@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use snowmint_core::{Result, error};
+use snowmint_core::{ErrorKind, Result, error};
 
 use super::{
     Table,
@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     Finding,
-    store::{Lineage, foreign::Rows},
+    ledger::records::KnownServer,
+    store::foreign::{Flavor, Rows},
 };
 
 /// `TYPE` for a machine, as opposed to a container with a port.
@@ -36,8 +37,24 @@ impl WorkerTable {
         self.table.place()
     }
 
-    pub async fn lineage(&self) -> Result<Option<Lineage>> {
-        self.table.lineage().await
+    /// Where it is: as this node names it, and as no other running server would.
+    pub async fn server(&self) -> Result<KnownServer> {
+        let sql = match self.table.flavor() {
+            Flavor::Mysql => "SELECT '', CONCAT_WS(' ', @@hostname, @@port, @@datadir)".to_owned(),
+            Flavor::Postgres => format!(
+                "SELECT ' in schema ' || relnamespace::regnamespace, \
+                 concat_ws(' ', oid, date_part('epoch', pg_postmaster_start_time())) \
+                 FROM pg_class WHERE oid = '{}'::regclass",
+                self.table.name()
+            ),
+        };
+        let mut row = match self.table.query(&sql).await {
+            // A look-alike that cannot say is known by its entries alone.
+            Err(lack) if lack.kind() == ErrorKind::StoreRefused => Vec::new(),
+            rows => rows?.concat(),
+        };
+        let (instance, schema) = (row.pop().unwrap_or_default(), row.pop().unwrap_or_default());
+        Ok(KnownServer { addresses: vec![format!("{}{schema}", self.address())], instance })
     }
 
     /// Inserts a row. Its worker is this node's only if the reply arrives.

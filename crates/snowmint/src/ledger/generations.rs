@@ -23,6 +23,9 @@ use crate::{
     store::{Fence, Lineage},
 };
 
+/// How the cause of a generation starts, if no node began it by itself.
+pub(super) const BY_OPERATOR: &str = "`recover` was run on ";
+
 pub(crate) struct Generations {
     /// Its queue is the one that reservations share.
     main: Arc<Ledger>,
@@ -121,7 +124,7 @@ impl Generations {
     /// Starts a new generation, whatever the store looks like.
     pub async fn recover(&self) -> Result<Arc<Ledger>> {
         self.check_supported()?;
-        let cause = format!("`recover` was run on {}", self.main.node.host.name());
+        let cause = format!("{BY_OPERATOR}{}", self.main.node.host.name());
         self.settle(&mut *self.looking.lock().await, Some(cause)).await
     }
 

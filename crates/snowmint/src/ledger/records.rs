@@ -233,13 +233,12 @@ pub(crate) struct FailoverRecord {
     pub worker_table: Option<KnownServer>,
 }
 
-/// How a table was last reached. A fail-over keeps its addresses, and a new name keeps its lineage.
+/// Where a table has been reached.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct KnownServer {
     pub addresses: Vec<String>,
-    pub lineage: Option<String>,
-    /// The store's count of gaps at the time.
-    pub gaps: u64,
+    /// What its server last said of itself.
+    pub instance: String,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

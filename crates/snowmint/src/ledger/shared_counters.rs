@@ -13,6 +13,7 @@ use tokio::time::Instant;
 
 use super::{
     Boundary, Counter, RangeSource, StoreClient,
+    generations::BY_OPERATOR,
     records::{FailoverRecord, GENERATION, Skip, SourceLineage, failover_key},
 };
 use crate::{lock::Mutex, node::Node};
@@ -207,9 +208,10 @@ impl SharedCounters {
     ) -> Result<()> {
         // PostgreSQL's lineage names the very table, whatever a pooler calls its database.
         let is_same_table = now.timeline > 0 && now.text == before.text;
+        let is_told = before.gaps < generation.gaps && generation.cause.starts_with(BY_OPERATOR);
         let is_excused = is_same_table
             || self.node.settings.is_storeless()
-            || (before.gaps < generation.gaps && generation.is_recent(now_ms));
+            || (is_told && generation.is_recent(now_ms));
         match &before.place {
             Some(place) if *place != self.source.place() && !is_excused => refuse!(
                 Conflict,

@@ -25,8 +25,12 @@ impl Mint {
 
     /// [`recover`](Self::recover), without blocking.
     pub async fn recover_async(&self) -> Result<Compliance> {
+        let interop = self.0.interop.clone();
         self.run(|keeper| async move {
             let ledger = keeper.generations.recover().await?;
+            if let Err(cause) = interop.follow_moved_tables(&ledger).await {
+                tracing::warn!("worker-source could not be checked: {cause}");
+            }
             await_nodes(&keeper, ledger.announce_change().await?).await
         })
         .await
