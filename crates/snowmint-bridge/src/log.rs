@@ -1,6 +1,6 @@
 //! Turns what the library logs into [`Record`]s in the mail.
 
-use std::{fmt::Debug, sync::Once};
+use std::{fmt::Debug, sync::Once, time::Instant};
 
 use tracing::{Event, Level, Metadata, Subscriber, field::Field, level_filters::LevelFilter, span};
 
@@ -11,6 +11,7 @@ pub struct Record {
     pub level: &'static str,
     /// The message, and then its fields, such as the event's code.
     pub text: String,
+    pub made_at: Instant,
 }
 
 /// The native library has a `tracing` of its own, so this takes nobody's place.
@@ -36,8 +37,11 @@ impl Subscriber for Forwarder {
             "message" => text = format!("{value:?}"),
             name => fields += &format!(" {name}={value:?}"),
         });
-        mail::records()
-            .post(Record { level: event.metadata().level().as_str(), text: text + &fields });
+        mail::records().post(Record {
+            level: event.metadata().level().as_str(),
+            text: text + &fields,
+            made_at: Instant::now(),
+        });
     }
 
     fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {

@@ -2,7 +2,10 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     task::{Wake, Waker},
 };
 
@@ -14,6 +17,7 @@ use crate::Record;
 static BY_FORK: [(Mailbox<u64>, Mailbox<Record>); 64] =
     [const { (Mailbox::of(usize::MAX), Mailbox::of(1024)) }; 64];
 
+#[inline]
 fn own() -> &'static (Mailbox<u64>, Mailbox<Record>) {
     &BY_FORK[fork::generation() as usize % BY_FORK.len()]
 }
@@ -23,6 +27,7 @@ pub fn wake_ups() -> &'static Mailbox<u64> {
     &own().0
 }
 
+#[inline]
 pub fn records() -> &'static Mailbox<Record> {
     &own().1
 }
@@ -44,19 +49,26 @@ pub struct Mailbox<T> {
     /// `None` ends one wait.
     items: Mutex<VecDeque<Option<T>>>,
     arrival: Condvar,
+    may_have_items: AtomicBool,
     /// Past this, what arrives is dropped.
     room: usize,
 }
 
 impl<T> Mailbox<T> {
     const fn of(room: usize) -> Self {
-        Self { items: Mutex::new(VecDeque::new()), arrival: Condvar::new(), room }
+        Self {
+            items: Mutex::new(VecDeque::new()),
+            arrival: Condvar::new(),
+            may_have_items: AtomicBool::new(false),
+            room,
+        }
     }
 
     pub(crate) fn post(&self, item: T) {
         let mut items = self.lock();
         if items.len() < self.room {
             items.push_back(Some(item));
+            self.may_have_items.store(true, Relaxed);
             self.arrival.notify_one();
         }
     }
@@ -70,6 +82,18 @@ impl<T> Mailbox<T> {
     pub fn wait(&self) -> Option<T> {
         let items = self.arrival.wait_while(self.lock(), |items| items.is_empty());
         items.unwrap_or_else(PoisonError::into_inner).pop_front().flatten()
+    }
+
+    /// Cheap enough to ask at every draw, for a language that has no thread waiting.
+    #[inline]
+    pub fn may_have_items(&self) -> bool {
+        self.may_have_items.load(Relaxed)
+    }
+
+    pub fn take_all(&self) -> Vec<T> {
+        let mut items = self.lock();
+        self.may_have_items.store(false, Relaxed);
+        items.drain(..).flatten().collect()
     }
 
     fn lock(&self) -> MutexGuard<'_, VecDeque<Option<T>>> {

@@ -1,6 +1,6 @@
 //! Opening a store, with settings as the texts that the command takes.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::atomic::Ordering::Relaxed};
 
 use serde::Deserialize;
 use snowmint::{
@@ -8,6 +8,7 @@ use snowmint::{
         error,
         interop::jdbc::{self, Hosts},
         refuse,
+        store::HAS_OTHER_SQLITE,
     },
     Mint, Result, Settings,
 };
@@ -29,6 +30,7 @@ struct Opening {
 /// `json` holds secrets, so no error repeats it.
 pub fn open(json: String) -> Task {
     log::start();
+    HAS_OTHER_SQLITE.store(true, Relaxed);
     Task::new(async move {
         let opening: Opening = serde_json::from_str(&json).map_err(|_| misuse())?;
         let mut settings = settings_of(&opening.settings)?;

@@ -45,6 +45,9 @@ pub mod store {
         Record, Rewrite, ServerUrl, Store, open, schema,
     };
 
+    #[cfg(feature = "sqlite")]
+    pub use crate::store::HAS_OTHER_SQLITE;
+
     /// The wire format of the remote store.
     #[cfg(feature = "remote")]
     pub mod remote {

@@ -26,8 +26,7 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(open, module)?)?;
     module.add_function(wrap_pyfunction!(forks, module)?)?;
     module.add_function(wrap_pyfunction!(next_wake_up, module)?)?;
-    module.add_function(wrap_pyfunction!(next_record, module)?)?;
-    module.add_function(wrap_pyfunction!(interrupt_records, module)?)
+    module.add_function(wrap_pyfunction!(take_records, module)?)
 }
 
 #[pyfunction]
@@ -46,13 +45,9 @@ fn next_wake_up(py: Python<'_>) -> Option<u64> {
 }
 
 #[pyfunction]
-fn next_record(py: Python<'_>) -> Option<(&'static str, String)> {
-    py.detach(|| mail::records().wait()).map(|record| (record.level, record.text))
-}
-
-#[pyfunction]
-fn interrupt_records() {
-    mail::records().interrupt();
+fn take_records() -> Vec<(&'static str, String, f64)> {
+    let records = mail::records().take_all().into_iter();
+    records.map(|it| (it.level, it.text, it.made_at.elapsed().as_secs_f64())).collect()
 }
 
 #[pyclass(frozen, module = "snowmint._native")]
@@ -100,9 +95,19 @@ impl Drawer {
         id.map_or_else(|| this.call_method0(intern!(this.py(), "_wait_for_id"))?.extract(), Ok)
     }
 
+    /// With records to be logged it gives none, since the slow path logs them.
     #[pyo3(name = "_in_hand")]
     fn in_hand(&self) -> Option<u64> {
-        self.0.as_ref()?.get().0.generator().ok()?.try_next_id().ok().map(Id::as_u64)
+        self.0
+            .as_ref()
+            .filter(|_| !mail::records().may_have_items())?
+            .get()
+            .0
+            .generator()
+            .ok()?
+            .try_next_id()
+            .ok()
+            .map(Id::as_u64)
     }
 
     #[pyo3(name = "_draw_from")]

@@ -67,7 +67,7 @@ pub fn of(block: &Block) -> Vec<Step> {
         "text" if text.lines().all(|line| line.contains("://")) => {
             text.lines().map(|url| run(&format!("snowmint check --store '{url}'"), None)).collect()
         }
-        "text" | "json" => vec![Step::Printed(text.trim_end().to_owned())],
+        "text" | "json" | "java" => vec![Step::Printed(text.trim_end().to_owned())],
         kind => vec![Step::Unknown(format!("the {kind:?} block at line {}", block.line))],
     }
 }

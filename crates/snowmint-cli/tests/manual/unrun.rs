@@ -52,6 +52,11 @@ const EXCUSES: &[Excuse] = &[
         instead: "crates/snowmint-server/e2e/run.sh fetches it, and makes the same call",
     },
     Excuse {
+        starts: &["Mint mint = ", "mint.create("],
+        reason: "they are parts of a Java program",
+        instead: "sdk/java/check.sh compiles them",
+    },
+    Excuse {
         starts: &["pool pool.ntp.org"],
         reason: "chrony would set the host's clock",
         instead: "nothing",

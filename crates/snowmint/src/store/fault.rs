@@ -45,6 +45,8 @@ pub enum FaultKind {
     FileGone,
     /// Its file can be opened without the files beside it.
     FileApart,
+    /// Another copy of SQLite in this process may use its file.
+    FileShared,
     /// It was inherited through a `fork`.
     Forked,
     /// Anything else.
@@ -147,6 +149,11 @@ impl FaultKind {
                 "can be opened without the log beside it, and so would repeat IDs",
                 "stop its processes cleanly, and then mount the file's whole folder, or remove its \
                  other names",
+            ),
+            Self::FileShared => (
+                "is the application's own database, and two copies of SQLite in one process break \
+                 each other's locks",
+                "give the store a file of its own",
             ),
             Self::Forked => (
                 "was open in this process's parent at a `fork`",

@@ -30,6 +30,8 @@ pub use scheme::{open, schema};
 use serde::{Deserialize, Serialize};
 pub use server_url::ServerUrl;
 use snowmint_core::Result;
+#[cfg(feature = "sqlite")]
+pub use sql::HAS_OTHER_SQLITE;
 
 pub use crate::finding::{Finding, Severity};
 

@@ -41,6 +41,8 @@ pub(super) use self::mysql::Mysql;
 #[cfg(feature = "postgres")]
 pub(super) use self::postgres::Postgres;
 #[cfg(feature = "sqlite")]
+pub use self::sqlite::HAS_OTHER_SQLITE;
+#[cfg(feature = "sqlite")]
 pub(super) use self::sqlite::Sqlite;
 use self::{
     batch::Update,

@@ -9,7 +9,10 @@ mod mark;
 use std::{
     fs, mem,
     path::{self, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -34,6 +37,10 @@ const LOCK_PATIENCE: Duration = Duration::from_millis(1000);
 /// Some locks, as when a file is first put in WAL mode, SQLite reports without waiting. Asking
 /// again much sooner lets a crowd of processes take the processor from the one that has the lock.
 const RETRY_PAUSE: Duration = Duration::from_millis(20);
+
+/// Set where the application has a copy of SQLite of its own, as in Java and Python. Locks on a file
+/// belong to the whole process, so two copies cannot keep each other out.
+pub static HAS_OTHER_SQLITE: AtomicBool = AtomicBool::new(false);
 
 type Steps<'c> = BoxStream<'c, sqlx::Result<driver::Step<sqlx::Sqlite>>>;
 
@@ -259,6 +266,17 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             Some(connection) => connection.close().await,
             None => Ok(()),
         }
+    }
+
+    async fn check_before_creating(pool: &Pool<Self>) -> Result<(), Fault> {
+        let others =
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'snowmint_*'";
+        if HAS_OTHER_SQLITE.load(Relaxed)
+            && let Some(table) = pool.query(others).await?.rows.first()
+        {
+            return Err(FaultKind::FileShared.seen(format!("it has the table `{}`", table.text(0))));
+        }
+        Ok(())
     }
 
     async fn lineage(pool: &Pool<Self>, _: &[&str]) -> Result<Option<Lineage>, Fault> {
