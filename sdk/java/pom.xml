@@ -16,11 +16,14 @@
   <modules>
     <module>client</module>
     <module>embedded</module>
+    <module>starter</module>
   </modules>
 
   <properties>
     <maven.compiler.release>11</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The tests are short, so a quick start counts for more than optimised code. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <junit.version>5.13.4</junit.version>
   </properties>
 
@@ -31,6 +34,8 @@
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.1</version>
           <configuration>
+            <!-- For the tests, which use more of the JDK than the modules do. -->
+            <useModulePath>false</useModulePath>
             <showWarnings>true</showWarnings>
             <compilerArgs>
               <arg>-Xlint:all,-processing</arg>
