@@ -62,7 +62,7 @@ async function rateOf(draw) {
 
 const store = ["--store", `sqlite://${folder}/ids.db`, "--log-level", "error"];
 for (const [name, options] of Object.entries(NAMESPACES)) {
-  execFileSync(snowmint, ["create", name, ...options, ...store]);
+  execFileSync(snowmint, ["create", name, ...options, ...store], { stdio: "pipe" });
 }
 const client = new Client(await start(snowmint, ["serve", "--listen", "127.0.0.1:0", ...store], /http\S+/));
 const port = await freePort();
