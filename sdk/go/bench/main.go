@@ -26,7 +26,8 @@ const (
 	roundTime = time.Second
 )
 
-// Each is named after its kind or its layout.
+// Each is named after its kind or its layout. The standard layout can sustain 4,096,000 IDs a
+// second. A round may show twice that, since it borrows a second and repays it during the others.
 var namespaces = [][]string{
 	{"--kind", "segment"},
 	{"--layout", "standard"},
