@@ -30,7 +30,10 @@ start_stores() {
 
     until "$bin/pg_isready" --quiet --host 127.0.0.1 --port "$postgres_port" &&
         mariadb-admin --no-defaults --socket="$stores/mariadb.sock" --user root --silent ping >/dev/null; do
-        kill -0 "$postgres_pid" && kill -0 "$mariadb_pid" || { cat "$stores"/*.log >&2 && return 1; }
+        if ! kill -0 "$postgres_pid" || ! kill -0 "$mariadb_pid"; then
+            cat "$stores"/*.log >&2
+            return 1
+        fi
         sleep 0.1
     done
 }

@@ -125,7 +125,14 @@ def test_celery(tmp_path, save, python):
     """
     save("app.py", APPLICATION + tasks)
     python("-c", "import app; [app.note.delay(number) for number in range(8)]")
-    flags = ["--concurrency", "2", "--max-tasks-per-child", "2", "--without-mingle", "--without-gossip"]
+    flags = [
+        "--concurrency",
+        "2",
+        "--max-tasks-per-child",
+        "2",
+        "--without-mingle",
+        "--without-gossip",
+    ]
     environment = {**os.environ, "C_FORCE_ROOT": "1"}
     with running(tmp_path, "celery", "--app", "app.queue", "worker", *flags, env=environment):
         deadline = time.monotonic() + 120
