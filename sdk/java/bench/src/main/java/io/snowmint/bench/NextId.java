@@ -64,9 +64,7 @@ public class NextId {
       case "wide" -> ours(Mint.open(store), WIDE);
       case "standard" -> ours(Mint.open(store), Definition.snowflake());
       case "client" -> ours(Client.builder(serve(store)).build(), Definition.segment());
-      // Its ranges come from memory, which can only help it.
-      case "cosid-chain" ->
-          new SegmentChainId(new IdSegmentDistributor.Atomic(100_000_000))::generate;
+      case "cosid-chain" -> new SegmentChainId(new InMemory())::generate;
       case "cosid-wide" -> new MillisecondSnowflakeId(EPOCH.toEpochMilli(), 37, 2, 24, 1)::generate;
       case "cosid-standard" -> new MillisecondSnowflakeId(1)::generate;
       case "hutool" -> new Snowflake(1, 1)::nextId;
@@ -92,6 +90,31 @@ public class NextId {
       files.forEach(file -> file.toFile().delete());
     }
     Files.delete(folder);
+  }
+
+  /** CosId's ranges come from memory, which can only help it. */
+  private static final class InMemory implements IdSegmentDistributor {
+    private final AtomicLong highest = new AtomicLong();
+
+    @Override
+    public String getNamespace() {
+      return "bench";
+    }
+
+    @Override
+    public String getName() {
+      return "bench";
+    }
+
+    @Override
+    public long getStep() {
+      return 100_000_000;
+    }
+
+    @Override
+    public long nextMaxId(long step) {
+      return highest.addAndGet(step);
+    }
   }
 
   private LongSupplier ours(IdSource opened, Definition definition) {
