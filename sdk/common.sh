@@ -41,3 +41,12 @@ example() {
         $0 == fence { is_inside = ++count == wanted }
         END { exit !is_found }' "$sdk/../docs/$1"
 }
+
+# Starts a server for such an example. It sets `url`, and `server` for the caller to kill.
+serve_in_memory() {
+    exec 3< <(exec "$SNOWMINT" serve --store memory: --listen 127.0.0.1:0 --log-level error)
+    # shellcheck disable=SC2034
+    server=$!
+    # shellcheck disable=SC2034
+    read -r _ _ url <&3
+}

@@ -81,7 +81,7 @@ class Proxy:
         self.exchanges = []
         #: Called with an exchange's number, between the server's reply and its passing on.
         self.before_reply = lambda number: None
-        self._server, self._canned = server, canned
+        self._server, self.canned = server, canned
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
@@ -116,7 +116,7 @@ class Proxy:
             while request := _message(requests):
                 self.exchanges.append(exchange := Exchange(time.monotonic()))
                 number = len(self.exchanges)
-                if not (reply := self._canned):
+                if not (reply := self.canned):
                     server.sendall(request)
                     if not (reply := _message(replies)):
                         break

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from rig import LIMITED, ORDERS_ONLY, Proxy, Server
+from rig import LIMITED, ORDERS_ONLY, Proxy, Server, eventually
 
 
 @pytest.mark.parametrize("name", ["default", "orders", "tickets"])
@@ -31,9 +31,15 @@ def test_frozen_server_is_left_for_good(client, server, proxy, other):
     assert len(proxy.exchanges) == 2
 
 
-@pytest.mark.parametrize("status", [200, 404, 502])
-def test_reply_that_is_not_snowmints_is_passed_over(client, server, keep, status):
-    reply = b"HTTP/1.1 %d -\r\nContent-Length: 7\r\n\r\n<html/>" % status
+def canned(status, body=b"<html/>", headers=b""):
+    return b"HTTP/1.1 %d -\r\n%sContent-Length: %d\r\n\r\n%s" % (status, headers, len(body), body)
+
+
+EMPTY = canned(200, b'{"kind":"segment","runs":[],"texts":[]}')
+
+
+@pytest.mark.parametrize("reply", [canned(200), canned(404), canned(502), EMPTY])
+def test_reply_that_is_not_snowmints_is_passed_over(client, server, keep, reply):
     client.open(keep(Proxy(server, canned=reply)), server)
     assert client.ids("next", "orders", 1) == [1]
 
@@ -49,6 +55,22 @@ def test_old_snowflake_ids_serve_while_no_server_answers(client, server, proxy):
     assert all(earlier < later for earlier, later in pairwise(ids))
 
 
+def test_old_snowflake_ids_serve_no_more_once_a_server_is_back(client, proxy):
+    client.open(proxy)
+    client.ids("next", "default", 2000)
+    proxy.settle()
+    held, proxy.canned = proxy.ids_passed() - 2000, canned(502)
+    client.ids("next", "default", held - 1)
+    eventually(lambda: proxy.exchanges[-1].status == 502)
+    # So that a try which was waiting out its pause has been made.
+    time.sleep(0.2)
+    proxy.settle()
+    proxy.canned, back_ms = None, time.time() * 1000
+    time.sleep(1.05)
+    [fresh] = client.ids("next", "default", 1)
+    assert client.ids("decode", "default", fresh)[0] > back_ms
+
+
 def test_retry_after_is_obeyed(client, proxy):
     client.open(proxy, token=LIMITED)
     assert client.ids("batch", "tickets", 20) + client.ids("batch", "tickets", 20) == [
@@ -61,8 +83,7 @@ def test_retry_after_is_obeyed(client, proxy):
 
 def test_deadline_gives_the_servers_code(client, server, keep):
     body = b'{"code":"clock-behind","detail":"the clock is \\"2h\\" behind \\u00e9"}'
-    head = b"HTTP/1.1 503 -\r\nRetry-After: 60\r\nContent-Length: %d\r\n\r\n" % len(body)
-    refusing, gone = keep(Proxy(server, canned=head + body)), Proxy(server)
+    refusing, gone = keep(Proxy(server, canned(503, body, b"Retry-After: 60\r\n"))), Proxy(server)
     gone.close()
     client.open(refusing, gone, timeout_ms=2000)
     refusal = client.refusal("next", "orders", 1)
@@ -82,8 +103,7 @@ def test_call_outlasts_an_outage_of_the_store(client, server, tmp_path, keep):
     with closing(sqlite3.connect(tmp_path / "ids.db")) as store:
         store.execute("BEGIN IMMEDIATE")
         client.ask("start", "next", "tickets", 1)
-        while not any(it.status == 503 for it in proxy.exchanges[asked:]):
-            time.sleep(0.01)
+        eventually(lambda: any(it.status == 503 for it in proxy.exchanges[asked:]))
     assert client.ids("join")[0] > first
 
 

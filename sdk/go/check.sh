@@ -24,9 +24,7 @@ go build -o "$work/driver" ./internal/driver
 GORACE=halt_on_error=1 run_cases "$work/driver"
 
 # The manual's first example, in a project of its own.
-exec 3< <(exec "$SNOWMINT" serve --store memory: --listen 127.0.0.1:0 --log-level error)
-server=$!
-read -r _ _ url <&3
+serve_in_memory
 mkdir "$work/shop"
 cd "$work/shop"
 ln -s "$sdk/.." ../snowmint

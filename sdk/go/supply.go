@@ -100,6 +100,9 @@ func (s *supply) enqueue(w *waiter) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w.place = s.waiters.PushBack(w)
+	if !s.fetching {
+		s.tries.forgetOldFailures()
+	}
 	if s.held.isFresh() || s.tries.isCutOff() {
 		s.serveHeld()
 	}

@@ -24,6 +24,7 @@ type tries struct {
 	notBefore   []time.Time // for each server, when it may be asked again
 	hasFailed   []bool      // for each server, whether it has failed since the last reply of any
 	rateLimited bool        // whether the last failure only asked to slow down
+	failedAt    time.Time
 	lastFailure *Error
 }
 
@@ -125,6 +126,15 @@ func (t *tries) once(ctx context.Context, server int, r request, read func([]byt
 	return false, nil
 }
 
+// forgetOldFailures forgets those that are over a second old, since a server may be back by now.
+func (t *tries) forgetOldFailures() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.failedAt) > time.Second {
+		clear(t.hasFailed)
+	}
+}
+
 func (t *tries) haveAllFailed() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -167,7 +177,8 @@ func (t *tries) noteAnswer(server int) {
 func (t *tries) noteFailure(server int, failure *Error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.notBefore[server] = time.Now().Add(max(failure.RetryAfter, pause))
+	t.failedAt = time.Now()
+	t.notBefore[server] = t.failedAt.Add(max(failure.RetryAfter, pause))
 	t.hasFailed[server] = true
 	// A server's own word says more than another's silence.
 	if !failure.Is(ErrUnreachable) || t.lastFailure == nil || t.lastFailure.Is(ErrUnreachable) {

@@ -27,9 +27,7 @@ timeout 5m node --test build/*.test.?js
 run_cases "node build/driver.mjs"
 
 # The manual's first example, on the packed files.
-exec 3< <(exec "$SNOWMINT" serve --store memory: --listen 127.0.0.1:0 --log-level error)
-server=$!
-read -r _ _ url <&3
+serve_in_memory
 cd "$work"
 npm install --prefix . ./snowmint-*.tgz
 example node.md js | sed "s|http://127.0.0.1:7669|$url|" >first.mjs

@@ -92,6 +92,9 @@ export class Supply {
       const cancel = timers.start(timeoutMs, true, () => release(this.#tries.failure()));
       const waiter = { count, values, isInRequest: false, release };
       this.#waiters.add(waiter);
+      if (!this.#isFetching) {
+        this.#tries.forgetOldFailures();
+      }
       if (this.#held.count > 0 && (this.#held.isFresh() || this.#tries.isCutOff())) {
         this.#serveHeld();
       }

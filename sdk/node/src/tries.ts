@@ -4,6 +4,7 @@ import type { Reply, Request, Servers } from "./servers.js";
 import { closed } from "./timers.js";
 
 const PAUSE_MS = 100;
+const MEMORY_MS = 1000;
 const UNREACHABLE = "unreachable";
 
 export interface Server {
@@ -20,6 +21,7 @@ export class Tries {
   readonly #servers: Servers;
   readonly #all: Server[];
   #isRateLimited = false;
+  #failedAt = 0;
   #lastFailure: SnowmintError | undefined;
 
   constructor(servers: Servers) {
@@ -88,6 +90,13 @@ export class Tries {
     return undefined;
   }
 
+  /** Forgets failures that are over a second old, since a server may be back by now. */
+  forgetOldFailures(): void {
+    if (performance.now() - this.#failedAt > MEMORY_MS) {
+      this.#all.forEach((server) => (server.hasFailed = false));
+    }
+  }
+
   haveAllFailed(): boolean {
     return this.#all.every((server) => server.hasFailed);
   }
@@ -125,7 +134,8 @@ export class Tries {
   }
 
   #noteFailure(server: Server, failure: SnowmintError): void {
-    server.notBefore = performance.now() + (failure.retryAfterMs ?? PAUSE_MS);
+    this.#failedAt = performance.now();
+    server.notBefore = this.#failedAt + (failure.retryAfterMs ?? PAUSE_MS);
     server.hasFailed = true;
     // A server's own word says more than another's silence.
     if (failure.code !== UNREACHABLE || (this.#lastFailure?.code ?? UNREACHABLE) === UNREACHABLE) {

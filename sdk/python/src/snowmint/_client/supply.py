@@ -44,6 +44,7 @@ class Supply:
         self._held = Held()
         self._waiters: deque[Waiter] = deque()
         self._is_fetching = False
+        self._first_in_request: Waiter | None = None
         self._low_water = 0
         #: How many IDs were handed out since the last batch was asked for, and when that was.
         self._taken, self._asked_at = 0, time.monotonic()
@@ -83,6 +84,8 @@ class Supply:
         try:
             with self._lock:
                 self._waiters.append(waiter)
+                if not self._is_fetching:
+                    self._tries.forget_old_failures()
                 self._serve(self._held.is_fresh() or self._tries.is_cut_off())
                 if self._is_wanted():
                     self._start_fetching()
@@ -153,23 +156,26 @@ class Supply:
     def _demand(self, now: float) -> str:
         for waiter in self._waiters:
             waiter.is_in_request = True
-        least = min(self._waiters[0].lacks() if self._waiters else 1, self._most)
+        first = self._first_in_request = self._waiters[0] if self._waiters else None
+        least = min(first.lacks() if first else 1, self._most)
         count = min(max(least, sum(map(Waiter.lacks, self._waiters))), self._most)
         ahead = self._taken * min(MAX_GROWTH, AIM / max(1e-9, now - self._asked_at))
         return f"least={least}&count={count}&ahead={min(int(ahead), self._most)}"
 
     def _refuse(self, refusal: SnowmintError) -> None:
-        """A refusal of `least` is the first caller's alone. Each other gets a request of its own."""
+        """A refusal of a size is the first caller's alone, who may have left. Others ask again."""
         self._low_water = 0
-        while self._waiters and (self._waiters[0].is_in_request or refusal.code == "closed"):
-            self._waiters.popleft().done.set_exception(copy(refusal))
-            if refusal.code in ("invalid-input", "exhausted"):
-                return
+        is_of_size = refusal.code in ("invalid-input", "exhausted")
+        for waiter in list(self._waiters):
+            is_refused = waiter is self._first_in_request if is_of_size else waiter.is_in_request
+            if is_refused or refusal.code == "closed":
+                self._waiters.remove(waiter)
+                waiter.done.set_exception(copy(refusal))
 
 
 def _read(_: int, batch: Any) -> tuple[str, list[range], list[str]]:
     runs = [(int(run["first"]), run["count"], run["step"]) for run in batch["runs"]]
     ranges = [range(first, first + count * step, step) for first, count, step in runs]
-    if not all(ranges):
-        raise ValueError("a run is empty")
+    if not all(ranges) or not (ranges or batch["texts"]):
+        raise ValueError("the batch is empty")
     return batch["kind"], ranges, list(batch["texts"])

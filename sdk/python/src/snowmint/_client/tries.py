@@ -14,6 +14,7 @@ from .servers import Reply, Servers
 T = TypeVar("T")
 
 PAUSE = 0.1
+MEMORY = 1.0
 UNREACHABLE = "unreachable"
 #: What reading a reply raises if it is not Snowmint's.
 MALFORMED = (ValueError, LookupError, TypeError)
@@ -27,6 +28,7 @@ class Tries:
         self._not_before = [0.0] * len(self._options.urls)
         #: Those that have failed since the last reply of any.
         self._failed: set[int] = set()
+        self._failed_at = 0.0
         self._is_rate_limited = False
         self._last_failure: SnowmintError | None = None
 
@@ -43,10 +45,10 @@ class Tries:
         """Waits until a server may be asked, and returns it; or at the deadline, `None`."""
         while (now := time.monotonic()) < deadline:
             self._options.check_open()
-            count, server = len(self._not_before), self._servers.preferred
-            if server in self._failed:
-                in_turn = ((server + step) % count for step in range(count))
-                server = min(in_turn, key=self._not_before.__getitem__)
+            count, preferred = len(self._not_before), self._servers.preferred
+            in_turn = [(preferred + step) % count for step in range(count)]
+            good = (it for it in in_turn if it not in self._failed and self._not_before[it] <= now)
+            server = next(good, min(in_turn, key=self._not_before.__getitem__))
             if self._not_before[server] <= now:
                 return server
             time.sleep(min(deadline - now, self._not_before[server] - now, PAUSE))
@@ -82,6 +84,11 @@ class Tries:
         self._note_answer(server)
         raise refusal
 
+    def forget_old_failures(self) -> None:
+        """Forgets failures that are over a second old, since a server may be back by now."""
+        if time.monotonic() - self._failed_at > MEMORY:
+            self._failed = set()
+
     def have_all_failed(self) -> bool:
         return len(self._failed) == len(self._not_before)
 
@@ -98,7 +105,8 @@ class Tries:
         self._failed, self._is_rate_limited, self._last_failure = set(), False, None
 
     def _note_failure(self, server: int, failure: SnowmintError) -> None:
-        self._not_before[server] = time.monotonic() + (failure.retry_after or PAUSE)
+        self._failed_at = time.monotonic()
+        self._not_before[server] = self._failed_at + (failure.retry_after or PAUSE)
         self._failed.add(server)
         self._is_rate_limited = failure.code == "rate-limited"
         # A server's own word says more than another's silence.

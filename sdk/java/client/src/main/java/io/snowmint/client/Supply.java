@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 
 /**
  * The IDs of one namespace, or the texts of one scope: those in hand, and the callers who wait.
@@ -35,6 +36,7 @@ final class Supply implements IdGenerator {
   private final Held held = new Held();
   private final Deque<Waiter> waiters = new ArrayDeque<>();
   private boolean isFetching;
+  private Waiter firstInRequest;
   private long lowWater;
   /** How many IDs were handed out since the last batch was asked for, and when that was. */
   private long taken;
@@ -102,6 +104,9 @@ final class Supply implements IdGenerator {
     lock.lock();
     try {
       waiters.add(waiter);
+      if (!isFetching) {
+        tries.forgetOldFailures();
+      }
       serve(held.isFresh() || tries.isCutOff());
       if (!waiters.isEmpty() || isLow()) {
         startFetching();
@@ -162,7 +167,10 @@ final class Supply implements IdGenerator {
         }
       } while (goesOn());
     } catch (InterruptedException | SnowmintException closing) {
-      underLock(() -> refuse(Servers.closed(), false));
+      underLock(() -> {
+        isFetching = false;
+        release(Servers.closed(), it -> true);
+      });
     }
   }
 
@@ -197,7 +205,7 @@ final class Supply implements IdGenerator {
         underLock(delivery);
       }
     } catch (SnowmintException refusal) {
-      underLock(() -> refuse(refusal, true));
+      underLock(() -> refuse(refusal));
     }
   }
 
@@ -205,6 +213,7 @@ final class Supply implements IdGenerator {
     lock.lock();
     try {
       Waiter first = waiters.peekFirst();
+      firstInRequest = first;
       int most = first != null && first.texts != null ? MAX_TEXTS : MAX_IDS;
       int least = first == null ? 1 : Math.min(first.count - first.filled, most);
       long count = 0;
@@ -225,6 +234,9 @@ final class Supply implements IdGenerator {
     String kind = batch.get("kind").text();
     List<String> texts = batch.get("texts").items(Json::text);
     List<Held.Run> runs = batch.get("runs").items(run -> new Held.Run(run, sentAt));
+    if (texts.isEmpty() && runs.isEmpty()) {
+      throw new IllegalArgumentException("the batch is empty");
+    }
     return () -> {
       if (kind.equals("snowflake") || kind.equals("segment")) {
         lowWater = held.add(runs, kind.equals("snowflake")) / 2;
@@ -255,17 +267,17 @@ final class Supply implements IdGenerator {
     held.clear();
   }
 
-  /** A refusal of `least` is the first caller's alone. Each other gets a request of its own. */
-  private void refuse(SnowmintException refusal, boolean isOfRequest) {
+  /** A refusal of a size is the first caller's alone, who may have left. Each other asks again. */
+  private void refuse(SnowmintException refusal) {
     boolean isOfSize = refusal.code().equals("invalid-input") || refusal.code().equals("exhausted");
     lowWater = 0;
-    isFetching &= isOfRequest;
-    while (!waiters.isEmpty() && (waiters.getFirst().isInRequest || !isOfRequest)) {
+    release(refusal, it -> isOfSize ? it == firstInRequest : it.isInRequest);
+  }
+
+  private void release(SnowmintException refusal, Predicate<Waiter> isRefused) {
+    while (!waiters.isEmpty() && isRefused.test(waiters.getFirst())) {
       waiters.getFirst().refusal = refusal;
       waiters.removeFirst().done.signal();
-      if (isOfSize) {
-        return;
-      }
     }
   }
 

@@ -13,6 +13,7 @@ import java.util.function.Function;
 /** Chooses the server for each try of one kind of request, and remembers how the last ones went. */
 final class Tries {
   private static final Duration PAUSE = Duration.ofMillis(100);
+  private static final Duration MEMORY = Duration.ofSeconds(1);
   private static final String UNREACHABLE = "unreachable";
 
   private final Servers servers;
@@ -20,8 +21,9 @@ final class Tries {
   private final long[] notBefore;
   /** For each server, whether it has failed since the last reply of any. */
   private final boolean[] hasFailed;
-  /** The same for a server that has only asked to slow down. */
+  /** Whether the last failure only asked to slow down. */
   private boolean isRateLimited;
+  private long failedAt;
   private SnowmintException lastFailure;
 
   Tries(Servers servers) {
@@ -68,12 +70,16 @@ final class Tries {
     }
   }
 
-  /** The preferred one unless it has failed, and otherwise whichever has been free for longest. */
+  /** The first in good standing from the preferred one on, or else whichever is free soonest. */
   private int nextServer(long now) {
-    int best = servers.preferred;
-    for (int step = 1; step < notBefore.length && hasFailed[best]; step++) {
-      int other = (servers.preferred + step) % notBefore.length;
-      best = notBefore[other] - now < notBefore[best] - now ? other : best;
+    int preferred = servers.preferred;
+    int best = preferred;
+    for (int step = 0; step < notBefore.length; step++) {
+      int server = (preferred + step) % notBefore.length;
+      if (!hasFailed[server] && notBefore[server] - now <= 0) {
+        return server;
+      }
+      best = notBefore[server] - notBefore[best] < 0 ? server : best;
     }
     return best;
   }
@@ -104,6 +110,13 @@ final class Tries {
       noteFailure(server, new SnowmintException(UNREACHABLE, url + " failed: " + e.getMessage()));
     }
     return null;
+  }
+
+  /** Forgets failures that are over a second old, since a server may be back by now. */
+  synchronized void forgetOldFailures() {
+    if (System.nanoTime() - failedAt > MEMORY.toNanos()) {
+      Arrays.fill(hasFailed, false);
+    }
   }
 
   synchronized boolean haveAllFailed() {
@@ -139,7 +152,8 @@ final class Tries {
   }
 
   private synchronized void noteFailure(int server, SnowmintException failure) {
-    notBefore[server] = System.nanoTime() + failure.retryAfter().orElse(PAUSE).toNanos();
+    failedAt = System.nanoTime();
+    notBefore[server] = failedAt + failure.retryAfter().orElse(PAUSE).toNanos();
     hasFailed[server] = true;
     // A server's own word says more than another's silence.
     if (!failure.code().equals(UNREACHABLE) || lastFailure == null
