@@ -36,7 +36,9 @@ final class Key {
     // An inherited key may be of a type variable, which the entity fills in.
     Class<?> declared = (member instanceof Field field ? ResolvableType.forField(field, entity)
         : ResolvableType.forMethodReturnType((Method) member, entity)).toClass();
-    this.label = entity.getName() + "." + member.getName();
+    boolean isImplied = member instanceof Field field && annotationOf(field) == null;
+    this.label = entity.getName() + "." + member.getName()
+        + (isImplied ? " (an ASSIGN_ID key, unless you give it another IdType)" : "");
     this.namespace = namespace;
     this.type = ClassUtils.resolvePrimitiveIfNecessary(declared);
     this.isPrimitive = declared.isPrimitive();

@@ -54,7 +54,7 @@ class KeyChecksTest {
 
   @Test
   void mybatisPlusRefusesIntegerKeysThatItWouldAssign() {
-    Apps.assertRefused(plus(Apps.inMemory()), "Assigned.id", "32 bits");
+    Apps.assertRefused(plus(Apps.inMemory()), "Assigned.id", "32 bits", "IdType");
   }
 
   @Test
