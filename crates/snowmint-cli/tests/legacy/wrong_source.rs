@@ -17,10 +17,12 @@ pub const OF_TABLES: Tests = named![
     fail_over_of_the_store_admits_no_second_table,
     table_of_the_same_name_on_another_server_is_refused,
     source_for_a_name_spelt_otherwise_stops_the_creation,
+    table_whose_rows_were_copied_gives_no_old_worker,
 ];
 pub const OF_TREES: Tests = named![
     imported_workers_are_not_used_beside_another_tree,
     tree_of_the_same_name_elsewhere_is_refused,
+    tree_that_was_copied_child_by_child_is_refused,
     mistyped_name_starts_no_tree,
     first_tree_of_all_is_announced,
 ];
@@ -113,6 +115,20 @@ fn source_for_a_name_spelt_otherwise_stops_the_creation(server: &Server) {
     user.run(&format!("next leaf-snowflake {STORE}")).refused(1, "Do not create it");
 }
 
+fn table_whose_rows_were_copied_gives_no_old_worker(server: &Server) {
+    let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
+    old.sql("INSERT INTO WORKER_NODE VALUES (900, 'old', '80', 2, CURRENT_DATE, NOW(), NOW())");
+    let run = |line: &str| user.run(&format!("{line} {STORE} --worker-source {}", old.table_url()));
+    let import = format!("import uid {LAYOUT} --new-workers 2 --yes");
+    if server.backend() == Backend::Postgres {
+        run(&import).prints("raise it with setval");
+        run(&format!("create other {LAYOUT}")).refused(1, "raise it with setval");
+        assert_eq!(old.sql("SELECT COUNT(*) FROM WORKER_NODE"), "1");
+        old.sql("SELECT setval('worker_node_id_seq', 900)");
+    }
+    run(&import).ok().prints("workers 901 to 902");
+}
+
 fn emptied_table_hands_out_no_worker(server: &Server) {
     let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
     let run = |line: &str| user.run(&format!("{line} {STORE} --worker-source {}", old.table_url()));
@@ -162,6 +178,22 @@ fn tree_of_the_same_name_elsewhere_is_refused(server: &Server) {
     tree.remove(64);
     tree.plant("10.0.0.9:8080", 64);
     user.run(&format!("next leaf-snowflake --leaf right {STORE}")).refused(1, "is running on one");
+}
+
+fn tree_that_was_copied_child_by_child_is_refused(server: &Server) {
+    let (tree, user) = (Tree::new(server), User::without_time_outs());
+    tree.create();
+    for worker in [0, 1, 3] {
+        tree.plant(&format!("10.0.0.{worker}:8080"), worker);
+    }
+    user.save("leaf", tree.properties());
+    let words = "copied child by child";
+    user.run("serve --listen 127.0.0.1:0 --leaf leaf").refused(1, words);
+    user.run("check --leaf leaf").says("1 check failed").prints(words);
+    user.run(&format!("import --yes --leaf leaf {STORE}")).prints(words);
+    assert_eq!(tree.children().len(), 3);
+    tree.register("10.0.0.9:8080", 1);
+    user.run(&format!("import --yes --leaf leaf {STORE}")).ok().prints("workers 4 to 67");
 }
 
 fn mistyped_name_starts_no_tree(server: &Server) {

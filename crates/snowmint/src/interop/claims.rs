@@ -65,6 +65,12 @@ async fn child_of_tree(tree: &Tree, owner: &str, claim: &mut Claim<'_>) -> Resul
     let identity = format!("{owner}.{}:{}", node.host.address()?, tree.port);
     for _ in 0..=MAX_CREATIONS {
         let (mut children, next) = tree.list().await?;
+        let twice: Vec<_> = children
+            .windows(2)
+            .filter(|it| it[0].worker == it[1].worker)
+            .map(|it| it[0].worker)
+            .collect();
+        children.retain(|child| !twice.contains(&child.worker));
         children.retain(|child| child.is_usable_by(owner) && child.worker < layout.workers());
         children.retain(|child| !request.held.contains(&child.worker));
         let child_of = |worker| children.iter().find(|child| child.worker == worker);

@@ -85,7 +85,7 @@ impl Tree {
         self.folder.path()
     }
 
-    /// The children, by worker, and the worker that the next would get.
+    /// The children, by worker, and the worker that the next would get, which is above them all.
     pub async fn list(&self) -> Result<(Vec<Child>, u64)> {
         let (names, next) = within(self.limit, self.address(), self.folder.list()).await?;
         let numbered = |name: String| {
@@ -94,7 +94,16 @@ impl Tree {
         };
         let mut children: Vec<_> = names.into_iter().filter_map(numbered).collect();
         children.sort_by_key(|child| child.worker);
-        let next = children.last().map_or(next, |last| next.max(last.worker.saturating_add(1)));
+        if let Some(last) = children.last().filter(|last| last.worker >= next) {
+            refuse!(
+                Conflict,
+                "{} would give its next child worker {next}, though it has handed out {}, as when a \
+                 tree is copied child by child; with zkCli, `create -s` and `delete` a child of it \
+                 until the number is above every worker that the original has handed out",
+                self.address(),
+                last.worker
+            );
+        }
         Ok((children, next))
     }
 

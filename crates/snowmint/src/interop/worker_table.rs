@@ -59,10 +59,7 @@ impl WorkerTable {
 
     /// Inserts a row. Its worker is this node's only if the reply arrives.
     pub async fn register(&self, host: &str, owner: &str) -> Result<u64> {
-        let rows = self
-            .table
-            .change(&(self.insert(host, owner, 1) + &self.table.flavor().returning("ID")))
-            .await?;
+        let rows = self.add(host, owner, 1).await?;
         numbers(&rows).pop().filter(|&worker| worker > 0).ok_or_else(|| {
             let repair = "see that its ID is numbered by the database, and nothing else is unique";
             error!(StoreRefused, "{} gave no ID for a new row; {repair}", self.address())
@@ -71,7 +68,26 @@ impl WorkerTable {
 
     /// Inserts `count` rows in one statement.
     pub async fn register_many(&self, host: &str, owner: &str, count: u64) -> Result<()> {
-        self.table.change(&self.insert(host, owner, count)).await.map(drop)
+        self.add(host, owner, count).await.map(drop)
+    }
+
+    /// MySQL numbers a row above all others. PostgreSQL's sequence is left behind by a copy of the
+    /// rows, so there the statement divides by zero, and adds nothing, if it gets an old number.
+    async fn add(&self, host: &str, owner: &str, count: u64) -> Result<Rows> {
+        let (insert, flavor) = (self.insert(host, owner, count), self.table.flavor());
+        if flavor == Flavor::Mysql {
+            return self.table.change(&(insert + &flavor.returning("ID"))).await;
+        }
+        let highest = self.next().await? - 1;
+        let if_new = flavor.returning(&format!("ID / (ID > {highest})::int"));
+        self.table.change(&(insert + &if_new)).await.map_err(|why| match why.kind() {
+            ErrorKind::StoreRefused if highest > 0 => error!(
+                StoreRefused,
+                "{why}. If its rows were copied, its sequence may be behind their highest ID, \
+                 {highest}, and would repeat a worker; raise it with setval"
+            ),
+            _ => why,
+        })
     }
 
     pub async fn workers_of(&self, owner: &str) -> Result<Vec<u64>> {
