@@ -13,11 +13,10 @@ maven=(mvn --batch-mode --no-transfer-progress -Dmaven.compiler.failOnWarning)
 jars=$(printf '%s:' "$PWD"/{client,embedded}/target/classes)
 
 lint() {
-    local report
     # Google's rules only warn, which leaves the exit code at 0.
-    report=$(JAVA_ARGS="${quick[*]} -Dorg.checkstyle.google.suppressionfilter.config=checkstyle-suppressions.xml" \
-        checkstyle -c /usr/share/checkstyle/google_checks.xml ./*/src 2>&1)
-    ! grep -F '[WARN]' <<<"$report"
+    JAVA_ARGS="${quick[*]} -Dorg.checkstyle.google.suppressionfilter.config=checkstyle-suppressions.xml" \
+        checkstyle -c /usr/share/checkstyle/google_checks.xml ./*/src 2>&1 |
+        awk '!/^log4j:/ { print } /^\[WARN\]/ { has_warned = 1 } END { exit has_warned }'
 }
 
 public_api() {
@@ -44,14 +43,17 @@ END
     javac "${quick[@]/#/-J}" -cp "$jars" "$stores/Guides.java"
 }
 
+lint
 start_stores "$scratch"
 export SNOWMINT_TEST_POSTGRES="jdbc:postgresql://127.0.0.1:$postgres_port/postgres?user=root"
 export SNOWMINT_TEST_MARIADB="jdbc:mariadb://127.0.0.1:$mariadb_port/mysql?user=root"
 SNOWMINT_NATIVE=$(dirname "$SNOWMINT")/libsnowmint_java.so
 export SNOWMINT_NATIVE
 
-lint
-"${maven[@]}" package
+"${maven[@]}" -Pbench package
+# The same classes on Spring Boot 4. The other modules are built only so that Maven finds them.
+"${maven[@]}" -Dboot4 --projects starter --also-make test \
+    -Dtest='io/snowmint/shop/*Test,io/snowmint/spring/*Test' -Dsurefire.failIfNoSpecifiedTests=false
 [[ -z ${UPDATE_EXPECT:-} ]] || public_api >public-api.txt
 public_api | diff -u public-api.txt -
 try_examples

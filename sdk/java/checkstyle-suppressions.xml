@@ -4,5 +4,4 @@
 <suppressions>
   <!-- Debian's version takes {@code} for a block tag. Google's style allows it on one line. -->
   <suppress checks="SingleLineJavadoc" files="."/>
-  <suppress files="/target/"/>
 </suppressions>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>snowmint-bench</artifactId>
-  <description>Benchmarks beside other generators. It is no module of the parent, and is not published.</description>
+  <description>Benchmarks beside other generators. Only `-Pbench` builds it, and it is not published.</description>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>

@@ -43,8 +43,8 @@ public class NextId {
       .withEpoch(Instant.ofEpochMilli(EPOCH.toEpochMilli()));
 
   @Param({
-    "AtomicLong", "segment", "wide", "standard", "client",
-    "cosid-chain", "cosid-wide", "cosid-standard", "hutool"
+      "AtomicLong", "segment", "wide", "standard", "client",
+      "cosid-chain", "cosid-wide", "cosid-standard", "hutool"
   })
   public String contender;
 
