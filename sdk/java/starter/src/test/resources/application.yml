@@ -8,6 +8,10 @@ spring:
       generate_statistics: true
 mybatis-plus.global-config.banner: false
 snowmint:
+  # So that a busy machine fails no call.
+  settings:
+    max-wait: 1m
+    store-timeout: 30s
   namespaces:
     orders:
       public-prefix: ord

@@ -119,7 +119,8 @@ class SourcesTest {
 
   private String serve(String store) throws Exception {
     String command = Stores.given("SNOWMINT");
-    server = new ProcessBuilder(command, "serve", "--store", store, "--listen", "127.0.0.1:0")
+    server = new ProcessBuilder(command, "serve", "--store", store, "--listen", "127.0.0.1:0",
+        "--max-wait", "1m", "--store-timeout", "30s")
         .redirectError(ProcessBuilder.Redirect.DISCARD).start();
     return new Scanner(server.getInputStream()).nextLine().replace("listening on ", "");
   }

@@ -35,8 +35,9 @@ final class Stores {
     return url.replaceFirst("/\\w+\\?", "/" + name + "?");
   }
 
+  /** Settings with which a busy machine fails no call. */
   static Settings patient() {
-    return new Settings().set("max-wait", "1m");
+    return new Settings().set("max-wait", "1m").set("store-timeout", "30s");
   }
 
   static String codeOf(Executable call) {

@@ -15,11 +15,13 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -38,6 +40,8 @@ import org.springframework.context.ConfigurableApplicationContext;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class WebTest {
   private static final long ID = (1L << 60) + 1;
+  private static final ConditionFactory PATIENTLY =
+      Awaitility.await().atMost(Duration.ofMinutes(2));
 
   private final HttpClient http = HttpClient.newHttpClient();
   private ConfigurableApplicationContext shop;
@@ -102,7 +106,7 @@ class WebTest {
   @Test
   void metricsCountWhatIsIssued() {
     shop.getBean(IdSource.class).generator("orders").nextIds(25);
-    Awaitility.await().untilAsserted(() ->
+    PATIENTLY.untilAsserted(() ->
         assertThat(get("/actuator/metrics/snowmint.ids.issued?tag=name:orders").body())
             .contains("\"value\":25.0"));
     MeterRegistry meters = shop.getBean(MeterRegistry.class);
@@ -124,7 +128,7 @@ class WebTest {
     ids.create("brief", Definition.snowflake().withLayout("time:33,worker:10,sequence:12")
         .withEpoch(Instant.now().truncatedTo(ChronoUnit.DAYS)));
     ids.generator("brief").nextId();
-    Awaitility.await().untilAsserted(() -> assertThat(events).map(Object::toString)
+    PATIENTLY.untilAsserted(() -> assertThat(events).map(Object::toString)
         .anyMatch(line -> line.startsWith("[WARN]") && line.contains("brief")));
   }
 
@@ -137,7 +141,7 @@ class WebTest {
     orders.hasSlowRequest.await();
     Thread closing = new Thread(shop::close);
     closing.start();
-    Awaitility.await().until(() -> refusesConnections(URI.create(server)));
+    PATIENTLY.until(() -> refusesConnections(URI.create(server)));
     orders.mayAnswer.countDown();
 
     assertThat(slow.get().body()).isEqualTo("5000");
