@@ -19,8 +19,10 @@ lint() {
         awk '!/^log4j:/ { print } /^\[WARN\]/ { has_warned = 1 } END { exit has_warned }'
 }
 
+# The generator in HibernateKeys is public only for reflection. No source outside its package can name it.
 public_api() {
-    find {client,embedded,starter}/target/classes -name '*.class' ! -name module-info.class ! -path '*/internal/*' |
+    find {client,embedded,starter}/target/classes -name '*.class' \
+        ! -name module-info.class ! -path '*/internal/*' ! -name 'HibernateKeys?Generator.class' |
         LC_ALL=C sort | xargs javap -protected | awk '/^[^ }]/ { is_public = /^public/ } is_public && /^[^}]/'
 }
 
