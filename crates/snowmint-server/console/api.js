@@ -1,83 +1,73 @@
-/** @import { Decoded, DecodedSerial, Definition, Listing, Plan, Snapshot, Status, Store } from "./types.js" */
+// The server's routes that the console uses.
 
-const TOKEN = "snowmint-token";
-const TIMEOUT_MS = 15_000;
+/** @import { Caller, Compliance, Decoded, DecodedSerial, Definition, Fleet } from "./types.js" */
+/** @import { Listing, Plan, Snapshot, Status, Store } from "./types.js" */
 
-/** The server wants a token, or another one. */
-export class Unauthenticated extends Error {}
+import { request } from "./http.js";
 
-export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
-export const forgetToken = () => sessionStorage.removeItem(TOKEN);
-/** @param {string} token */
-export const useToken = (token) => sessionStorage.setItem(TOKEN, token);
+/** @param {string} path @param {Record<string, string>} [query] */
+const get = async (path, query) => (await request("GET", query ? `${path}?${new URLSearchParams(query)}` : path)).reply;
 
-/**
- * Paths are relative, so that the console also works under a proxy's prefix.
- * @param {string} path
- * @param {RequestInit} [options]
- */
-async function call(path, options) {
-  const headers = new Headers({ "Content-Type": "application/json" });
-  if (hasToken()) headers.set("Authorization", `Bearer ${sessionStorage.getItem(TOKEN)}`);
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const response = await fetch(path, { ...options, headers, signal }).catch(() => {
-    throw new Error("the server does not answer");
-  });
-  const type = response.headers.get("Content-Type") ?? "";
-  if (type.startsWith("application/json")) return response.json();
-  if (!type.startsWith("application/problem+json")) {
-    throw new Error(`the server answered with status ${response.status}`);
-  }
-  const { detail } = await response.json();
-  throw response.status === 401 ? new Unauthenticated(detail) : new Error(detail);
-}
+/** @param {string} path @param {object} [body] */
+const post = async (path, body) => (await request("POST", path, body)).reply;
 
-const segment = encodeURIComponent;
+/** @param {string} route @param {string} name */
+const pathOf = (route, name) => `v1/${route}/${encodeURIComponent(name)}`;
+
+/** @returns {Promise<Caller>} */
+export const caller = () => get("v1/caller");
 
 /** @returns {Promise<{ status: "ready" | "degraded" | "unavailable" | "draining" }>} */
-export const readiness = () => call("readyz");
+export const readiness = () => get("readyz");
 
-/** The page is refreshed all the time, so it asks for only so many namespaces. */
-const page = (prefix = "") => new URLSearchParams({ prefix, limit: "200" });
+/** @param {Record<string, string>} part @returns {Promise<Snapshot>} */
+export const node = (part) => get("v1/node", part);
 
-/** @param {string} [prefix] @returns {Promise<Snapshot>} */
-export const node = (prefix) => call(`v1/node?${page(prefix)}`);
+/** @returns {Promise<Fleet>} */
+export const fleet = () => get("v1/fleet");
 
 /** @returns {Promise<Store>} */
-export const store = () => call("v1/store");
+export const store = () => get("v1/store");
 
-/** @param {string} prefix @returns {Promise<Listing>} */
-export const namespaces = (prefix) => call(`v1/namespaces?${page(prefix)}`);
+/** @param {string} contains @param {number} limit @param {string} [after] @returns {Promise<Listing>} */
+export const namespaces = (contains, limit, after) =>
+  get("v1/namespaces", { contains, limit: `${limit}`, ...(after && { after }) });
 
 /** @returns {Promise<Definition[]>} */
-export const layouts = async () => (await call("v1/layouts")).layouts;
+export const layouts = async () => (await get("v1/layouts")).layouts;
 
 /** @param {string} name @returns {Promise<Status>} */
-export const status = (name) => call(`v1/namespaces/${segment(name)}`);
+export const status = (name) => get(pathOf("namespaces", name));
 
-/** @param {string} name @param {object} options @returns {Promise<Status>} */
-export const create = (name, options) =>
-  call(`v1/namespaces/${segment(name)}`, { method: "PUT", body: JSON.stringify(options) });
+/** Says whether it is new. @param {string} name @param {object} options */
+export const create = async (name, options) => (await request("PUT", pathOf("namespaces", name), options)).status === 201;
 
-/** @param {string} name @param {string} format @returns {Promise<string>} */
-export const draw = async (name, format) =>
-  (await call(`v1/ids/${segment(name)}?format=${format}`, { method: "POST" })).ids[0];
+/** @param {string} name @param {object} changes */
+export const alter = (name, changes) => request("PATCH", pathOf("namespaces", name), changes);
 
-/** @param {string} name @param {string} id @param {string} format @returns {Promise<Decoded>} */
-export const decode = (name, id, format) =>
-  call(`v1/decode/${segment(name)}/${segment(id)}?format=${format}`);
+/** @param {string} name @param {string} past @returns {Promise<Compliance>} */
+export const advance = (name, past) => post(`${pathOf("namespaces", name)}/advance`, { past });
 
-/** @param {string} name @param {string} text @returns {Promise<string>} */
-export const decodePublic = async (name, text) =>
-  (await call(`v1/public/${segment(name)}/decode/${segment(text)}`)).id;
+/** @param {string} name @param {string[]} past @returns {Promise<Compliance>} */
+export const advanceScopes = (name, past) => post(`${pathOf("serials", name)}/advance`, { past });
 
-/** @param {string} name @param {string} scope @returns {Promise<string>} */
-export const drawSerial = async (name, scope) =>
-  (await call(`v1/ids/${segment(name)}`, { method: "POST", body: JSON.stringify({ scope }) })).ids[0];
+/** @param {string} name @returns {Promise<Compliance>} */
+export const retire = (name) => post(`${pathOf("namespaces", name)}/retire`);
+
+/** @param {string} name */
+export const remove = (name) => request("DELETE", pathOf("namespaces", name));
+
+/** @param {string} name @param {string | undefined} scope @param {boolean} isPublic @returns {Promise<string>} */
+export async function draw(name, scope, isPublic) {
+  const query = new URLSearchParams({ ...(scope && { scope }), ...(isPublic && { format: "public" }) });
+  return (await post(`${pathOf("ids", name)}?${query}`)).ids[0];
+}
+
+/** @param {Record<string, string>} question @returns {Promise<Decoded>} */
+export const decode = (question) => get("v1/decode", question);
 
 /** @param {string} name @param {string} text @returns {Promise<DecodedSerial>} */
-export const decodeSerial = (name, text) =>
-  call(`v1/serials/${segment(name)}/decode?${new URLSearchParams({ text })}`);
+export const decodeSerial = (name, text) => get(`${pathOf("serials", name)}/decode`, { text });
 
 /** @param {Record<string, string>} needs @returns {Promise<Plan>} */
-export const plan = (needs) => call(`v1/plan?${new URLSearchParams(needs)}`);
+export const plan = (needs) => get("v1/plan", needs);

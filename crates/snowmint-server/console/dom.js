@@ -1,6 +1,10 @@
 // Builds the page from nodes and text, never from markup, so that no name can become a tag.
 
-/** @typedef {Node | string} Child */
+/** Whatever is false or empty is left out. @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {"good" | "warning" | "bad" | "quiet"} Tone */
+
+/** @param {Child[]} children */
+const present = (children) => /** @type {(Node | string)[]} */ (children.filter(Boolean));
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -11,75 +15,62 @@
 export function element(tag, classes, ...children) {
   const made = document.createElement(tag);
   if (classes) made.className = classes;
-  made.append(...children);
+  made.append(...present(children));
   return made;
 }
 
 /**
- * @template {Element} Found
- * @param {string} selector
- * @param {new () => Found} type
- * @param {ParentNode} [within]
+ * @template {Element} Made
+ * @param {Made} made
+ * @param {Record<string, string | number>} attributes
  */
-export function find(selector, type, within = document) {
-  const found = within.querySelector(selector);
-  if (found instanceof type) return found;
-  throw new Error(`the page has no ${selector}`);
+export function marked(made, attributes) {
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, `${value}`);
+  return made;
+}
+
+/** A part of index.html. @param {string} id */
+export function part(id) {
+  const found = document.getElementById(id);
+  if (found) return found;
+  throw new Error(`the page has no #${id}`);
 }
 
 /**
- * Replaces the children only if they differ, so that a selection or a tooltip outlives a refresh.
+ * Changes only what differs, so that the focus and a selection outlive a refresh. Old nodes stand
+ * in for new ones, so the children must have no listeners: give those to `replace`.
  * @param {Element} parent
  * @param {...Child} children
  */
 export function show(parent, ...children) {
-  const fresh = /** @type {Element} */ (parent.cloneNode());
-  fresh.append(...children);
-  if (!fresh.isEqualNode(parent)) parent.replaceChildren(...fresh.childNodes);
+  patchChildren(parent, element("div", "", ...children));
 }
 
-/** @param {"good" | "warning" | "bad" | "quiet"} tone @param {string} text */
-export const badge = (tone, text) => element("span", `badge ${tone}`, text);
+/** @param {Element} parent @param {...Child} children */
+export const replace = (parent, ...children) => parent.replaceChildren(...present(children));
 
-/** A message from the server, with what it puts between backticks set as code. @param {string} text */
-export function prose(text) {
-  const parts = text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
-  return element("span", "", ...parts);
-}
+/** A row with `data-key` stays the same row when others come and go. @param {Node} node */
+const keyOf = (node) => (node instanceof HTMLElement ? node.dataset.key : undefined);
 
-/** @param {[string, Child][]} pairs */
-export function facts(pairs) {
-  const rows = pairs.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
-  return element("dl", "facts", ...rows);
-}
-
-/** @param {unknown} error */
-export const messageOf = (error) => prose(error instanceof Error ? error.message : String(error));
-
-/**
- * Runs `action`, and shows in the form why it failed, if it does.
- * @param {HTMLFormElement} form
- * @param {() => Promise<void>} action
- */
-export async function attempt(form, action) {
-  const problem = find(".problem", HTMLElement, form);
-  try {
-    await action();
-    show(problem);
-  } catch (error) {
-    show(problem, messageOf(error));
-  }
-}
-
-/**
- * Hands the fields that are filled in to `action` whenever the form is submitted.
- * @param {HTMLFormElement} form
- * @param {(fields: Record<string, string>) => Promise<void>} action
- */
-export function onSubmit(form, action) {
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    const fields = [...new FormData(form)].map(([name, value]) => [name, String(value).trim()]);
-    attempt(form, () => action(Object.fromEntries(fields.filter(([, value]) => value))));
+/** @param {Element} old @param {Element} fresh */
+function patchChildren(old, fresh) {
+  const wanted = [...fresh.childNodes];
+  const keys = new Set(wanted.map(keyOf));
+  for (const child of [...old.children]) if (keyOf(child) && !keys.has(keyOf(child))) child.remove();
+  wanted.forEach((child, index) => {
+    const current = old.childNodes[index];
+    if (!current || keyOf(current) !== keyOf(child)) old.insertBefore(child, current ?? null);
+    else if (!current.isEqualNode(child)) patch(current, child);
   });
+  while (old.childNodes.length > wanted.length) old.lastChild?.remove();
+}
+
+/** @param {ChildNode} old @param {ChildNode} fresh */
+function patch(old, fresh) {
+  const areAlike = old instanceof Element && fresh instanceof Element && old.tagName === fresh.tagName;
+  // The content policy forbids setting `style` as an attribute.
+  if (!areAlike || fresh.hasAttribute("style")) return old.replaceWith(fresh);
+  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+  patchChildren(old, fresh);
 }

@@ -1,27 +1,29 @@
 // The store's generation, the nodes that share it, and what they have to report.
 
-/** @import { Alarm, Generation, Snapshot, Store } from "./types.js" */
 /** @import { Child } from "./dom.js" */
+/** @import { Monitor } from "./monitor.js" */
+/** @import { Alarm, Generation, Heartbeat, Store } from "./types.js" */
+/** @import { Reading } from "./watch.js" */
 
-import { badge, element, facts, find, prose, show } from "./dom.js";
-import { span, time } from "./format.js";
+import { element, marked } from "./dom.js";
+import { writeRate, writeReserve } from "./figures.js";
+import { count, span, time, timeOfDay } from "./format.js";
+import { reserveOf } from "./rates.js";
+import { ageOf, badge, facts, faint, heading, nodeName, prose, table } from "./widgets.js";
 
+const MAX_NODES = 50;
 const MAX_EVENTS = 50;
-/** A node writes to the store every few seconds. */
-const ALIVE_MS = 10_000;
 const GOOD_NEWS = ["resumed", "store-recovered", "fallback-ended"];
 const BAD_NEWS = ["paused", "store-failing", "store-went-back", "gap-too-small"];
+const UNKNOWN = "Unknown until the store answers.";
 
-/** @param {Store} store */
-export const liveNodes = ({ nodes, now_ms }) => nodes.filter((it) => now_ms - it.seen_ms < ALIVE_MS);
-
-/** @param {Store} [store] */
-export function showGeneration(store) {
-  const [card, title] = [find("#failover", HTMLElement), element("h2", "", "Fail-over")];
-  if (!store) return show(card, title, element("p", "faint", "Unknown until the store answers."));
-  const [state, advice] = protectionOf(store.generation);
-  const known = store.generation ? [facts(factsOf(store.generation))] : [];
-  show(card, element("div", "heading", title, state), ...known, element("p", "faint", prose(advice)));
+/** @param {Reading<Store>} store @returns {Child[]} */
+export function generationOf(store) {
+  const title = element("h2", "", "Fail-over");
+  if (!store.value) return [title, faint(UNKNOWN)];
+  const { generation } = store.value;
+  const [state, advice] = protectionOf(generation);
+  return [heading(title, ageOf(store) || state), generation && facts(factsOf(generation)), !store.isOld && faint(prose(advice))];
 }
 
 /** @param {Generation} generation @returns {[string, Child][]} */
@@ -46,37 +48,80 @@ function protectionOf(generation) {
   return [badge("good", "Protected"), "Nodes notice when the database is failed over or copied."];
 }
 
-/** @param {Store} [store] */
-export function showNodes(store) {
-  const list = find("#nodes", HTMLElement);
-  if (!store) return show(list, element("li", "faint", "Unknown until the store answers."));
-  const live = new Set(liveNodes(store));
-  const items = store.nodes
-    .toSorted((a, b) => a.label.localeCompare(b.label))
-    .map((node) => {
-      const silent = badge("warning", `Silent for ${span(store.now_ms - node.seen_ms)}`);
-      const state = live.has(node) ? badge("good", "Live") : silent;
-      return element("li", "", element("div", "heading", element("span", "", node.label), state));
-    });
-  show(list, ...items);
+/**
+ * Every node, or those that use one namespace. The silent ones come first.
+ * @param {Monitor} monitor
+ * @param {string} [name]
+ * @returns {Child[]}
+ */
+export function nodesOf(monitor, name) {
+  const { fleet } = monitor;
+  const beats = (fleet.value?.nodes ?? [])
+    .filter(({ namespaces }) => !name || namespaces.some((holding) => holding.name === name))
+    .sort((a, b) => Number(a.is_live) - Number(b.is_live) || a.label.localeCompare(b.label));
+  const all = fleet.value && !fleet.isOld ? beats.map((beat) => heardRow(monitor, beat, name)) : askedRows(monitor, beats, name);
+  const rows = all.slice(0, MAX_NODES).map(({ key, node, rate, reserve, state }) => ({
+    key,
+    cells: [nodeName(node), rate, ...(name ? [reserve] : []), state],
+  }));
+  /** @type {[string, string][]} */
+  const reserves = name ? [["In reserve", "number"]] : [];
+  return [
+    heading(element("h2", "", "Nodes"), monitor.answers().length === 0 && ageOf(fleet)),
+    rows.length > 0 && table([["Node"], ["IDs a second", "number"], ...reserves, ["State", "state"]], rows),
+    rows.length === 0 && faint(fleet.value && !fleet.isOld ? "No node has reported using it." : UNKNOWN),
+    all.length > MAX_NODES && faint(`${count(all.length - MAX_NODES)} more; “snowmint status” lists them all.`),
+  ];
 }
 
-/** @param {Snapshot} snapshot @param {Store} [store] */
-export function showEvents(snapshot, store) {
-  const others = store?.nodes.filter(({ label }) => label !== snapshot.node) ?? [];
-  const items = [{ label: snapshot.node, events: snapshot.events }, ...others]
-    .flatMap(({ label, events }) => events.map((event) => ({ label, event })))
+/** @param {Monitor} monitor @param {Heartbeat} beat @param {string} [name] */
+function heardRow({ fleet, rates }, { id, label, is_live, seen_ms, namespaces }, name) {
+  const silence = span((fleet.value?.now_ms ?? seen_ms) - seen_ms);
+  return {
+    key: id,
+    node: label,
+    rate: writeRate(rates.rateOfNode(id, name)),
+    reserve: is_live ? writeReserve(reserveOf(namespaces.filter((it) => it.name === name))) : "Unknown",
+    state: is_live ? badge("good", "Live") : badge("warning", `Silent for ${silence}`),
+  };
+}
+
+/**
+ * Without the store, only a node that answers the console itself is known to be there.
+ * @param {Monitor} monitor @param {Heartbeat[]} lastHeard @param {string} [name]
+ */
+function askedRows(monitor, lastHeard, name) {
+  const answering = name ? monitor.healths(name) : monitor.answers();
+  const labels = new Set([...lastHeard.map(({ label }) => label), ...answering.map(({ node }) => node)]);
+  return [...labels].sort().map((node) => {
+    const answer = answering.find((it) => it.node === node);
+    const reserve = answer && "kind" in answer ? writeReserve(reserveOf([answer])) : "Unknown";
+    return { key: node, node, rate: "Unknown", reserve, state: answer ? badge("good", "Answers") : badge("quiet", "Unknown") };
+  });
+}
+
+/** @param {Monitor} monitor @returns {Child[]} */
+export function eventsOf(monitor) {
+  const { fleet } = monitor;
+  // A node's own reply is newer than its heartbeat, and comes in an outage too.
+  const sources = new Map([
+    ...(fleet.value?.nodes ?? []).map(({ label, events }) => /** @type {const} */ ([label, events])),
+    ...monitor.answers().map(({ node, events }) => /** @type {const} */ ([node, events])),
+  ]);
+  const items = [...sources]
+    .flatMap(([label, events]) => events.map((event) => ({ label, event })))
     .sort((a, b) => b.event.unix_ms - a.event.unix_ms)
     .slice(0, MAX_EVENTS)
     .map(({ label, event }) => eventItem(label, event));
-  const none = element("li", "faint", "None. Clock steps and store outages appear here.");
-  show(find("#events", HTMLElement), ...(items.length > 0 ? items : [none]));
+  const feed = marked(element("ol", "feed", ...items), { tabindex: 0, "aria-label": "Recent events" });
+  const none = fleet.isOld ? `None until ${timeOfDay(fleet.at)}.` : "None. Clock steps and store outages appear here.";
+  return [heading(element("h2", "", "Recent events"), ageOf(fleet)), items.length > 0 ? feed : faint(fleet.value ? none : UNKNOWN)];
 }
 
 /** @param {string} label @param {Alarm} event */
 function eventItem(label, { kind, unix_ms, namespace, message }) {
   const tone = GOOD_NEWS.includes(kind) ? "good" : BAD_NEWS.includes(kind) ? "bad" : "warning";
-  const heading = element("div", "heading", badge(tone, kind), element("span", "faint", time(unix_ms)));
-  const source = element("span", "faint", [namespace, label].filter(Boolean).join(" · "));
-  return element("li", "", heading, element("p", "", prose(message)), source);
+  const top = heading(badge(tone, kind), element("span", "faint", time(unix_ms)));
+  const source = element("small", "faint", [namespace, label].filter(Boolean).join(" · "));
+  return element("li", "", top, element("p", "", prose(message)), source);
 }

@@ -1,105 +1,105 @@
-/** @import { Listing, Store } from "./types.js" */
+// Starts and ends a session, and opens the page that the address names.
 
+/** @import { Child } from "./dom.js" */
+
+import { addressOf, currentAddress } from "./address.js";
 import * as api from "./api.js";
-import { setUpCreation } from "./create.js";
-import { offerNamespaces } from "./decoder.js";
-import { badge, find, messageOf, onSubmit, prose, show } from "./dom.js";
-import { refreshDetail, sample, select, showOverview } from "./overview.js";
-import { replan } from "./planner.js";
+import { decoderPage } from "./decoder.js";
+import { clearForNewPage } from "./dialog.js";
+import { element, part, replace, show } from "./dom.js";
+import { showCaller, showHealth, trouble } from "./frame.js";
+import { useToken } from "./http.js";
+import { Monitor } from "./monitor.js";
+import { namespacePage } from "./namespace.js";
+import { overviewPage } from "./overview.js";
+import { plannerPage } from "./planner.js";
+import { currentCaller, keepSecret, keptSecret, setCaller } from "./session.js";
+import { signInForm } from "./sign-in.js";
+import { watch } from "./watch.js";
+import { card, link } from "./widgets.js";
 
-const PAGES = ["#overview", "#decoder", "#planner"];
-/** The node answers from memory. The store is asked less often, since every node shares it. */
-const NODE_INTERVAL_MS = 1000;
-const STORE_INTERVAL_MS = 5000;
-const READINESS = {
-  ready: () => badge("good", "Ready"),
-  degraded: () => badge("warning", "Degraded"),
-  unavailable: () => badge("bad", "Unavailable"),
-  draining: () => badge("warning", "Draining"),
-};
+/** The tokens file can change under an open page. */
+const CALLER_INTERVAL_MS = 5000;
 
-const signIn = find("#sign-in", HTMLFormElement);
-const banner = find("#banner", HTMLElement);
-const readiness = find("#readiness", HTMLElement);
-const filter = find("#filter", HTMLElement);
-const prefix = find("input", HTMLInputElement, filter);
+let session = new AbortController();
+let visit = new AbortController();
+/** @type {Monitor | undefined} */
+let monitor;
 
-/** @type {Listing | undefined} */
-let listing;
-/** @type {Store | undefined} */
-let store;
-let redraw = () => {};
-
-function showPage() {
-  const current = PAGES.includes(location.hash) ? location.hash : PAGES[0];
-  for (const page of PAGES) {
-    find(`${page}-page`, HTMLElement).hidden = page !== current || !signIn.hidden;
-    find(`nav [href="${page}"]`, HTMLElement).ariaCurrent = page === current ? "page" : null;
-  }
-  find("#sign-out", HTMLElement).hidden = !api.hasToken();
-  if (current === "#planner" && signIn.hidden) replan();
+/** @param {Monitor} monitor @param {AbortSignal} signal @returns {[title: string, page: Child[]]} */
+function pageOfAddress(monitor, signal) {
+  const { path, state } = currentAddress();
+  const [, name] = /^namespaces\/(\w[\w.:-]*)$/.exec(path.replaceAll(/%3A/gi, ":")) ?? [];
+  if (name) return [name, namespacePage(name, monitor, signal)];
+  if (path === "overview") return ["Overview", overviewPage(state, monitor, signal)];
+  if (path === "decoder") return ["Decoder", decoderPage(state, signal)];
+  if (path === "planner") return ["Planner", plannerPage(state, signal)];
+  const way = link(addressOf("overview"), "See all namespaces");
+  return ["No such page", [card("missing", element("h1", "", "There is no such page"), way)]];
 }
 
-async function refreshNode() {
-  try {
-    const [snapshot, { status }] = await Promise.all([api.node(prefix.value), api.readiness()]);
-    show(find("#node", HTMLElement), snapshot.node);
-    show(readiness, READINESS[status]());
-    show(banner, snapshot.store.problem ? prose(snapshot.store.problem) : "");
-    sample(snapshot);
-    redraw = () => showOverview(snapshot, listing, store);
-    redraw();
-  } catch (error) {
-    if (error instanceof api.Unauthenticated) return askForToken();
-    show(readiness, badge("bad", "No contact"));
-    show(banner, messageOf(error));
-  }
+function openPage() {
+  if (!monitor) return;
+  visit.abort();
+  visit = new AbortController();
+  clearForNewPage();
+  const [title, page] = pageOfAddress(monitor, visit.signal);
+  replace(part("page"), ...page);
+  document.title = `${title} · Snowmint`;
+  const own = addressOf(currentAddress().path);
+  for (const item of part("pages").children) item.ariaCurrent = item.getAttribute("href") === own ? "page" : null;
 }
 
-/** While the store is out, the last list stays up, and `refreshNode` says what is wrong. */
-async function refreshStore() {
-  [listing, store] = await Promise.all([
-    api.namespaces(prefix.value).catch(() => listing),
-    api.store().catch(() => undefined),
-    refreshDetail(),
-  ]);
-  if (listing?.next) filter.hidden = false;
-  offerNamespaces(listing?.namespaces ?? []);
-  redraw();
-}
-
-function askForToken() {
-  api.forgetToken();
-  signIn.hidden = false;
-  showPage();
-  find("input", HTMLElement, signIn).focus();
-}
-
-/** @param {() => Promise<void>} refresh @param {number} intervalMs */
-async function repeat(refresh, intervalMs) {
-  if (signIn.hidden && !document.hidden) await refresh();
-  setTimeout(repeat, intervalMs, refresh, intervalMs);
-}
-
-// Another token sees other namespaces, so the page starts afresh.
-onSubmit(signIn, async ({ token }) => {
-  api.useToken(token);
-  await api.node().catch((error) => {
-    api.forgetToken();
-    throw error;
+/** @param {string} secret */
+function startSession(secret) {
+  const { signal } = (session = new AbortController());
+  keepSecret(secret);
+  useToken(secret, () => endSession(whyRefused(secret)));
+  replace(part("page"));
+  const caller = watch(api.caller, CALLER_INTERVAL_MS, signal, () => {
+    if (!caller.value) return show(part("banner"), trouble("No contact.", caller.error, "The console keeps trying."));
+    if (JSON.stringify(caller.value) === JSON.stringify(currentCaller())) return;
+    setCaller(caller.value);
+    showCaller(caller.value);
+    if (!monitor) {
+      monitor = new Monitor(signal);
+      monitor.follow(signal, () => showHealth(monitor));
+    }
+    openPage();
   });
-  location.reload();
-});
-find("#sign-out", HTMLElement).addEventListener("click", () => {
-  api.forgetToken();
-  location.reload();
-});
+}
 
-setUpCreation(async (name) => {
-  await Promise.all([select(name), refreshStore()]);
+/** @param {string} secret */
+function whyRefused(secret) {
+  const caller = currentCaller();
+  if (!secret) return caller && "The server has been given tokens since this page was opened.";
+  const token = caller?.name ? `the token “${caller.name}”` : "this tab's token";
+  return `You were signed out, because the server no longer accepts ${token}. It was revoked or replaced.`;
+}
+
+/** Nothing that one token saw is left for the next. @param {Child} reason */
+function endSession(reason) {
+  session.abort();
+  visit.abort();
+  monitor = undefined;
+  keepSecret("");
+  useToken("", () => {});
+  setCaller(undefined);
+  showCaller();
+  showHealth();
+  clearForNewPage();
+  const { box, control } = signInForm(reason, startSession);
+  replace(part("page"), box);
+  document.title = "Sign in · Snowmint";
+  control.focus();
+}
+
+part("sign-out").addEventListener("click", () => endSession("You signed out."));
+addEventListener("hashchange", () => {
+  if (!monitor) return;
+  openPage();
+  // As after loading a page, the keyboard and a screen reader start at its top.
+  part("page").focus({ preventScroll: true });
+  scrollTo(0, 0);
 });
-prefix.addEventListener("change", () => Promise.all([refreshNode(), refreshStore()]));
-addEventListener("hashchange", showPage);
-showPage();
-repeat(refreshNode, NODE_INTERVAL_MS);
-repeat(refreshStore, STORE_INTERVAL_MS);
+startSession(keptSecret());

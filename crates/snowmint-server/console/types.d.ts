@@ -9,7 +9,10 @@ export interface Definition {
   fallback?: boolean;
   once?: boolean;
   worker_range?: string | null;
+  js_safe?: boolean;
+  start?: string;
   step?: number;
+  max_step?: number;
   pattern?: string;
   zone?: string;
   failover_gap?: string | null;
@@ -32,6 +35,7 @@ export interface Listing {
   namespaces: Namespace[];
   unreadable: Unreadable[];
   next?: string;
+  total: number;
 }
 
 export interface Slot {
@@ -59,7 +63,6 @@ export interface Status {
   end_ms: number | null;
   next_unreserved: string | null;
   ids_left: number | null;
-  nodes: { node: string; ids_in_hand: number | null }[];
   skipped: Skipped | null;
 }
 
@@ -75,7 +78,6 @@ export interface Health {
   kind: Definition["kind"];
   is_retired: boolean;
   problem: string | null;
-  issued: number;
   lead_ms: number | null;
   time_in_hand_ms: number | null;
   ids_in_hand: number | null;
@@ -100,14 +102,51 @@ export interface Generation {
 
 export interface Store {
   generation: Generation | null;
+}
+
+export interface Holding {
+  name: string;
+  issued: string | null;
+  ids_in_hand: string | null;
+  time_in_hand_ms: number | null;
+}
+
+export interface Heartbeat {
+  id: string;
+  label: string;
+  seen_ms: number;
+  is_live: boolean;
+  is_complete: boolean | null;
+  namespaces: Holding[];
+  events: Alarm[];
+}
+
+export interface Fleet {
   now_ms: number;
-  nodes: { label: string; seen_ms: number; events: Alarm[] }[];
+  nodes: Heartbeat[];
+}
+
+export interface Caller {
+  has_tokens: boolean;
+  name: string | null;
+  scopes: string[];
+  namespaces: string[];
+}
+
+export interface Compliance {
+  lagging_nodes: string[];
+}
+
+export interface Interpretation {
+  definition: Definition;
+  unix_ms: number;
+  fallback?: boolean;
 }
 
 export interface Decoded {
   id: string;
-  time: string | null;
-  fallback?: boolean;
+  readings: Interpretation[];
+  warnings: string[];
 }
 
 export interface DecodedSerial {
@@ -120,7 +159,9 @@ export interface DecodedSerial {
 export interface Plan {
   kind: string;
   layout: string | null;
+  worker_count: number;
   command: string;
+  request: Record<string, string | number | boolean>;
   reasons: string[];
   alternatives: string[];
   contract: Record<"time" | "concurrency" | "exhaustion" | "rollback" | "limits", string>;
