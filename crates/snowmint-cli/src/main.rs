@@ -7,10 +7,12 @@ mod input;
 mod layout_args;
 mod leaf;
 mod man_pages;
+mod namespace_file;
 mod notation;
 mod output;
 mod signals;
 mod table;
+mod toml_file;
 
 use std::process::ExitCode;
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use serde::Serialize;
-use snowmint::__private::time::show_duration;
+use snowmint::__private::{time::show_duration, with_exact_twins};
 use tracing::{Event, Level, Subscriber, field::Field, level_filters::LevelFilter};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
 
@@ -25,7 +25,8 @@ pub struct Style {
 impl Style {
     pub fn report<T: Serialize>(&self, report: &T, as_text: impl FnOnce(&T) -> String) -> Outcome {
         if self.json {
-            print(&(serde_json::to_string(report).map_err(Failure::of_output)? + "\n"))
+            let json = serde_json::to_string(report).map_err(Failure::of_output)?;
+            print(&(with_exact_twins(json) + "\n"))
         } else {
             print(&as_text(report))
         }

@@ -4,15 +4,19 @@
 
 use std::ops::RangeInclusive;
 
-pub use crate::codec::{Form, Notation, StoreKey, check_prefix, check_same_prefix, looks_public};
+pub use crate::codec::{
+    Form, Notation, StoreKey, check_prefix, check_same_prefix, looks_public, unwrap_pasted,
+    with_exact_twins,
+};
 use crate::{
-    Definition, Format, Id, KindOption, Layout, Origin, PublicCodec, Result, Shards,
+    Contract, Definition, Format, Id, KindOption, Layout, Origin, PublicCodec, Result, Shards,
     rules::EventKind,
 };
 
 pub use crate::{
     calendar::Calendar,
     codec::pattern::{Pattern, Template, Unit},
+    definition::likely_presets,
     plan::SerialNeeds,
 };
 
@@ -43,6 +47,8 @@ expose!(DefinitionExt for Definition {
     fn check_can_be_public(self: &Self) -> Result<()>;
     fn check_may_take_prefix(self: &Self, name: &str, prefix: &str) -> Result<()>;
     fn claimable_workers(self: &Self, layout: &Layout) -> RangeInclusive<u64>;
+    fn contract_with(self: &Self, worker_count: u64, now_ms: i64) -> Contract;
+    fn doubts(self: &Self, value: u64, now_ms: i64) -> Vec<String>;
     fn is_fallback_id(self: &Self, id: impl Into<u64>) -> bool;
     fn layout_of(self: &Self, name: &str) -> Result<&Layout>;
     fn may_be_altered_to(self: &Self, new: &Self) -> bool;

@@ -10,6 +10,7 @@ use tokio::{task::spawn_blocking, time::sleep};
 use crate::{
     Options,
     http::Http,
+    leaf,
     limits::DRAIN_TIMEOUT,
     listener::{Acceptor, Adapter, Listener},
     net::Workers,
@@ -69,6 +70,9 @@ impl Server {
     pub async fn serve(&self, mint: Mint) -> Result<()> {
         start::check(&mint, self.service.leaf).await?;
         self.service.start(mint);
+        if self.service.leaf.is_some_and(|modes| modes.segment) {
+            self.workers.first().spawn(keep_knowing_tags(self.service.clone()));
+        }
         Ok(())
     }
 
@@ -116,6 +120,14 @@ async fn keep_counting_periods(service: Arc<Service>) {
     loop {
         sleep(Generators::PERIOD).await;
         service.generators.start_period();
+    }
+}
+
+/// As often as Leaf does, so that `/cache` has them in an outage.
+async fn keep_knowing_tags(service: Arc<Service>) {
+    loop {
+        leaf::refresh_tags(&service).await;
+        sleep(Duration::from_secs(60)).await;
     }
 }
 

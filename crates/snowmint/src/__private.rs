@@ -12,16 +12,17 @@ use std::{
 
 use snowmint_core::expose;
 pub use snowmint_core::{
-    __private::*, Origin, check_name, creation, error, refuse, request, rules::Reading, time,
+    __private::*, KindOption, Origin, check_name, creation, error, refuse, request, rules::Reading,
+    time,
 };
 
 #[cfg(feature = "__authorize")]
 pub use crate::authorize::{Denial, RemoteCaller};
 use crate::{
-    Compliance, Finding, Generator, Id, Listing, Mint, PublicCodec, Result, Routed, Serials,
-    Settings, Severity, Shards, Snapshot, Status, StoreHealth, Unreadable,
+    Compliance, Definition, Finding, Generator, Id, Listing, Mint, PublicCodec, Result, Routed,
+    Serials, Settings, Severity, Shards, Snapshot, Status, StoreHealth, Unreadable,
 };
-pub use crate::{page::Page, settings::SettingInfo};
+pub use crate::{fleet::Fleet, page::Page, settings::SettingInfo};
 
 /// For the packages of other languages, which open again what a child has inherited.
 pub mod fork {
@@ -63,6 +64,7 @@ expose!(FindingExt for Finding {
 
 expose!(GeneratorExt for Generator {
     fn consecutive_async(self: &Self, count: u64) -> impl Future<Output = Result<Id>> + Send;
+    fn is_deleted(self: &Self) -> bool;
     fn max_batch(self: &Self) -> u64;
     fn window(self: &Self) -> ([&AtomicU64; 3], u64);
     fn try_redeem(self: &Self, ticket: u64) -> Result<Id>;
@@ -96,9 +98,11 @@ expose!(MintExt for Mint {
     fn admit_scope(
         self: &Self, name: &str, scope: &str, id: &str, limit: u64
     ) -> impl Future<Output = Result<bool>> + Send;
+    fn check_may_create(self: &Self, name: &str, definition: Definition) -> Result<()>;
     fn follow(self: &Self, name: &str) -> Result<()>;
     fn floor(self: &Self, name: &str) -> Result<u64>;
     fn start_timeout(self: &Self) -> Duration;
+    fn fleet(self: &Self) -> impl Future<Output = Result<Fleet>> + Send;
     fn names(self: &Self) -> impl Future<Output = Result<Vec<String>>> + Send;
     fn list_of(self: &Self, names: Vec<String>) -> impl Future<Output = Result<Listing>> + Send;
     fn status_of(
@@ -120,7 +124,7 @@ expose!(MintExt for Mint {
         count: u64
     ) -> impl Future<Output = Result<RangeInclusive<u64>>> + Send;
     fn table_rows(self: &Self) -> impl Future<Output = Result<Option<Vec<interop::Row>>>> + Send;
-    fn ranges_in_hand(self: &Self, name: &str) -> Option<(Vec<Range<u64>>, u64)>;
+    fn ranges_in_hand(self: &Self, name: &str) -> Option<Vec<(Range<u64>, u64)>>;
     #[cfg(feature = "__authorize")]
     fn serve_remote(
         self: &Self,
@@ -134,6 +138,7 @@ expose!(RoutedExt for Routed {
 });
 
 expose!(SerialsExt for Serials {
+    fn is_deleted(self: &Self) -> bool;
     fn next_integers(
         self: &Self, scope: &str, count: usize
     ) -> impl Future<Output = Result<Vec<i64>>> + Send;

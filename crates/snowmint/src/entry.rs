@@ -13,6 +13,8 @@ pub(crate) struct Entry {
     pub namespace: Namespace,
     /// Rises with each change, so that a late reply cannot undo a later one.
     pub edits: u64,
+    /// How often its name had been deleted before it was created.
+    pub deletions: u64,
 }
 
 impl Entry {
@@ -28,6 +30,13 @@ impl Entry {
             UnknownNamespace,
             "there is no namespace `{name}`; names are case-sensitive, `snowmint list` shows them, \
              and `snowmint create {name}` makes it"
+        )
+    }
+
+    pub fn deleted(name: &str) -> Error {
+        error!(
+            UnknownNamespace,
+            "namespace `{name}` was deleted; once it is created again, ask for it anew"
         )
     }
 

@@ -36,6 +36,7 @@ mod authorize;
 mod backoff;
 mod entry;
 mod finding;
+mod fleet;
 mod fork;
 mod generator;
 mod host;

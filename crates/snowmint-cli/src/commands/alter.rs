@@ -1,4 +1,4 @@
-use snowmint::{__private::DefinitionExt, Definition, Mint};
+use snowmint::{__private::DefinitionExt, Definition, Mint, Result};
 
 use super::create::Changeable;
 use crate::{config::Config, failure::Outcome, output};
@@ -14,30 +14,30 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Outcome {
-        let definition = config.with_mint(|mint| self.alter(mint))?;
+        let definition = config.with_mint(|mint| Ok(alter(mint, &self.name, &self.changes)?))?;
         output::note(format_args!("`{}` is now: {definition}", self.name));
         Ok(())
     }
+}
 
-    /// A prefix cannot be taken back, so it is checked first and set last.
-    fn alter(&self, mint: &Mint) -> Outcome<Definition> {
-        let Changeable { step, max_step, failover_gap, public } = &self.changes;
-        let Some(prefix) = public else { return self.alter_sizes(mint) };
-        if step.or(*max_step).or(*failover_gap).is_some() {
-            mint.definition(&self.name)?.check_may_take_prefix(&self.name, prefix)?;
-            self.alter_sizes(mint)?;
-        }
-        Ok(mint.set_public_prefix(&self.name, prefix)?)
+/// A prefix cannot be taken back, so it is checked first and set last.
+pub fn alter(mint: &Mint, name: &str, changes: &Changeable) -> Result<Definition> {
+    let Changeable { step, max_step, failover_gap, public } = changes;
+    let Some(prefix) = public else { return alter_sizes(mint, name, changes) };
+    if step.or(*max_step).or(*failover_gap).is_some() {
+        mint.definition(name)?.check_may_take_prefix(name, prefix)?;
+        alter_sizes(mint, name, changes)?;
     }
+    mint.set_public_prefix(name, prefix)
+}
 
-    fn alter_sizes(&self, mint: &Mint) -> Outcome<Definition> {
-        let (name, &Changeable { step, max_step, failover_gap, .. }) = (&self.name, &self.changes);
-        let Some(gap) = failover_gap else { return Ok(mint.alter(name, step, max_step)?) };
-        if step.or(max_step).is_some() {
-            // These are two writes, so a bad gap must be refused before the first.
-            mint.definition(name)?.with_failover_gap(gap).checked()?;
-            mint.alter(name, step, max_step)?;
-        }
-        Ok(mint.set_failover_gap(name, gap)?)
+fn alter_sizes(mint: &Mint, name: &str, changes: &Changeable) -> Result<Definition> {
+    let &Changeable { step, max_step, failover_gap, .. } = changes;
+    let Some(gap) = failover_gap else { return mint.alter(name, step, max_step) };
+    if step.or(max_step).is_some() {
+        // These are two writes, so a bad gap must be refused before the first.
+        mint.definition(name)?.with_failover_gap(gap).checked()?;
+        mint.alter(name, step, max_step)?;
     }
+    mint.set_failover_gap(name, gap)
 }

@@ -3,7 +3,7 @@ use std::ops::RangeInclusive;
 use snowmint::{
     __private::{
         DefinitionExt,
-        creation::{Creation, parse_workers},
+        creation::{Creation, parse_number, parse_workers},
     },
     Definition, Kind, Layout,
 };
@@ -68,10 +68,6 @@ pub struct Changeable {
     /// Give each ID a public form for URLs that starts with this, such as ord; it is for good
     #[arg(long, value_name = "PREFIX")]
     pub public: Option<String>,
-}
-
-fn parse_number(text: &str) -> Result<u64, String> {
-    text.parse().map_err(|_| format!("give a whole number up to {}, in digits", snowmint::Id::MAX))
 }
 
 impl Args {

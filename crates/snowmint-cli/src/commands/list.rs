@@ -1,7 +1,7 @@
 use snowmint::{__private::MintExt, Namespace};
 
 use super::paging::{Paged, Paging};
-use crate::{config::Config, failure::Outcome, output::Style, table::Table};
+use crate::{config::Config, failure::Outcome, namespace_file, output::Style, table::Table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -9,6 +9,9 @@ pub struct Args {
     paging: Paging,
     #[command(flatten)]
     style: Style,
+    /// Print them as a file for `apply`
+    #[arg(long, conflicts_with = "json")]
+    toml: bool,
 }
 
 impl Args {
@@ -18,6 +21,9 @@ impl Args {
             Ok(Paged { report: pollster::block_on(mint.list_of(names))?, next })
         })?;
         self.style.report(&page, |Paged { report: listing, .. }| {
+            if self.toml {
+                return namespace_file::write(listing);
+            }
             let mut table = Table::default();
             for namespace in &listing.namespaces {
                 table.row(&[&namespace.name, &describe(namespace)]);

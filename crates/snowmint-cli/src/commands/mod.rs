@@ -2,12 +2,14 @@
 
 mod advance;
 mod alter;
+mod apply;
 mod audit;
 mod bounds;
 mod check;
 mod completions;
 mod create;
 mod decode;
+mod delete;
 mod encode;
 mod import;
 mod list;
@@ -55,6 +57,8 @@ pub enum Command {
     /// Change how many numbers a segment's nodes reserve at a time, or a recovery skips
     #[command(after_help = "It also gives public IDs to a namespace that has none.")]
     Alter(alter::Args),
+    /// Create and alter namespaces until they are as a file says
+    Apply(apply::Args),
     /// List the namespaces
     List(list::Args),
     /// Show the store, who holds which slot, what nodes have in hand, and clock events
@@ -63,6 +67,8 @@ pub enum Command {
     Advance(advance::Args),
     /// Stop a namespace for good
     Retire(retire::Args),
+    /// Remove a namespace from which nothing was ever reserved
+    Delete(delete::Args),
     /// Skip all that the store may have granted and forgotten, as after a restore
     Recover(recover::Args),
     /// Show or set what nodes do when the store may have lost writes
@@ -99,10 +105,12 @@ impl Command {
             Self::Serve(args) => args.run(config),
             Self::Create(args) => args.run(config),
             Self::Alter(args) => args.run(config),
+            Self::Apply(args) => args.run(config),
             Self::List(args) => args.run(config),
             Self::Status(args) => args.run(config),
             Self::Advance(args) => args.run(config),
             Self::Retire(args) => args.run(config),
+            Self::Delete(args) => args.run(config),
             Self::Recover(args) => args.run(config),
             Self::Policy(args) => args.run(config),
             Self::Move(args) => args.run(config),

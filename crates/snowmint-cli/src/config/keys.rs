@@ -91,7 +91,7 @@ fn of_library() -> impl Iterator<Item = Key> {
     })
 }
 
-pub(super) fn all() -> impl Iterator<Item = Key> {
+pub fn all() -> impl Iterator<Item = Key> {
     let of_commands = OF_ONE_COMMAND.iter().flat_map(|(_, keys)| *keys);
     COMMON.iter().chain(of_commands).copied().chain(of_library())
 }
@@ -136,9 +136,13 @@ pub(super) fn read_flags(matches: &ArgMatches) -> Values {
 
 /// Advice for a misspelt name: the nearest of `known`, or else where to find them all.
 pub(super) fn suggest(misspelt: &str, known: impl Iterator<Item = String>) -> String {
+    nearest(misspelt, known).unwrap_or_else(|| "`snowmint --help` lists the settings".to_owned())
+}
+
+pub fn nearest(misspelt: &str, known: impl Iterator<Item = String>) -> Option<String> {
     let scored = known.map(|name| (strsim::damerau_levenshtein(misspelt, &name), name));
-    match scored.min().filter(|(distance, _)| *distance <= 3) {
-        Some((_, name)) => format!("did you mean {name}?"),
-        None => "`snowmint --help` lists the settings".to_owned(),
-    }
+    scored
+        .min()
+        .filter(|(distance, _)| *distance <= 3)
+        .map(|(_, name)| format!("did you mean {name}?"))
 }

@@ -1,14 +1,10 @@
 //! One cell's ID, as databases and spreadsheets write it.
 
-use snowmint::{
-    __private::{Form, FormatExt, Notation, looks_public},
-    Format, Id,
-};
+use snowmint::__private::{Form, Notation, looks_public};
 
 use super::Entry;
 
 pub const NULLS: [&str; 5] = ["", "NULL", "null", "\\N", "N/A"];
-const GROUP_SEPARATORS: [char; 6] = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
 
 #[derive(Clone, Copy)]
 pub struct Cell<'a>(pub &'a [u8]);
@@ -23,9 +19,7 @@ impl Cell<'_> {
         if NULLS.contains(&text) {
             return Entry::Empty;
         }
-        let is_decimal = notation.is_decimal();
-        let formatted = is_decimal.then(|| ungrouped(text).or_else(|| whole_float(text))).flatten();
-        match formatted.map_or_else(|| notation.parse(text), Ok) {
+        match notation.parse_pasted(text) {
             Ok(id) => Entry::Id(id),
             Err(refusal) => Entry::Unreadable(refusal.to_string()),
         }
@@ -44,21 +38,4 @@ impl Cell<'_> {
 /// `="123"` and `'123` keep a spreadsheet from rounding.
 pub fn unwrapped(text: &str) -> &str {
     text.trim().trim_start_matches('=').trim_matches(['"', '\''])
-}
-
-/// Reads `176,181,250`, with any one separator between its thousands.
-fn ungrouped(text: &str) -> Option<u64> {
-    let separator = GROUP_SEPARATORS.into_iter().find(|&separator| text.contains(separator))?;
-    let (first, rest) = text.split_once(separator)?;
-    let is_grouped = (1..=3).contains(&first.len())
-        && rest.split(separator).all(|group| group.len() == 3)
-        // `5.000` may be five.
-        && rest != "000";
-    is_grouped.then(|| Format::Decimal.read(text.replace(separator, "").as_bytes()))?
-}
-
-/// Reads `123.0`, unless it is so large that a float would have rounded it.
-fn whole_float(text: &str) -> Option<u64> {
-    let whole = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros))?;
-    Format::Decimal.read(whole.as_bytes()).filter(|&id| id <= Id::MAX_JS_SAFE.as_u64())
 }

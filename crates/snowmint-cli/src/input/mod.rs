@@ -78,7 +78,7 @@ pub fn for_each_id<W: Write>(
             }
         }
     } else {
-        let ids = arguments.iter().map(|text| notation.parse(text.trim()));
+        let ids = arguments.iter().map(|text| notation.parse_pasted(text));
         ids.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(|id| write(id, out))?;
     }
     out.flush().map_err(Failure::of_output)

@@ -58,6 +58,18 @@ fn a_namespace_gives_the_layout_and_marks_its_fallback_ids() {
 }
 
 #[test]
+fn ids_are_read_as_they_are_pasted() {
+    let user = User::new();
+    for text in [r#""123""#, r#""123","#, "123,", r#"["123"]"#, "0x7b", "123n"] {
+        assert_eq!(user.run(&format!("decode --json {text}")).json()["id"], "123", "{text}");
+        assert_eq!(user.feed("decode --json", text).json()["id"], "123", "{text}");
+    }
+    user.run("decode [123,456]").refused(2, "[123,456]");
+    user.run("decode 123").prints("probably a segment's");
+    user.run("decode 9000000000000000000 --layout standard").prints("in the future");
+}
+
+#[test]
 fn a_stream_is_answered_line_by_line() {
     let mut running = User::new().start("decode --json");
     for id in ["176181250", "176185345"] {

@@ -1,6 +1,7 @@
 //! The real binary, run as a user runs it.
 #![cfg(unix)]
 
+mod apply;
 mod audit;
 mod decode;
 mod help;

@@ -21,6 +21,7 @@ pub const OF_SEGMENTS: Tests = named![
     check_says_what_each_tag_gets,
     nodes_without_a_store_report_the_same_one,
     start_waits_for_the_table,
+    cache_page_needs_no_database,
 ];
 pub const OF_SNOWFLAKES: Tests =
     named![snowflake_routes_answer_as_leaf_does, killed_server_comes_back_on_its_worker];
@@ -139,6 +140,20 @@ fn segment_routes_answer_as_leaf_does(server: &Server) {
         "{log}"
     );
     assert!(!user.path(".local").exists());
+}
+
+fn cache_page_needs_no_database(server: &Server) {
+    let leaf = Database::of_leaf(server, "('pay', 1, 1000), ('idle', 1, 10)");
+    let (user, proxy) = (User::without_time_outs(), Proxy::to(server.port()));
+    user.save("leaf.properties", proxy.reroute(&leaf.properties()));
+    let node = Node::start(&user, "");
+    // The second range is fetched after a tenth of the first, and is larger.
+    eventually(|| node.get("/api/segment/get/pay").body == "200");
+    eventually(|| node.get("/cache").body.contains("<td>pay</td><td>true</td><td>true</td>"));
+    drop(proxy);
+    let page = node.get("/cache");
+    page.has(200, "<td>idle</td><td>false</td>");
+    page.has(200, "<td>201</td><td>1001</td><td>1000</td><td>1001</td>");
 }
 
 fn drawing_is_open_and_administration_is_not(server: &Server) {

@@ -111,7 +111,7 @@ fn source_for_a_name_spelt_otherwise_stops_the_creation(server: &Server) {
     user.save("ids.toml", format!("[namespace.Order_ID]\nworker-source = \"{}\"", old.table_url()));
     let create = |name| user.run(&format!("create {name} {LAYOUT} {STORE} --config ids.toml"));
     create("order-id").refused(2, "worker-source is set for `Order_ID`");
-    create("Order_ID").ok().prints("workers from table");
+    create("Order_ID").ok().says("workers from table");
     user.run(&format!("next leaf-snowflake {STORE}")).refused(1, "Do not create it");
 }
 
@@ -122,7 +122,8 @@ fn table_whose_rows_were_copied_gives_no_old_worker(server: &Server) {
     let import = format!("import uid {LAYOUT} --new-workers 2 --yes");
     if server.backend() == Backend::Postgres {
         run(&import).prints("raise it with setval");
-        run(&format!("create other {LAYOUT}")).refused(1, "raise it with setval");
+        run(&format!("create other {LAYOUT}")).ok();
+        run("next other").refused(1, "raise it with setval");
         assert_eq!(old.sql("SELECT COUNT(*) FROM WORKER_NODE"), "1");
         old.sql("SELECT setval('worker_node_id_seq', 900)");
     }

@@ -20,7 +20,6 @@ pub struct Given {
 
 pub fn of(section: &str) -> Option<Given> {
     let (backends, prepare): (&[_], fn(&mut Reader)) = match section.trim_start_matches("docs/") {
-        "deployment.md: Clients" => (&[], server_and_examples),
         "deployment.md: Restoring the store" => {
             (&[], |it| it.run("snowmint create orders --kind segment"))
         }
@@ -44,11 +43,6 @@ pub fn of(section: &str) -> Option<Given> {
         _ => return None,
     };
     Some(Given { backends, prepare })
-}
-
-fn server_and_examples(reader: &mut Reader) {
-    symlink(checkout().join("examples"), reader.path("examples")).unwrap();
-    reader.run("snowmint serve");
 }
 
 /// An application beside a checkout. The lock file lets Cargo work offline.

@@ -60,6 +60,9 @@ pub fn of(block: &Block) -> Vec<Step> {
         "toml" if text.contains("[[token]]") => {
             fed_to("snowmint serve --tokens tokens.toml", "tokens.toml")
         }
+        "toml" if text.starts_with("[namespace.") && text.contains("kind = ") => {
+            vec![Step::Save { file: "ids.toml", text: text.to_owned() }]
+        }
         "toml" => fed_to("snowmint serve --config snowmint.toml", "snowmint.toml"),
         "properties" => fed_to("snowmint serve --leaf leaf.properties", "leaf.properties"),
         "yaml" => fed_to("promtool check config prometheus.yml", "prometheus.yml"),

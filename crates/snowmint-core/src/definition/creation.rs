@@ -2,15 +2,36 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
-use crate::{Definition, Kind, Layout, Result, error};
+use crate::{Definition, Id, Kind, Layout, Result, error};
+
+/// As flags and files name them.
+pub const OPTIONS: [&str; 15] = [
+    "kind",
+    "layout",
+    "tick",
+    "epoch",
+    "fallback",
+    "once",
+    "worker-range",
+    "start",
+    "step",
+    "max-step",
+    "pattern",
+    "zone",
+    "failover-gap",
+    "public",
+    "js-safe",
+];
 
 /// A layout, and what replaces its own tick and epoch.
+#[derive(Clone, Default)]
 pub struct LayoutOptions {
     pub layout: Option<Layout>,
     pub tick: Option<Duration>,
     pub epoch_ms: Option<i64>,
 }
 
+#[derive(Clone)]
 pub struct Creation {
     pub kind: Kind,
     pub layout: LayoutOptions,
@@ -41,6 +62,26 @@ impl LayoutOptions {
     }
 }
 
+impl Default for Creation {
+    fn default() -> Self {
+        Self {
+            kind: Kind::Snowflake,
+            layout: LayoutOptions::default(),
+            fallback: false,
+            once: false,
+            worker_range: None,
+            start: None,
+            step: None,
+            max_step: None,
+            pattern: None,
+            zone: None,
+            js_safe: false,
+            failover_gap: None,
+            public: None,
+        }
+    }
+}
+
 impl Creation {
     /// A js-safe Snowflake namespace gets the layout `js`, unless another is named.
     pub fn definition(mut self) -> Result<Definition> {
@@ -61,6 +102,11 @@ impl Creation {
         definition = self.step.into_iter().fold(definition, Definition::with_step);
         self.max_step.into_iter().fold(definition, Definition::with_max_step).checked()
     }
+}
+
+pub fn parse_number(text: &str) -> Result<u64> {
+    text.parse()
+        .map_err(|_| error!(InvalidInput, "give a whole number up to {}, in digits", Id::MAX))
 }
 
 /// Reads `512-1023`, or one worker alone. `..` is refused, since it may or may not include its end.

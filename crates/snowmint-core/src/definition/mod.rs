@@ -5,6 +5,7 @@
 
 mod counter;
 pub mod creation;
+mod doubts;
 mod name;
 mod origin;
 mod public;
@@ -16,6 +17,7 @@ mod snowflake;
 
 use std::{fmt, str::FromStr};
 
+pub use doubts::likely_presets;
 pub use name::{DEFAULT_NAMESPACE, check_name};
 pub use origin::Origin;
 #[cfg(feature = "__openapi")]

@@ -34,9 +34,11 @@ pub struct Creation {
     #[cfg_attr(feature = "__openapi", schema(value_type = Option<IdOrNumber>))]
     start: Option<Id>,
     /// Segment: the smallest range that a node reserves.
-    step: Option<u64>,
+    #[cfg_attr(feature = "__openapi", schema(value_type = Option<u64>))]
+    step: Option<Id>,
     /// Segment: the largest range that a node reserves ahead of demand.
-    max_step: Option<u64>,
+    #[cfg_attr(feature = "__openapi", schema(value_type = Option<u64>))]
+    max_step: Option<Id>,
     /// Serial: its text, such as `SO-{scope}-{yyyy}{MM}{dd}-{n:6}`. With `step`, nodes hold ranges.
     pattern: Option<String>,
     /// Serial: the IANA time zone of its dates. It is UTC unless given.
@@ -60,8 +62,9 @@ impl Creation {
             tick: self.tick.as_deref().map(parse_duration).transpose()?,
             epoch_ms: self.epoch.as_deref().map(parse_time).transpose()?,
         };
-        let Self { fallback, once, step, max_step, js_safe, .. } = self;
-        let (start, failover_gap) = (self.start.map(Id::as_u64), self.failover_gap.map(Id::as_u64));
+        let Self { fallback, once, js_safe, .. } = self;
+        let [start, step, max_step, failover_gap] =
+            [self.start, self.step, self.max_step, self.failover_gap].map(|it| it.map(Id::as_u64));
         creation::Creation {
             kind,
             layout,

@@ -8,7 +8,7 @@ use super::Layout;
 use crate::{Id, Result, refuse, time::show_time};
 
 /// How far ahead of the clock lead and skew together could put a real ID.
-const MAX_AHEAD_MS: i64 = 3_600_000;
+pub(crate) const MAX_AHEAD_MS: i64 = 3_600_000;
 /// 2010-01-01, before the first Snowflake ID.
 const FIRST_PLAUSIBLE_MS: i64 = 1_262_304_000_000;
 

@@ -8,6 +8,7 @@ mod presets;
 use std::{fmt, sync::Arc, time::Duration};
 
 pub use bounds::Bounds;
+pub(crate) use bounds::MAX_AHEAD_MS;
 pub use decoded::Decoded;
 use presets::{PRESETS, Preset};
 

@@ -38,19 +38,26 @@ pub struct Contract {
 impl Definition {
     /// What a namespace with this definition promises at `now_ms`, in Unix milliseconds.
     pub fn contract(&self, now_ms: i64) -> Contract {
+        self.contract_with(1, now_ms)
+    }
+
+    /// The same, where each node holds `worker_count` workers.
+    pub(crate) fn contract_with(&self, worker_count: u64, now_ms: i64) -> Contract {
         if let Ok(pattern) = self.parsed_pattern() {
             return super::serial::contract(self, &pattern);
         }
         match self.layout() {
-            Some(layout) => snowflake(self, layout, now_ms),
+            Some(layout) => snowflake(self, layout, worker_count.max(1), now_ms),
             None => numbers(self),
         }
     }
 }
 
-fn snowflake(definition: &Definition, layout: &Layout, now_ms: i64) -> Contract {
+fn snowflake(definition: &Definition, layout: &Layout, worker_count: u64, now_ms: i64) -> Contract {
     let (first, last) = definition.claimable_workers(layout).into_inner();
-    let nodes = last.saturating_sub(first).saturating_add(1);
+    let nodes = last.saturating_sub(first).saturating_add(1) / worker_count;
+    let each =
+        if worker_count > 1 { format!(" with {worker_count} workers each") } else { String::new() };
     let years_left = (layout.end_ms().saturating_sub(now_ms) / YEAR_MS).max(0) as u64;
     let (reuse, when) = if definition.is_once() {
         ("No number is ever used twice.", "in all")
@@ -92,7 +99,7 @@ fn snowflake(definition: &Definition, layout: &Layout, now_ms: i64) -> Contract 
              {past_max_lead}; see `on-rollback`."
         ),
         limits: format!(
-            "{} nodes {when}, {} IDs a second for each worker, and {years_left} more years, until {}.",
+            "{} nodes {when}{each}, {} IDs a second for each worker, and {years_left} more years, until {}.",
             grouped(nodes),
             grouped(ids_per_second(layout)),
             show_time(layout.end_ms())

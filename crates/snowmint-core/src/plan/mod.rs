@@ -61,7 +61,7 @@ impl Needs {
                 None => self.reasons_for_numbers(&definition),
             },
             alternatives: self.alternatives(definition.kind()),
-            contract: definition.contract(now_ms),
+            contract: definition.contract_with(worker_count, now_ms),
             definition,
         })
     }
@@ -82,18 +82,17 @@ impl Needs {
             }
             _ => "No preset meets every demand, so the fields are cut to measure.",
         }.to_owned());
-        reasons.push(format!(
-            "It has {} workers, for a need of {}.",
-            grouped(layout.workers()),
-            grouped(self.workers().saturating_mul(worker_count))
-        ));
+        reasons.push(self.reason_for_workers(layout, worker_count));
         reasons.push(format!(
             "A worker issues {} IDs a second, for a peak of {} on each node.",
             grouped(ids_per_second(layout)),
             grouped(self.rate)
         ));
         if worker_count > 1 {
-            reasons.push(format!("Each node needs the setting worker-count = {worker_count}."));
+            reasons.push(format!(
+                "Each node needs the setting worker-count = {worker_count}, so {} nodes fit.",
+                grouped(layout.workers() / worker_count)
+            ));
         }
         reasons.push(format!(
             "It lasts until {}, beyond the {} years asked for.",
@@ -108,6 +107,30 @@ impl Needs {
             ));
         }
         reasons
+    }
+
+    /// It shows how the need follows from the nodes that were asked for, where the two differ.
+    fn reason_for_workers(&self, layout: &Layout, worker_count: u64) -> String {
+        let need = self.workers().saturating_mul(worker_count);
+        let mut reason = format!(
+            "It has {} workers, for a need of {}",
+            grouped(layout.workers()),
+            grouped(need)
+        );
+        if need != self.nodes {
+            reason += &format!(
+                ": {} node{}",
+                grouped(self.nodes),
+                if self.nodes == 1 { "" } else { "s" }
+            );
+        }
+        if worker_count > 1 {
+            reason += &format!(", times {worker_count} workers each");
+        }
+        if self.churn {
+            reason += &format!(", times {} for churn", self.workers() / self.nodes);
+        }
+        reason + "."
     }
 
     fn reasons_for_numbers(&self, definition: &Definition) -> Vec<String> {
@@ -129,7 +152,14 @@ impl Needs {
         if self.shards > 1 {
             reasons.push("Consecutive numbers fill any number of shards evenly.");
         }
-        reasons.into_iter().map(str::to_owned).collect()
+        let total = self.nodes.saturating_mul(self.rate);
+        let room = format!(
+            "Its IDs go up to {}, which outlasts {} years at {} a second over all nodes.",
+            grouped(definition.last_id().as_u64()),
+            self.years,
+            grouped(total)
+        );
+        reasons.into_iter().map(str::to_owned).chain([room]).collect()
     }
 
     fn alternatives(&self, kind: Kind) -> Vec<String> {

@@ -38,6 +38,7 @@ impl Ring {
         self.len
     }
 
+    #[cfg(test)]
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
         self.runs.iter()
     }

@@ -33,6 +33,8 @@ pub struct Ranges {
     /// Just past the last range received.
     seen_until: u64,
     last_size: u64,
+    /// The ranges as they came, from the one in use on. The ring joins and cuts them.
+    received: Vec<Run>,
     /// The next range is fetched once no more than this is in hand.
     refill_at: u64,
     /// The size of the largest batch that is waiting for the store, or 0.
@@ -51,6 +53,7 @@ impl Ranges {
             floor: 0,
             seen_until: 0,
             last_size: 0,
+            received: Vec::new(),
             refill_at: 0,
             waiting_batch: 0,
             last_arrival: None,
@@ -66,9 +69,12 @@ impl Ranges {
         self.seen_until
     }
 
-    /// For status reports: what is in hand, and how large the last range was.
-    pub fn outline(&self) -> (Vec<Range<u64>>, u64) {
-        (self.ring.runs().map(|run| run.first..run.first + run.len).collect(), self.last_size)
+    /// For status reports: what is left of each range, and how large it was. The last one is
+    /// shown even if nothing is left of it.
+    pub fn outline(&self) -> Vec<(Range<u64>, u64)> {
+        let next = self.ring.front().map_or(self.seen_until, |front| front.first);
+        let rests = self.received.iter().map(|it| (it.first.max(next)..it.first + it.len, it.len));
+        rests.filter(|(rest, _)| !rest.is_empty() || rest.end == self.seen_until).collect()
     }
 
     /// How many IDs may be taken before the next range is due, or `None` if it is due now.
@@ -123,6 +129,9 @@ impl Ranges {
         self.last_size = range.len;
         self.refill_at = range.len - range.len.div_ceil(10);
         self.waiting_batch = 0;
+        let next = self.ring.front().map_or(range.first, |front| front.first);
+        self.received.retain(|earlier| earlier.first + earlier.len > next);
+        self.received.push(range);
         self.ring.push_back(range);
         // The store may have reserved this range before the floor was raised.
         self.raise_floor(self.floor);

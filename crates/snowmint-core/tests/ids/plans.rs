@@ -110,7 +110,9 @@ proptest! {
             return Ok(());
         };
         prop_assert_eq!(plan.kind, Kind::Snowflake);
-        prop_assert!(plan.contract.max_nodes.unwrap() >= nodes * plan.worker_count);
+        let workers = plan.definition.layout().unwrap().workers();
+        prop_assert_eq!(plan.contract.max_nodes, Some(workers / plan.worker_count));
+        prop_assert!(workers >= nodes * plan.worker_count);
         prop_assert!(plan.contract.max_rate.unwrap() * plan.worker_count >= rate);
         prop_assert!(plan.contract.years_left.unwrap() >= years);
         prop_assert!(!js || plan.definition.is_js_safe());

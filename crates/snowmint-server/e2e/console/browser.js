@@ -10,6 +10,15 @@ import { SECRET } from "../server.js";
 
 const PATIENCE_MS = 60_000;
 
+/** Each saves CPU: no emulated graphics card, and no processes for pages that no test opens. */
+const THRIFTY = [
+  "--disable-gpu",
+  "--disable-software-rasterizer",
+  "--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,RenderDocument",
+  "--disable-site-isolation-trials",
+  "--process-per-site",
+];
+
 let browser;
 let context;
 
@@ -17,9 +26,9 @@ export async function startBrowser() {
   browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim(),
     // A name that leads to the server, as it does after DNS rebinding.
-    args: ["--no-proxy-server", "--host-resolver-rules=MAP site.test 127.0.0.1"],
+    args: ["--no-proxy-server", "--host-resolver-rules=MAP site.test 127.0.0.1", ...THRIFTY],
   });
-  context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
+  context = await browser.newContext({ viewport: { width: 900, height: 600 }, permissions: ["clipboard-read", "clipboard-write"] });
 }
 
 export const stopBrowser = () => browser.close();

@@ -22,7 +22,7 @@ pub(crate) enum Scope {
     Draw,
     /// Hold grants and ranges, and make IDs from them elsewhere.
     Reserve,
-    /// Create, alter, advance and retire. Over all namespaces, also recover and set the policy.
+    /// Create, alter, advance, retire and delete. Over all namespaces, also recover and set the policy.
     Admin,
 }
 

@@ -41,7 +41,7 @@ pub(crate) struct Token {
     pub name: String,
     digest: Digest,
     /// Whole names, or their beginnings followed by `*`.
-    namespaces: Vec<String>,
+    pub namespaces: Vec<String>,
     pub(super) scopes: Vec<Scope>,
     pub(super) rate: Option<Rate>,
     /// How many slots the token's holders may hold at once, under the `reserve` scope.

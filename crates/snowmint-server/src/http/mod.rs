@@ -1,9 +1,13 @@
 //! HTTP/1.1 and HTTP/2. Requests for IDs take a short path; all others go through a router.
 
 mod batches;
+mod caller;
 mod console;
+mod decode;
 mod extract;
+mod fleet;
 mod ids;
+mod json;
 mod namespaces;
 mod node;
 mod origin;

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::{
-    Json,
     extract::State,
     response::{IntoResponse, Response},
 };
@@ -12,10 +11,11 @@ use serde::{Deserialize, Serialize};
 use snowmint::{
     __private::request::Creation, Compliance, Id, Listing, Namespace, Status, Unreadable,
 };
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    extract::{JsonBody, PathParams},
+    extract::{JsonBody, PathParams, query},
+    json::Json,
     origin::SameOrigin,
     paging::{self, PageQuery},
     schemas,
@@ -33,21 +33,33 @@ pub(super) struct Namespaces {
     /// The next page's `after`, if `limit` left any out.
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<String>,
+    /// How many match `contains` and `prefix` on all pages together, if `contains` was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total: Option<usize>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct SearchQuery {
+    /// Only namespaces whose names hold this, in any case.
+    contains: Option<String>,
 }
 
 /// List the namespaces
 ///
 /// Only those that the token covers are shown.
-#[utoipa::path(get, path = "/v1/namespaces", tag = "Namespaces", params(PageQuery),
+#[utoipa::path(get, path = "/v1/namespaces", tag = "Namespaces", params(PageQuery, SearchQuery),
     responses((status = OK, description = "The namespaces", body = Namespaces)))]
 pub(super) async fn list(
     State(service): State<Arc<Service>>,
     SameOrigin(caller): SameOrigin,
     uri: Uri,
 ) -> Answer<Response> {
-    let (Listing { namespaces, unreadable, .. }, next) =
-        service.list(&caller, paging::page(&uri)?).await?;
-    let write = || Json(Namespaces { namespaces, unreadable, next }).into_response();
+    let SearchQuery { contains } = query(&uri)?;
+    let (Listing { namespaces, unreadable, .. }, next, total) =
+        service.list(&caller, paging::page(&uri)?, contains.as_deref().unwrap_or_default()).await?;
+    let total = contains.map(|_| total);
+    let write = move || Json(Namespaces { namespaces, unreadable, next, total }).into_response();
     Ok(service.report(&caller, write).await?)
 }
 
@@ -87,9 +99,11 @@ pub(super) async fn create(
 #[serde(deny_unknown_fields)]
 pub(super) struct Alteration {
     /// The smallest range that a node reserves.
-    step: Option<u64>,
+    #[schema(value_type = Option<u64>)]
+    step: Option<Id>,
     /// The largest range that a node reserves ahead of demand.
-    max_step: Option<u64>,
+    #[schema(value_type = Option<u64>)]
+    max_step: Option<Id>,
     /// How many numbers to skip when the store may have lost writes. A Snowflake namespace has one
     /// only with `once` or `fallback`.
     #[schema(value_type = Option<schemas::IdOrNumber>)]
@@ -110,7 +124,8 @@ pub(super) async fn alter(
     PathParams(name): PathParams<String>,
     JsonBody(Alteration { step, max_step, failover_gap, public }): JsonBody<Alteration>,
 ) -> Answer<Json<Status>> {
-    let failover_gap = failover_gap.map(Id::as_u64);
+    let [step, max_step, failover_gap] =
+        [step, max_step, failover_gap].map(|it| it.map(Id::as_u64));
     if step.or(max_step).or(failover_gap).is_none() && public.is_none() {
         return Err(Refusal::invalid(
             "nothing to alter; give `step`, `max_step`, `failover_gap` or `public`",
@@ -173,4 +188,17 @@ pub(super) async fn retire(
     PathParams(name): PathParams<String>,
 ) -> Answer<(StatusCode, Json<Compliance>)> {
     Ok(reply(service.retire(&caller, &name).await?))
+}
+
+/// Delete a namespace from which nothing was ever reserved
+///
+/// It needs the `admin` scope. Any other namespace is a conflict, and can only be retired.
+#[utoipa::path(delete, path = "/v1/namespaces/{name}", tag = "Namespaces", params(schemas::Name),
+    responses((status = NO_CONTENT, description = "It was deleted")))]
+pub(super) async fn delete(
+    State(service): State<Arc<Service>>,
+    SameOrigin(caller): SameOrigin,
+    PathParams(name): PathParams<String>,
+) -> Answer<StatusCode> {
+    service.delete(&caller, &name).await.map(|()| StatusCode::NO_CONTENT)
 }

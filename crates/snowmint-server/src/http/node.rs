@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::{
-    Json,
     extract::State,
     response::{IntoResponse, Response},
 };
@@ -21,6 +20,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{
     extract,
+    json::Json,
     origin::SameOrigin,
     paging::{self, PageQuery},
 };

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use axum::{Json, extract::State};
+use axum::extract::State;
 use hyper::StatusCode;
 use serde::Deserialize;
 use snowmint::{Compliance, FailoverPolicy, StoreStatus};
 use utoipa::ToSchema;
 
-use super::{extract::JsonBody, namespaces::reply, origin::SameOrigin};
+use super::{extract::JsonBody, json::Json, namespaces::reply, origin::SameOrigin};
 use crate::{
     refusal::{Answer, Refusal},
     service::Service,

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use axum::{Json, extract::State};
+use axum::extract::State;
 use serde_json::Value;
 use snowmint::__private::store::remote::{Call, ROUTE, Reply};
 
-use super::{extract::JsonBody, origin::SameOrigin};
+use super::{extract::JsonBody, json::Json, origin::SameOrigin};
 use crate::{refusal::Answer, service::Service};
 
 /// Written with its argument, the type would be named `RemoteReply_Value` in the document.

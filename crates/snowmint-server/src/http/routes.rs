@@ -21,7 +21,8 @@ use utoipa::{
 };
 
 use super::{
-    batches, console, ids, namespaces, node, problem, public, recovery, remote, serials, tools,
+    batches, caller, console, decode, fleet, ids, json, namespaces, node, problem, public,
+    recovery, remote, serials, tools,
 };
 use crate::{refusal::Reason, service::Service};
 
@@ -46,7 +47,8 @@ fn routes() -> impl Iterator<Item = Route> {
     let api = [
         draw(),
         route!(batches::batch),
-        route!(tools::decode),
+        route!(decode::decode),
+        route!(decode::examine),
         route!(public::encode_one),
         route!(public::decode_one),
         route!(public::encode_many),
@@ -63,7 +65,10 @@ fn routes() -> impl Iterator<Item = Route> {
         route!(namespaces::alter),
         route!(namespaces::advance),
         route!(namespaces::retire),
+        route!(namespaces::delete),
         route!(remote::call),
+        route!(caller::caller),
+        route!(fleet::fleet),
         route!(node::node),
         route!(node::store),
         route!(recovery::alter_store),
@@ -94,6 +99,8 @@ pub(super) fn router(service: Arc<Service>) -> Router {
         router = router.merge(route.router);
         document.merge(route.description);
     }
+    json::describe_twins(&mut document);
+    tools::describe_request(&mut document);
     let document = Arc::new(document);
     let unknown = "there is nothing at this path; IDs are at /v1/ids/NAME, and /openapi.json lists \
                    the rest";

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::{Json, extract::State};
+use axum::extract::State;
 use hyper::{StatusCode, Uri};
 use serde::{Deserialize, Serialize};
 use snowmint::{Compliance, SerialParts};
@@ -10,6 +10,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{
     extract::{JsonBody, PathParams, query},
+    json::Json,
     namespaces::reply,
     origin::SameOrigin,
     schemas,

@@ -2,60 +2,31 @@
 
 use std::{sync::Arc, time::Duration};
 
-use axum::{
-    Json,
-    extract::State,
-    response::{IntoResponse, Response},
-};
+use axum::extract::State;
 use hyper::Uri;
 use serde::{Deserialize, Serialize};
 use snowmint::{
     __private::{
-        DefinitionExt, Form,
-        time::{parse_duration, parse_time_at},
+        DefinitionExt,
+        time::{parse_duration, parse_time_at, show_duration, show_time},
     },
-    Bounds, Decoded, Definition, Layout, Needs, Plan,
+    Bounds, Definition, Kind, Layout, Needs, Plan,
 };
-use utoipa::{IntoParams, ToSchema};
+use utoipa::{
+    IntoParams, PartialSchema, ToSchema,
+    openapi::{OpenApi, RefOr, Schema},
+};
 
 use super::{
     extract::{PathParams, query},
+    json::Json,
     schemas,
 };
 use crate::{
     access::Caller,
     refusal::Answer,
-    service::{self, Service, now_ms},
+    service::{Service, now_ms},
 };
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-struct DecodeQuery {
-    /// The text form that the ID is written in.
-    #[param(value_type = Option<schemas::Format>, inline)]
-    format: Option<String>,
-}
-
-/// Split a Snowflake ID into its time and fields
-#[utoipa::path(get, path = "/v1/decode/{name}/{id}", tag = "IDs",
-    params(schemas::Name, ("id" = String, Path, example = "176181250"), DecodeQuery),
-    responses((status = OK, description = "Its parts", body = Decoded)))]
-pub(super) async fn decode(
-    State(service): State<Arc<Service>>,
-    caller: Caller,
-    PathParams((name, id)): PathParams<(String, String)>,
-    uri: Uri,
-) -> Answer<Response> {
-    let DecodeQuery { format } = query(&uri)?;
-    let form = format.map_or(Ok(Form::default()), |format| format.parse())?;
-    let definition = service.definition(&caller, &name).await?;
-    if definition.pattern().is_some() {
-        return Err(service::has_no_ids(&name));
-    }
-    let value = service.notation(&caller, &name, form).await?.parse(&id)?;
-    Ok(Json(service::decode(&definition, &name, value)?).into_response())
-}
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -129,11 +100,50 @@ impl PlanQuery {
     }
 }
 
+/// A plan, and how to carry it out.
+#[derive(Serialize)]
+pub(super) struct Recommendation {
+    #[serde(flatten)]
+    plan: Plan,
+    request: PlannedCreation,
+}
+
+/// The body that creates the namespace, with `PUT /v1/namespaces/{name}`.
+#[derive(Serialize, ToSchema)]
+struct PlannedCreation {
+    kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    layout: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tick: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    epoch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    js_safe: Option<bool>,
+}
+
+/// The reply's schema keeps its name, since generated clients have a type for it.
+pub(super) fn describe_request(document: &mut OpenApi) {
+    let schemas = &mut document.components.get_or_insert_default().schemas;
+    if let Some(RefOr::T(Schema::Object(plan))) = schemas.get_mut("Plan") {
+        plan.properties.insert("request".to_owned(), PlannedCreation::schema());
+    }
+}
+
 /// Recommend a kind and a layout
 #[utoipa::path(get, path = "/v1/plan", tag = "Layouts", params(PlanQuery),
     responses((status = OK, description = "The plan", body = Plan)))]
-pub(super) async fn plan(_: Caller, uri: Uri) -> Answer<Json<Plan>> {
-    Ok(Json(query::<PlanQuery>(&uri)?.needs()?.plan(now_ms())?))
+pub(super) async fn plan(_: Caller, uri: Uri) -> Answer<Json<Recommendation>> {
+    let plan = query::<PlanQuery>(&uri)?.needs()?.plan(now_ms())?;
+    let custom = plan.definition.layout().filter(|layout| layout.preset_name().is_none());
+    let request = PlannedCreation {
+        kind: plan.kind,
+        layout: plan.layout.clone(),
+        tick: custom.map(|layout| show_duration(layout.tick())),
+        epoch: custom.map(|layout| show_time(layout.epoch_ms())),
+        js_safe: plan.definition.is_js_safe().then_some(true),
+    };
+    Ok(Json(Recommendation { plan, request }))
 }
 
 #[derive(Serialize, ToSchema)]

@@ -15,6 +15,7 @@ use hyper::{
     body::Incoming,
     header::{ALLOW, CONTENT_TYPE, HeaderValue},
 };
+pub(crate) use pages::refresh_tags;
 pub(crate) use route::Route;
 use snowmint::{
     __private::{DefinitionExt, MintExt, error, interop::namespace_of},

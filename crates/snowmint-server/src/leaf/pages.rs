@@ -1,17 +1,27 @@
 //! `/db` and `/cache`, with Leaf's columns.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use hyper::header::{CONTENT_SECURITY_POLICY, HeaderValue};
 use snowmint::__private::{
     DefinitionExt, MintExt, Origin, Page,
     interop::{namespace_of, tag_of},
 };
+use tokio::time::timeout;
 
 use super::{Reply, is_tag, media, typed};
 use crate::{access::Caller, refusal::Answer, service::Service};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; frame-ancestors 'none'";
+/// How long `/cache` waits for the database, before it shows the tags that it knows.
+const WAIT: Duration = Duration::from_secs(1);
+
+/// Reads the tags afresh, if the database answers. Returns those that are unreadable.
+pub(crate) async fn refresh_tags(service: &Service) -> Vec<String> {
+    let Ok(Tags { rows, unreadable }) = tags(service).await else { return Vec::new() };
+    *service.leaf_tags.lock() = rows.into_keys().collect();
+    unreadable
+}
 
 struct Tags {
     /// Each tag's `max_id`, step and time of update. An imported tag's are the store's.
@@ -27,7 +37,7 @@ async fn tags(service: &Service) -> Answer<Tags> {
     let mut rows: BTreeMap<_, _> = rows
         .map(|row| (row.tag, [row.max_id.to_string(), row.step.to_string(), row.updated]))
         .collect();
-    let (listing, _) = service.list(caller, Page::default()).await?;
+    let (listing, ..) = service.list(caller, Page::default(), "").await?;
     // These pages need no token. An unreadable record does not say whether it came from Leaf's
     // table, so a server with tokens names it only if the table does.
     let mut unreadable: Vec<_> = (listing.unreadable.iter())
@@ -58,15 +68,22 @@ pub(super) async fn db(service: &Service) -> Answer<Reply> {
 
 /// The range in use is always shown first, so `pos` is 0.
 pub(super) async fn cache(service: &Service) -> Answer<Reply> {
-    let Tags { rows, unreadable } = tags(service).await?;
     let mint = service.mint().await?;
-    let rows = rows.into_keys().map(|tag| {
+    let unreadable = timeout(WAIT, refresh_tags(service)).await.unwrap_or_default();
+    let mut tags = service.leaf_tags.lock().clone();
+    // Those that were added and drawn from since the database last answered.
+    let drawn = mint.snapshot().namespaces.into_iter().filter(|it| {
+        let generator = service.generators.get(&it.name).filter(|_| !it.is_retired);
+        generator.is_some_and(|generator| is_tag(service, generator.definition()))
+    });
+    tags.extend(drawn.filter_map(|it| tag_of(&it.name)).filter(|tag| !unreadable.contains(tag)));
+    let rows = tags.into_iter().map(|tag| {
         let in_hand = namespace_of(&tag).and_then(|name| mint.ranges_in_hand(&name));
-        let (is_started, (ranges, step)) = (in_hand.is_some(), in_hand.unwrap_or_default());
+        let (is_started, ranges) = (in_hand.is_some(), in_hand.unwrap_or_default());
         let mut cells =
             vec![tag, is_started.to_string(), (ranges.len() > 1).to_string(), "0".into()];
         for range in [ranges.first(), ranges.get(1)] {
-            let numbers = range.map_or([0; 3], |range| [range.start, range.end, step]);
+            let numbers = range.map_or([0; 3], |(rest, step)| [rest.start, rest.end, *step]);
             cells.extend(numbers.map(|number| number.to_string()));
         }
         cells

@@ -8,13 +8,26 @@ use std::{
 };
 
 use parking_lot::{Mutex, RwLock};
-use snowmint::{Generator, Serials};
+use snowmint::{
+    __private::{GeneratorExt, SerialsExt},
+    Generator, Serials,
+};
 
 /// What a namespace is drawn from.
 #[derive(Clone)]
 pub(super) enum Source {
     Ids(Generator),
     Serials(Serials),
+}
+
+impl Source {
+    /// One whose namespace was deleted stays until the name's next namespace takes its place.
+    fn is_current(&self) -> bool {
+        !match self {
+            Self::Ids(generator) => generator.is_deleted(),
+            Self::Serials(serials) => serials.is_deleted(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -31,7 +44,7 @@ impl Generators {
     pub const PERIOD: Duration = Duration::from_secs(60);
 
     pub fn get(&self, name: &str) -> Option<Generator> {
-        match self.open.read().get(name)? {
+        match self.open.read().get(name).filter(|it| it.0.is_current())? {
             (Source::Ids(generator), _) => Some(generator.clone()),
             (Source::Serials(_), _) => None,
         }
@@ -39,13 +52,13 @@ impl Generators {
 
     /// A namespace that this node was never asked to draw from is not known to be one.
     pub fn is_serial(&self, name: &str) -> bool {
-        matches!(self.open.read().get(name), Some((Source::Serials(_), _)))
+        matches!(self.open.read().get(name), Some((it @ Source::Serials(_), _)) if it.is_current())
     }
 
     /// It counts as a use.
     pub(super) fn for_draw(&self, name: &str) -> Option<Source> {
         let (open, period) = (self.open.read(), self.period.load(Relaxed));
-        let (source, used_in) = open.get(name)?;
+        let (source, used_in) = open.get(name).filter(|it| it.0.is_current())?;
         if used_in.load(Relaxed) != period {
             used_in.store(period, Relaxed);
             self.note_use(name);

@@ -15,7 +15,10 @@ mod serials;
 mod turns;
 mod usage;
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+};
 
 use admitted::Admitted;
 pub(crate) use batches::Demand;
@@ -91,6 +94,8 @@ pub(crate) struct Service {
     pub timeouts: Timeouts,
     pub is_loopback_only: bool,
     pub leaf: Option<LeafModes>,
+    /// Leaf's tags as they were last read, since its `/cache` needs no database.
+    pub leaf_tags: Mutex<BTreeSet<String>>,
     pub metrics: Metrics,
 }
 
@@ -109,6 +114,7 @@ impl Service {
             tokens: options.tokens.clone().map(open_tokens).transpose()?,
             tokenless: if is_draw_only { Caller::DrawOnly } else { Caller::Anonymous },
             leaf: options.leaf,
+            leaf_tags: Mutex::default(),
             phase: watch::Sender::new(Phase::Starting),
             tls: options.tls.as_ref().map(tls::open).transpose()?,
             connection_permits: Arc::new(Semaphore::new(options.max_connections as usize)),

@@ -18,12 +18,24 @@ pub(crate) fn decode<'a>(definition: &'a Definition, name: &str, id: u64) -> Ans
 }
 
 impl Service {
-    /// One page of the namespaces that the caller sees, and the next page's `after`.
-    pub async fn list(&self, caller: &Caller, page: Page) -> Answer<(Listing, Option<String>)> {
-        let reader = caller.clone();
+    /// One page of the namespaces that the caller sees and whose names hold `part`, the next page's
+    /// `after`, and how many all pages have.
+    pub async fn list(
+        &self,
+        caller: &Caller,
+        page: Page,
+        part: &str,
+    ) -> Answer<(Listing, Option<String>, usize)> {
+        let (reader, part) = (caller.clone(), part.trim().to_ascii_lowercase());
         let list = |mint: Mint| async move {
-            let (names, next) = page.pick(mint.names().await?, &|name| reader.sees(name));
-            Ok((mint.list_of(names).await?, next))
+            let mut all = mint.names().await?;
+            all.retain(|name| {
+                name.starts_with(&page.prefix)
+                    && reader.sees(name)
+                    && (part.is_empty() || name.to_ascii_lowercase().contains(&part))
+            });
+            let (names, next) = page.pick(&all, &|_| true);
+            Ok((mint.list_of(names).await?, next, all.len()))
         };
         Ok(self.read_store(caller, list).await?)
     }
@@ -95,6 +107,13 @@ impl Service {
         let compliance = self.mint().await?.advance_async(name, past).await?;
         tracing::info!(by = caller.name(), "advanced namespace `{name}` past {past}");
         Ok(compliance)
+    }
+
+    pub async fn delete(&self, caller: &Caller, name: &str) -> Answer<()> {
+        caller.check_may(Scope::Admin, name)?;
+        self.mint().await?.delete_async(name).await?;
+        tracing::info!(by = caller.name(), "deleted namespace `{name}`");
+        Ok(())
     }
 
     pub async fn retire(&self, caller: &Caller, name: &str) -> Answer<Compliance> {

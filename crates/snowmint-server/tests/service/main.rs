@@ -2,7 +2,9 @@
 
 mod access;
 mod batches;
+mod exact;
 mod faults;
+mod fleet;
 mod grpc;
 mod hang_ups;
 mod health;

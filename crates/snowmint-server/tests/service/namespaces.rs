@@ -39,7 +39,7 @@ fn a_bad_definition_is_refused_with_its_cause() {
         ("kind=segment", "cannot read the JSON body"),
         ("[]", "expected a map"),
         (r#"{"knd":"segment"}"#, "unknown field `knd`"),
-        (r#"{"kind":"segment","step":-1}"#, "step: invalid value"),
+        (r#"{"kind":"segment","step":-1}"#, "step: -1"),
         (r#"{"kind":"segment","start":1e18}"#, "start: invalid type"),
         (r#"{"kind":"counter","tick":"1s"}"#, "does not apply to a counter"),
         (r#"{"layout":"time:60,sequence:12"}"#, "72"),

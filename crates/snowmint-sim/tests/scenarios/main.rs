@@ -6,6 +6,7 @@ mod admin;
 mod clocks;
 mod closing;
 mod damage;
+mod deletion;
 mod failover;
 mod fleets;
 mod numbers;

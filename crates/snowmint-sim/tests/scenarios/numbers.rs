@@ -120,14 +120,17 @@ async fn callers_who_wait_together_share_a_round_trip() {
 async fn late_caller_never_joins_a_call_that_was_already_sent() {
     let (world, slow) = running("tickets", Definition::counter(), "").await;
     let quick = world.start(Settings::new()).await;
-    quick.generator("tickets").await.unwrap();
+    // A node's first draw has more to ask of the store.
+    for node in [&slow, &quick] {
+        node.draw("tickets").await.unwrap();
+    }
     slow.link.set_round_trip(ms(100));
     let one_after_the_other = async {
         sleep(ms(10)).await;
         vec![quick.draw("tickets").await.unwrap(), slow.draw("tickets").await.unwrap()]
     };
     let (first, later) = join(slow.draw("tickets"), one_after_the_other).await;
-    assert_eq!((first.unwrap().as_u64(), numbers(later)), (1, vec![2, 3]));
+    assert_eq!((first.unwrap().as_u64(), numbers(later)), (3, vec![4, 5]));
 }
 
 #[tokio::test(start_paused = true)]

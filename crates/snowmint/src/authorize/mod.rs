@@ -5,6 +5,7 @@
 
 mod caller;
 mod counters;
+mod deletion;
 mod namespaces;
 mod nodes;
 mod public;
@@ -28,7 +29,9 @@ use tokio::{sync::Semaphore, time::timeout};
 use crate::{
     ledger::{
         Generations, Ledger,
-        records::{CODECS, FAILOVER, GENERATION, NAMESPACES, NODES, PUBLIC, SLOTS, STORE, TIDY},
+        records::{
+            CODECS, DRAWN, FAILOVER, GENERATION, NAMESPACES, NODES, PUBLIC, SLOTS, STORE, TIDY,
+        },
     },
     store::{
         Addition, MAX_READ, Opening, Record,
@@ -87,6 +90,7 @@ enum Key<'a> {
     Failover(&'a str),
     Prefix(&'a str),
     Codec(&'a str),
+    Drawn(&'a str),
     Namespace(&'a str),
     Node,
     Slot(&'a str, u64),
@@ -101,6 +105,7 @@ impl<'a> Key<'a> {
             [FAILOVER, name] if is_name(name) => Some(Self::Failover(name)),
             [PUBLIC, name] if is_name(name) => Some(Self::Prefix(name)),
             [CODECS, name] if is_name(name) => Some(Self::Codec(name)),
+            [DRAWN, name] if is_name(name) => Some(Self::Drawn(name)),
             [TIDY] => Some(Self::Tidy),
             [NAMESPACES, name] if is_name(name) => Some(Self::Namespace(name)),
             [NODES, id] if is_node_id(id) => Some(Self::Node),
@@ -160,7 +165,7 @@ impl Authorizer {
             Operation::Write { key, expected, body } => {
                 json!(request.write(&key, expected, &body).await?)
             }
-            Operation::Delete { key } => request.delete_node(&key).await.map(|()| Value::Null)?,
+            Operation::Delete { key } => request.delete(&key).await.map(|()| Value::Null)?,
             Operation::List { folder } => json!(request.list(&folder).await?),
             Operation::Add { counter, count } => json!(request.add(&counter, count).await?),
             Operation::Open { counter, floor, count, ceiling } => {
@@ -234,6 +239,7 @@ impl Request<'_> {
                 | Key::Failover(name)
                 | Key::Prefix(name)
                 | Key::Codec(name)
+                | Key::Drawn(name)
                 | Key::Slot(name, _) => self.caller.check_covers(name)?,
                 Key::Store | Key::Generation | Key::Tidy | Key::Node => {}
             }
@@ -261,12 +267,21 @@ impl Request<'_> {
             Key::Generation => self.write_generation(expected, parse(key, body)?).await,
             Key::Failover(name) => self.write_failover(name, expected, parse(key, body)?).await,
             Key::Prefix(name) => self.write_prefix(name, expected, parse(key, body)?).await,
+            Key::Drawn(name) => self.mark_drawn(name, parse(key, body)?).await,
             Key::Codec(_) => Err(Denial::of_key(key)),
             Key::Namespace(name) => self.write_namespace(name, expected, parse(key, body)?).await,
             Key::Node => self.write_node(key, expected, parse(key, body)?).await,
             Key::Slot(name, worker) => {
                 self.write_slot(name, worker, expected, parse(key, body)?).await
             }
+        }
+    }
+
+    async fn delete(&self, key: &str) -> Authorized<()> {
+        match Key::parse(key)? {
+            Key::Node => self.delete_node(key).await,
+            Key::Namespace(name) => self.delete_namespace(name).await,
+            _ => Err(Denial::of_key(key)),
         }
     }
 

@@ -47,7 +47,13 @@ impl Request<'_> {
                 Err(why) if why.kind() == ErrorKind::Conflict => {
                     Some(json!(Refusal { refusal: why.to_string() }))
                 }
-                Err(why) if why.kind() == ErrorKind::UnknownNamespace => None,
+                // The record of a deleted namespace is shown as it is.
+                Err(why)
+                    if why.kind() == ErrorKind::UnknownNamespace
+                        && NamespaceRecord::exists(record.as_ref()) =>
+                {
+                    None
+                }
                 _ => continue,
             };
             *record = body.map(|body| Record { version: 0, written_ms: 0, body: body.to_string() });
@@ -81,6 +87,7 @@ impl Request<'_> {
         let key = namespace_key(name);
         let stored = self.read(std::slice::from_ref(&key)).await?.pop().flatten();
         let stored = self.ledger.client.parse::<NamespaceRecord>(&key, stored)?;
+        let stored = stored.filter(|stored| !stored.value.is_deleted());
         // This comes first, so that any caller may "create" a namespace that exists.
         if stored.as_ref().map(|stored| stored.version) != expected {
             return Ok(None);
@@ -88,7 +95,10 @@ impl Request<'_> {
         let action = if stored.is_some() { "change" } else { "create" };
         self.caller.check_may_administer(&format!("{action} namespace `{name}`"))?;
         let namespace = record.to_namespace(name)?;
-        if !stored.map_or(Ok(record.pending), |stored| may_follow(name, &stored.value, &record))? {
+        if record.deletion.is_some()
+            || !stored
+                .map_or(Ok(record.pending), |stored| may_follow(name, &stored.value, &record))?
+        {
             Err(error!(
                 InvalidInput,
                 "that would {action} `{name}` in a way that could repeat its IDs; create another namespace"
@@ -126,6 +136,6 @@ fn may_follow(name: &str, old: &NamespaceRecord, new: &NamespaceRecord) -> Resul
     let definition = |record: &NamespaceRecord| record.to_namespace(name).map(|it| it.definition);
     let goes_on = new.edits > old.edits && new.floor >= old.floor && new.retired >= old.retired;
     Ok(goes_on
-        && old.pending == new.pending
+        && (old.pending, old.deletions) == (new.pending, new.deletions)
         && definition(old)?.may_be_altered_to(&definition(new)?))
 }

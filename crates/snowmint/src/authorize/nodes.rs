@@ -2,7 +2,7 @@
 
 use snowmint_core::Result;
 
-use super::{Authorized, Denial, Key, Owned, Request};
+use super::{Authorized, Owned, Request};
 use crate::{
     ledger::{Stored, records::Heartbeat},
     store::Record,
@@ -34,7 +34,6 @@ impl Request<'_> {
     }
 
     pub(super) async fn delete_node(&self, key: &str) -> Authorized<()> {
-        let Key::Node = Key::parse(key)? else { return Err(Denial::of_key(key)) };
         if self.own_node(key).await?.is_some() {
             self.ledger.client.delete(key).await?;
         }

@@ -24,7 +24,9 @@ pub(super) struct Served {
 impl Served {
     pub fn remember(&self, entry: &Entry) {
         let (mut entries, name) = (self.entries.lock(), &entry.namespace.name);
-        if entries.get(name).is_none_or(|known| known.version() < entry.version()) {
+        if entries.get(name).is_none_or(|known| {
+            (known.deletions, known.version()) < (entry.deletions, entry.version())
+        }) {
             entries.insert(name.clone(), entry.clone());
         }
     }

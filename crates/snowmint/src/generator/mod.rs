@@ -66,6 +66,11 @@ impl Generator {
         &self.issuer.definition
     }
 
+    /// Whether its namespace was deleted, so that the name may have another by now.
+    pub(crate) fn is_deleted(&self) -> bool {
+        self.issuer.is_deleted()
+    }
+
     /// The next ID. If none is in hand, it blocks for no longer than `max-wait`.
     #[inline]
     pub fn next_id(&self) -> Result<Id> {

@@ -50,6 +50,11 @@ impl Serials {
         &self.issuer.definition
     }
 
+    /// Whether its namespace was deleted, so that the name may have another by now.
+    pub(crate) fn is_deleted(&self) -> bool {
+        self.issuer.is_deleted()
+    }
+
     /// The scope's next number. It blocks for no longer than `max-wait`.
     #[inline]
     pub fn next(&self, scope: &str) -> Result<String> {

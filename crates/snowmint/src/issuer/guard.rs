@@ -27,6 +27,8 @@ pub(super) struct State<S: ?Sized> {
     pub generation: Option<u64>,
     /// That generation's count of gaps.
     pub gaps: u64,
+    /// Whether the store has been told, in that generation, that the namespace is in use.
+    pub is_marked: bool,
     pub opened: Option<Opened>,
     pub window_len: u64,
     /// When the ticker will call back what is out.
@@ -62,6 +64,7 @@ impl<S> State<S> {
             followed: None,
             generation: None,
             gaps: 0,
+            is_marked: false,
             opened: None,
             window_len: next_len(0),
             expires_at_us: None,
@@ -112,6 +115,7 @@ impl IssuerGuard<'_> {
 
     fn hand_out(&mut self, run: Run) -> Run {
         self.state.issued += run.len;
+        self.issuer.background.drawn.note(self.issuer);
         if let Some(deadline_us) = self.state.supply.expiry_us(run, self.now)
             && self.state.expires_at_us.is_none_or(|at_us| deadline_us < at_us)
         {

@@ -11,6 +11,7 @@
 
 mod counter;
 pub(crate) mod draw;
+mod drawn;
 mod guard;
 mod lifecycle;
 pub(crate) mod refill;
@@ -27,11 +28,12 @@ use std::{
     // The window takes its atomics from here, so that its loom test can supply others.
     sync::{
         Arc, Weak,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
 };
 
 use counter::CounterSupply;
+pub(crate) use drawn::Drawn;
 use event_listener::Event;
 pub(crate) use guard::IssuerGuard;
 use guard::State;
@@ -60,6 +62,7 @@ pub(crate) struct Background {
     pub refills: UnboundedSender<Weak<Issuer>>,
     pub ticker: Arc<Ticker>,
     pub generations: Arc<Generations>,
+    pub drawn: Arc<Drawn>,
 }
 
 pub(crate) struct Issuer {
@@ -70,6 +73,11 @@ pub(crate) struct Issuer {
     pub name: String,
     /// As it was at the start.
     pub definition: Definition,
+    /// How often its name had been deleted by then.
+    pub deletions: u64,
+    is_deleted: AtomicBool,
+    /// Whether it is in [`Drawn`].
+    is_noted: AtomicBool,
     /// A serial's, ready for use.
     pub pattern: Option<Arc<Pattern>>,
     pub limits: Limits,
@@ -100,6 +108,9 @@ impl Issuer {
             fork_generation: fork::watch(),
             name: namespace.name.clone(),
             definition: namespace.definition.clone(),
+            deletions: entry.deletions,
+            is_deleted: AtomicBool::new(false),
+            is_noted: AtomicBool::new(false),
             pattern: namespace
                 .definition
                 .pattern()
@@ -245,6 +256,23 @@ impl Issuer {
         self.update(|guard| guard.end(why));
     }
 
+    /// Whether its namespace is one of the first so many of its name, which were deleted. Another
+    /// system's never is, though an import gives it the count of those that had its name.
+    pub fn precedes(&self, deletions: u64) -> bool {
+        self.deletions < deletions && self.definition.origin().is_own()
+    }
+
+    /// Ends, since its namespace was deleted. It has reserved nothing.
+    pub fn end_deleted(&self) {
+        self.is_deleted.store(true, Relaxed);
+        self.end(Entry::deleted(&self.name));
+    }
+
+    /// Whether it has ended so. Its name may have another issuer by now.
+    pub fn is_deleted(&self) -> bool {
+        self.is_deleted.load(Relaxed)
+    }
+
     /// Ends without a release, which in another store could hit a stranger's slot of equal version.
     pub fn abandon(&self, why: Error) {
         self.update(|guard| {
@@ -277,6 +305,7 @@ impl Issuer {
             let problem = guard.problem(outage).map(|problem| problem.to_string());
             let State { lifecycle, issued, supply, .. } = &*guard.state;
             let is_retired = match lifecycle {
+                _ if self.is_deleted() => return None,
                 Lifecycle::Running => false,
                 Lifecycle::Ended { why, had_started: true } => why.kind() == ErrorKind::Retired,
                 _ => return None,
@@ -299,8 +328,8 @@ impl Issuer {
         })
     }
 
-    /// For people: the ranges in hand, and how large the last one was.
-    pub fn ranges_in_hand(&self) -> Option<(Vec<Range<u64>>, u64)> {
+    /// For people: the ranges in hand, each with the size that it had.
+    pub fn ranges_in_hand(&self) -> Option<Vec<(Range<u64>, u64)>> {
         self.lock(|guard| guard.state.supply.ranges_in_hand())
     }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use futures_util::future::BoxFuture;
-use snowmint_core::{Error, ErrorKind, Result, rules::Reading};
+use snowmint_core::{__private::DefinitionExt, Error, ErrorKind, Result, rules::Reading};
 use tokio::{sync::mpsc::UnboundedReceiver, task::JoinSet};
 
 use super::{
@@ -94,11 +94,29 @@ async fn refill_once(issuer: &Issuer) -> Result<()> {
         return issuer.state.refill(issuer, generations.unfenced()).await;
     }
     let (ledger, changes) = (generations.current().await?, generations.changes());
-    if issuer.state.mutex().lock().generation == Some(changes) {
+    let (generation, may_reserve) = {
+        let state = issuer.state.mutex().lock();
+        // One that has ended only releases.
+        (state.generation, state.is_marked || state.lifecycle.ended().is_some())
+    };
+    if generation != Some(changes) {
+        enter_generation(issuer, &ledger, changes).await
+    } else if may_reserve {
         issuer.state.refill(issuer, &ledger).await
     } else {
-        enter_generation(issuer, &ledger, changes).await
+        mark_drawn(issuer, &ledger).await
     }
+}
+
+/// Nothing is reserved until the namespace can no longer be deleted.
+async fn mark_drawn(issuer: &Issuer, ledger: &Ledger) -> Result<()> {
+    match ledger.namespaces.mark_drawn(&issuer.name, &issuer.definition, issuer.deletions).await {
+        Ok(()) => issuer.state.mutex().lock().is_marked = true,
+        // Reading the namespace again ends this issuer, and makes room for the name's next.
+        Err(why) if why.kind() == ErrorKind::UnknownNamespace => issuer.suspend(),
+        Err(problem) => return Err(problem),
+    }
+    Ok(())
 }
 
 /// A supply reserves and releases only in the generation that it has been brought into.
@@ -110,6 +128,15 @@ async fn enter_generation(issuer: &Issuer, ledger: &Ledger, changes: u64) -> Res
         let entry = state.followed.clone().filter(|_| state.lifecycle.ended().is_none());
         (entry, follows_a_loss.then(|| state.supply.granted()))
     });
+    // Skips that were counted by a deleted definition would pass for those of the name's next.
+    if gaps > 0
+        && entry.is_some()
+        && issuer.definition.origin().is_own()
+        && ledger.namespaces.was_deleted(&issuer.name, issuer.deletions).await?
+    {
+        issuer.suspend();
+        return Ok(());
+    }
     let event = match &entry {
         // What an issuer that has ended still holds is in slots whose versions mean nothing now.
         None => Some(SupplyEvent::Abandoned),
@@ -125,6 +152,7 @@ async fn enter_generation(issuer: &Issuer, ledger: &Ledger, changes: u64) -> Res
     };
     issuer.update(|guard| {
         (guard.state.generation, guard.state.gaps) = (Some(changes), gaps);
+        guard.state.is_marked = false;
         event.into_iter().for_each(|event| guard.tell(event));
         issuer.recall_blocks();
     });

@@ -105,7 +105,7 @@ impl Supply for SegmentSupply {
         health.ids_in_hand = Some(self.ranges.in_hand());
     }
 
-    fn ranges_in_hand(&self) -> Option<(Vec<Range<u64>>, u64)> {
+    fn ranges_in_hand(&self) -> Option<Vec<(Range<u64>, u64)>> {
         Some(self.ranges.outline())
     }
 }

@@ -99,8 +99,8 @@ pub(super) trait Supply: Send + 'static {
     /// Fills in the fields that belong to this kind.
     fn describe(&self, _now: Reading, _health: &mut NamespaceHealth) {}
 
-    /// For people: the ranges in hand, and how large the last one was.
-    fn ranges_in_hand(&self) -> Option<(Vec<Range<u64>>, u64)> {
+    /// For people: the ranges in hand, each with the size that it had.
+    fn ranges_in_hand(&self) -> Option<Vec<(Range<u64>, u64)>> {
         None
     }
 

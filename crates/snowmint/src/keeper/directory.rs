@@ -121,15 +121,49 @@ impl Directory {
     /// Remembers a namespace as the store had it, and makes its issuer obey.
     pub fn learn(&self, entry: &Entry) {
         let name = &entry.namespace.name;
+        if entry.deletions > 0 {
+            self.forget(name, entry.deletions);
+        }
         {
             let entries = &mut self.known.write().entries;
             if entries.get(name).is_none_or(|known| known.version() < entry.version()) {
                 entries.insert(name.clone(), entry.clone());
             }
         }
-        if let Some(issuer) = self.issuer(name) {
-            issuer.follow(entry);
+        match self.issuer(name) {
+            // It was added just now, from what was known before.
+            Some(issuer) if issuer.precedes(entry.deletions) => self.forget(name, entry.deletions),
+            Some(issuer) => issuer.follow(entry),
+            None => {}
         }
+    }
+
+    /// Drops what is known of `name` from before it had been deleted so many times.
+    pub fn forget(&self, name: &str, deletions: u64) {
+        let mut known = self.known.write();
+        if known.entries.get(name).is_some_and(|entry| entry.deletions < deletions) {
+            known.entries.remove(name);
+        }
+        if known.issuers.get(name).is_some_and(|issuer| issuer.precedes(deletions))
+            && let Some(issuer) = known.issuers.remove(name)
+        {
+            known.in_order.retain(|other| !Arc::ptr_eq(other, &issuer));
+            drop(known);
+            issuer.end_deleted();
+        }
+    }
+
+    /// After a read failed with `why`. A namespace that the store has lost is not forgotten.
+    pub(super) async fn forget_if_deleted(
+        &self,
+        ledger: &Ledger,
+        name: &str,
+        why: &Error,
+    ) -> Result<()> {
+        if why.kind() == ErrorKind::UnknownNamespace {
+            self.forget(name, ledger.namespaces.deletions(name).await?);
+        }
+        Ok(())
     }
 
     /// Reads `names` afresh. One that can no longer be read issues nothing until it can be.
@@ -138,7 +172,10 @@ impl Directory {
             match entry {
                 Ok(entry) => self.learn(&entry),
                 Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => return Err(outage),
-                Err(_) => self.suspend(name),
+                Err(why) => {
+                    self.suspend(name);
+                    self.forget_if_deleted(ledger, name, &why).await?;
+                }
             }
         }
         Ok(())

@@ -9,9 +9,10 @@ use snowmint_core::{
 };
 use tokio::{sync::Notify, time::sleep};
 
-use super::directory::Directory;
+use super::{busy::Busy, directory::Directory};
 use crate::{
     backoff::Backoff,
+    issuer::Drawn,
     ledger::{
         Generations, Ledger, OwnRecord, put_back,
         records::{Heartbeat, InHand},
@@ -29,6 +30,7 @@ pub(super) struct Heartbeats {
     ledger: Ledger,
     generations: Arc<Generations>,
     directory: Arc<Directory>,
+    drawn: Arc<Drawn>,
     /// Held for a whole beat, so that there is one at a time.
     state: tokio::sync::Mutex<State>,
     outage: Mutex<Option<Error>>,
@@ -46,6 +48,7 @@ struct State {
     /// How many changes of generation the node has put its namespaces back after.
     changes: u64,
     membership: Membership,
+    busy: Busy,
 }
 
 #[derive(Default, PartialEq)]
@@ -62,12 +65,14 @@ impl Heartbeats {
         ledger: &Ledger,
         generations: Arc<Generations>,
         directory: Arc<Directory>,
+        drawn: Arc<Drawn>,
         revision: u64,
     ) -> Self {
         Self {
             ledger: ledger.with_own_queue(),
             generations,
             directory,
+            drawn,
             state: State { revision, ..State::default() }.into(),
             outage: Mutex::default(),
             tidy_due: Mutex::default(),
@@ -192,18 +197,30 @@ impl Heartbeats {
         Ok(Some(changes))
     }
 
-    fn describe(&self, state: &State) -> Heartbeat {
-        let issuers = self.directory.issuers_from(0, NAMESPACES_TOLD);
+    fn describe(&self, state: &mut State) -> Heartbeat {
+        let is_complete = Some(state.busy.update(self.drawn.take()));
+        let mut issuers = self.directory.issuers_from(0, NAMESPACES_TOLD);
+        issuers.extend_from_slice(state.busy.issuers());
         let healths = issuers.iter().filter_map(|issuer| issuer.health(None));
         let events = self.ledger.node.events(EVENTS_TOLD);
         Heartbeat {
             label: self.ledger.node.label.clone(),
             beats: state.beats,
             knows_generations: self.ledger.client.has_generations(),
+            is_complete,
             revision: state.revision,
             in_hand: healths
                 .filter(|health| !health.is_retired)
-                .map(|h| (h.name, InHand { ms: h.time_in_hand_ms, ids: h.ids_in_hand }))
+                .map(|h| {
+                    (
+                        h.name,
+                        InHand {
+                            ms: h.time_in_hand_ms,
+                            ids: h.ids_in_hand,
+                            issued: Some(h.issued),
+                        },
+                    )
+                })
                 .collect(),
             events: events.iter().filter_map(|event| serde_json::to_value(event).ok()).collect(),
         }

@@ -1,5 +1,6 @@
 //! What the store's thread does in the background, from a `Mint`'s opening to its closing.
 
+mod busy;
 mod directory;
 mod heartbeat;
 mod sample;
@@ -28,7 +29,7 @@ use tokio::{
 use crate::{
     Snapshot, StoreHealth,
     backoff::Backoff,
-    issuer::{Background, Issuer, refill},
+    issuer::{Background, Drawn, Issuer, refill},
     ledger::{Generations, Ledger},
     node::Node,
 };
@@ -62,14 +63,22 @@ impl Keeper {
         let (refills, refill_requests) = unbounded_channel();
         let (ask, lookups) = unbounded_channel();
         let directory = Arc::new(Directory::new(ask));
+        let drawn = Arc::<Drawn>::default();
         let keeper = Arc::new(Self {
             node: ledger.node.clone(),
-            heartbeats: Heartbeats::new(&ledger, generations.clone(), directory.clone(), revision),
+            heartbeats: Heartbeats::new(
+                &ledger,
+                generations.clone(),
+                directory.clone(),
+                drawn.clone(),
+                revision,
+            ),
             ledger,
             background: Background {
                 refills,
                 ticker: Arc::default(),
                 generations: generations.clone(),
+                drawn,
             },
             generations,
             directory,
@@ -103,7 +112,13 @@ impl Keeper {
     /// In this order, an `advance` either is read here or waits for this node.
     pub async fn read_definition(self: Arc<Self>, name: String) -> Result<()> {
         self.heartbeats.join().await?;
-        self.directory.learn(&self.ledger.namespaces.get(&name).await?);
+        match self.ledger.namespaces.get(&name).await {
+            Ok(entry) => self.directory.learn(&entry),
+            Err(why) => {
+                self.directory.forget_if_deleted(&self.ledger, &name, &why).await?;
+                return Err(why);
+            }
+        }
         Ok(())
     }
 

@@ -129,6 +129,18 @@ impl Nodes {
         self.live(self.client.list(NODES).await?).await
     }
 
+    /// The store's time, and each node that has beaten lately, with whether it is alive.
+    pub async fn recent(&self) -> Result<(i64, Vec<(String, Stored<Heartbeat>, bool)>)> {
+        let mut nodes = self.get_many(self.client.list(NODES).await?).await?;
+        let now_ms = self.client.now_ms().await?;
+        nodes.retain(|_, node| now_ms.abs_diff(node.written_ms) <= FORGOTTEN_AFTER_MS);
+        let judged = nodes.into_iter().map(|(id, node)| {
+            let is_live = is_live(&node, now_ms);
+            (id, node, is_live)
+        });
+        Ok((now_ms, judged.collect()))
+    }
+
     /// The live holders of `slots`, each with its count of heartbeats.
     pub async fn live_holders(
         &self,

@@ -8,7 +8,7 @@ use snowmint_core::{
 
 use super::{
     StoreClient,
-    records::{CODECS, CodecRecord, PrefixRecord, namespace_key, prefix_key},
+    records::{CODECS, CodecRecord, NamespaceRecord, PrefixRecord, namespace_key, prefix_key},
     secret::{Secret, parse_key, unless_outage},
 };
 use crate::{entry::Entry, node::Node, store::Record};
@@ -75,9 +75,11 @@ impl Prefixes<'_> {
 
     /// Before a namespace is created, so that nobody sees it without its prefix.
     pub(super) async fn prepare(&self, name: &str, prefix: &str) -> Result<()> {
-        match self.client.read_text(&[namespace_key(name)]).await?.pop().flatten() {
-            Some(_) => self.check_kept(),
-            None => self.set(name, prefix).await,
+        let record = self.client.read_text(&[namespace_key(name)]).await?.pop().flatten();
+        if NamespaceRecord::exists(record.as_ref()) {
+            self.check_kept()
+        } else {
+            self.set(name, prefix).await
         }
     }
 

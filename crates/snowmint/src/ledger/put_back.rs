@@ -21,9 +21,19 @@ pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
                 let lacks_an_edit = (stored.edits <= known.edits && then != now)
                     || now.floor < then.floor
                     || (then.is_retired && !now.is_retired);
+                if stored.deletions > known.deletions {
+                    continue;
+                }
+                if stored.deletions < known.deletions && !is_same && !now.is_retired {
+                    unless_forbidden(retire_revenant(ledger, &now.name).await)?;
+                    has_changed = true;
+                }
                 is_same && (lacks_an_edit || stored.edits < known.edits)
             }
-            Err(why) => why.kind() == ErrorKind::UnknownNamespace,
+            Err(why) => {
+                why.kind() == ErrorKind::UnknownNamespace
+                    && ledger.namespaces.deletions(&known.namespace.name).await? <= known.deletions
+            }
         };
         if is_lost {
             unless_forbidden(
@@ -33,6 +43,16 @@ pub(crate) async fn put_back(ledger: &Ledger, known: &[Entry]) -> Result<()> {
         }
     }
     if has_changed { unless_forbidden(ledger.announce_change().await.map(drop)) } else { Ok(()) }
+}
+
+/// The store has lost a deletion, and the other namespace that then had the name. That one's IDs are
+/// out, and no gap keeps those of another definition apart from them.
+async fn retire_revenant(ledger: &Ledger, name: &str) -> Result<()> {
+    tracing::warn!(
+        "the store has lost the deletion of `{name}`, and its creation with another definition; it \
+         is retired, so that no ID repeats. Create a namespace with another name"
+    );
+    ledger.namespaces.retire(name).await.map(drop)
 }
 
 /// `stored` is what the store has of the namespace, if anything.

@@ -10,7 +10,10 @@ use snowmint_core::{
     rules::{Generation, PeriodSkip},
 };
 
-use crate::{Namespace, store::Lineage};
+use crate::{
+    Namespace,
+    store::{Lineage, Record},
+};
 
 pub(crate) const FORMAT: u32 = 1;
 /// Both stores of a move have this, so that nodes of 0.1.0 refuse them. The old one keeps it.
@@ -33,6 +36,10 @@ pub(crate) const SECRET: &str = "secret";
 pub(crate) const PUBLIC: &str = "public";
 /// Never stored: a server makes these records up for remote nodes.
 pub(crate) const CODECS: &str = "codecs";
+/// Holds a count, which is above a namespace's `deletions` once a node may reserve from it.
+pub(crate) const DRAWN: &str = "drawn";
+/// The names that were ever to be deleted, so that a list need read no others to leave those out.
+pub(crate) const DELETED: &str = "deleted";
 pub(crate) const NODES: &str = "nodes";
 pub(crate) const SLOTS: &str = "slots";
 /// The folder of the counters that IDs come from.
@@ -56,6 +63,10 @@ pub(crate) fn scope_key(name: &str, scope: &str) -> String {
 
 pub(crate) fn namespace_key(name: &str) -> String {
     format!("{NAMESPACES}/{name}")
+}
+
+pub(crate) fn drawn_key(name: &str) -> String {
+    format!("{DRAWN}/{name}")
 }
 
 pub(crate) fn failover_key(name: &str) -> String {
@@ -138,6 +149,24 @@ pub(crate) struct NamespaceRecord {
     pub floor: Option<Id>,
     /// How often the record was changed, so that a late reply cannot undo a later one.
     pub edits: u64,
+    /// How often the name has been deleted. Nodes of 0.1.0 refuse a record with this or the next.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub deletions: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deletion: Option<Deletion>,
+}
+
+/// A deleted namespace's record stays, so that its versions never come again.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Deletion {
+    /// The namespace still exists, and any other write to its record calls the deletion off.
+    Begun,
+    Done,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// Never stored. A server sends it to a remote node in place of a namespace's record, when the
@@ -179,7 +208,19 @@ impl NamespaceRecord {
             retired: false,
             floor: None,
             edits: if definition.origin().is_imported() { EDITS_AT_IMPORT } else { 0 },
+            deletions: 0,
+            deletion: None,
         }
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.deletion == Some(Deletion::Done)
+    }
+
+    /// Whether a record holds a namespace, even one that cannot be read.
+    pub fn exists(record: Option<&Record>) -> bool {
+        record
+            .is_some_and(|it| !serde_json::from_str(&it.body).is_ok_and(|it| Self::is_deleted(&it)))
     }
 
     pub fn to_namespace(&self, name: &str) -> Result<Namespace> {
@@ -321,6 +362,9 @@ pub(crate) struct Heartbeat {
     /// False for a node of 0.1.0.
     #[serde(default)]
     pub knows_generations: bool,
+    /// Whether `in_hand` has every namespace that was drawn from since the last beat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_complete: Option<bool>,
 }
 
 impl Heartbeat {
@@ -339,4 +383,7 @@ impl Heartbeat {
 pub(crate) struct InHand {
     pub ms: Option<i64>,
     pub ids: Option<u64>,
+    /// Since the node started. A node of 0.1.0 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub issued: Option<u64>,
 }

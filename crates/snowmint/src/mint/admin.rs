@@ -37,22 +37,34 @@ impl Mint {
         let (name, definition) = (checked(name)?, definition.checked()?);
         let interop = self.0.interop.clone();
         self.run(|keeper| async move {
-            if let Some(layout) = definition.layout() {
-                layout.check_covers(keeper.node.now().wall_us / 1000)?;
-            }
-            if definition.pattern().is_some() && !keeper.ledger.client.has_generations() {
-                let address = keeper.ledger.address();
-                refuse!(StoreRefused, "the store at {address} has no serials; upgrade its servers");
-            }
+            check_can_issue(&keeper, &definition)?;
             let definition = interop.adapt(&name, definition)?;
             let ledger = keeper.generations.for_administration().await?;
             let is_new = ledger.namespaces.create(&name, definition.clone()).await?;
             if is_new {
+                // Nodes that missed the end of an earlier namespace of this name still know that.
+                let entry = ledger.namespaces.get(&name).await?;
+                if entry.deletions > 0 {
+                    keeper.directory.learn(&entry);
+                    ledger.announce_change().await?;
+                }
                 interop.note_creation(&ledger, &name, &definition).await;
             }
             Ok(is_new)
         })
         .await
+    }
+
+    /// Refuses a new namespace that [`create`](Self::create) would, and changes nothing.
+    pub(crate) fn check_may_create(&self, name: &str, definition: Definition) -> Result<()> {
+        let (name, interop) = (checked(name)?, self.0.interop.clone());
+        block_on(self.run(|keeper| async move {
+            check_can_issue(&keeper, &definition)?;
+            let (definition, namespaces) =
+                (interop.adapt(&name, definition)?, &keeper.ledger.namespaces);
+            namespaces.check_hides_no_row(&name, &definition).await?;
+            namespaces.check_may_create(&name, &definition).await
+        }))
     }
 
     /// Changes a segment namespace's step, its max-step or both. Running nodes follow in seconds.
@@ -188,6 +200,7 @@ impl Mint {
             if let Some(recovery) = Recovery::of(&ledger, &entry.namespace) {
                 recovery.resume(None).await?;
             }
+            ledger.namespaces.mark_drawn(&name, definition, entry.deletions).await?;
             let seen_until = entry.namespace.floor.map_or(0, |past| past.as_u64() + 1);
             let fetch = Fetch { count, raise_to: None, seen_until };
             let range =
@@ -200,6 +213,17 @@ impl Mint {
 
 pub(super) fn checked(name: &str) -> Result<String> {
     check_name(name).map(|()| name.to_owned())
+}
+
+fn check_can_issue(keeper: &Keeper, definition: &Definition) -> Result<()> {
+    if let Some(layout) = definition.layout() {
+        layout.check_covers(keeper.node.now().wall_us / 1000)?;
+    }
+    if definition.pattern().is_some() && !keeper.ledger.client.has_generations() {
+        let address = keeper.ledger.address();
+        refuse!(StoreRefused, "the store at {address} has no serials; upgrade its servers");
+    }
+    Ok(())
 }
 
 fn check_snowflake_floor(keeper: &Keeper, name: &str, layout: &Layout, past: Id) -> Result<()> {

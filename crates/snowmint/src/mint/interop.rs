@@ -17,8 +17,8 @@ impl Mint {
         self.run(|_| async move { table.all_rows().await.map(Some) }).await
     }
 
-    /// A segment's ranges on this node and the size of the last, if the node has drawn from it.
-    pub(crate) fn ranges_in_hand(&self, name: &str) -> Option<(Vec<Range<u64>>, u64)> {
+    /// A segment's ranges on this node, each with its full size, if the node has drawn from it.
+    pub(crate) fn ranges_in_hand(&self, name: &str) -> Option<Vec<(Range<u64>, u64)>> {
         self.keeper().ok()?.directory.issuer(name)?.ranges_in_hand()
     }
 }

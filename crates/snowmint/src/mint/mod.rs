@@ -2,6 +2,8 @@
 
 mod admin;
 mod check;
+mod deletion;
+mod fleet;
 mod interop;
 mod public;
 mod recovery;
@@ -142,8 +144,22 @@ impl Mint {
 
     /// A namespace's issuer, once it is running.
     async fn issuer(&self, name: &str) -> Result<Arc<Issuer>> {
+        loop {
+            let issuer = self.find_or_add_issuer(name).await?;
+            if issuer.is_running() {
+                return Ok(issuer);
+            }
+            match draw::start(&issuer).await {
+                // The name may belong to another namespace by now.
+                Err(_) if issuer.is_deleted() => {}
+                started => return started.map(|()| issuer),
+            }
+        }
+    }
+
+    async fn find_or_add_issuer(&self, name: &str) -> Result<Arc<Issuer>> {
         let Keeper { directory, node, background, .. } = &**self.keeper()?;
-        let issuer = match directory.issuer(name) {
+        Ok(match directory.issuer(name) {
             Some(issuer) => issuer,
             None => {
                 let entry = match directory.look_up(name).await {
@@ -156,11 +172,7 @@ impl Mint {
                 node.settings.warn_of_idle(name, &entry.namespace.definition);
                 directory.add(Issuer::new(&entry, node.clone(), background.clone())?)?
             }
-        };
-        if !issuer.is_running() {
-            draw::start(&issuer).await?;
-        }
-        Ok(issuer)
+        })
     }
 
     async fn look_up_through_outage(&self, name: String) -> Result<Entry> {

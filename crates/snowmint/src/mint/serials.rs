@@ -34,8 +34,16 @@ impl Mint {
         // Starting another kind would claim a worker for nothing.
         if self.keeper()?.directory.issuer(name).is_none()
             && let Ok(definition) = self.definition_async(name).await
+            && definition.calendar().is_err()
         {
-            definition.calendar()?;
+            // It may have been deleted, and the name given to a serial.
+            let name = name.to_owned();
+            self.run(|keeper| async move {
+                let entry = keeper.ledger.namespaces.get(&name).await;
+                entry.iter().for_each(|entry| keeper.directory.learn(entry));
+                entry.map_or(definition, |entry| entry.namespace.definition).calendar()
+            })
+            .await?;
         }
         Serials::new(self.issuer(name).await?, self.0.clone())
     }
@@ -58,6 +66,10 @@ impl Mint {
             let period =
                 agreed_period(&calendar, None, store_us, now.wall_us, node.settings.max_skew_us())
                     .ok_or_else(|| node.clock.lock().skew_refusal(now.elapsed_us))?;
+            ledger
+                .namespaces
+                .mark_drawn(&name, &entry.namespace.definition, entry.deletions)
+                .await?;
             let fetch = ScopeFetch {
                 scope,
                 period,
@@ -152,10 +164,11 @@ impl Mint {
     ) -> Result<bool> {
         let (name, scope, id) = (checked(name)?, scope.to_owned(), id.to_owned());
         self.run(|keeper| async move {
-            let calendar =
-                keeper.directory.look_up(&name).await?.namespace.definition.calendar()?;
+            let Entry { namespace, deletions, .. } = keeper.directory.look_up(&name).await?;
+            let calendar = namespace.definition.calendar()?;
             calendar.pattern.check_scope(&scope)?;
             let ledger = keeper.generations.current().await?;
+            ledger.namespaces.mark_drawn(&name, &namespace.definition, deletions).await?;
             let scopes = Scopes {
                 ledger: &ledger,
                 name: &name,

@@ -146,7 +146,11 @@ async fn read(
 ) -> Result<Vec<Namespace>> {
     let mut namespaces = Vec::new();
     for (name, entry) in names.iter().zip(ledger.namespaces.get_many(names).await?) {
-        namespaces.extend(set_apart(name.clone(), entry, unreadable)?.map(|it| it.namespace));
+        let is_unknown = entry.as_ref().is_err_and(|why| why.kind() == ErrorKind::UnknownNamespace);
+        // It may have been deleted since it was listed.
+        if !(is_unknown && ledger.namespaces.deletions(name).await? > 0) {
+            namespaces.extend(set_apart(name.clone(), entry, unreadable)?.map(|it| it.namespace));
+        }
     }
     Ok(namespaces)
 }

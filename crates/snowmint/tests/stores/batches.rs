@@ -191,10 +191,12 @@ async fn busy_counters_and_releases_share_their_round_trips(server: &Server) {
     let counters =
         join_all((0..100).map(|index| start(format!("c{index}"), Definition::counter()))).await;
     join_all((0..40).map(|index| start(format!("s{index}"), Definition::snowflake()))).await;
+    // A namespace's first draw ever also marks it as drawn.
+    join_all(counters.iter().map(|counter| counter.next_id_async())).await;
     proxy.delay(Duration::from_millis(10));
 
     let before = mint.snapshot().store.calls;
-    for expected in 1..=5 {
+    for expected in 2..=6 {
         let ids = join_all(counters.iter().map(|counter| counter.next_id_async())).await;
         assert!(ids.into_iter().all(|id| id.unwrap().as_u64() == expected));
     }

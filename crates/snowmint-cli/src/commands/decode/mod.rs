@@ -9,7 +9,7 @@ use std::{
 
 use serde::Serialize;
 use snowmint::{
-    __private::{Form, Notation, looks_public},
+    __private::{Form, Notation, looks_public, unwrap_pasted},
     Decoded, Definition, Layout,
 };
 
@@ -96,7 +96,7 @@ impl Args {
 
     /// A public ID needs no `--format`, if it could not have been meant as anything else.
     fn form(&self, named: Option<&Definition>) -> Form {
-        let mut texts = self.ids.iter().map(|text| text.trim());
+        let mut texts = self.ids.iter().map(|text| unwrap_pasted(text));
         let is_public = match named.filter(|definition| definition.public_prefix().is_some()) {
             Some(it) => {
                 it.layout().is_none() || texts.any(|it| it.starts_with(char::is_alphabetic))

@@ -3,7 +3,10 @@
 use std::io::{self, Write};
 
 use snowmint::{
-    __private::time::{rfc3339, show_time},
+    __private::{
+        DefinitionExt, likely_presets,
+        time::{rfc3339, show_time},
+    },
     Decoded, Layout,
 };
 
@@ -22,14 +25,18 @@ pub fn in_full(decoder: &Decoder, id: u64) -> String {
         table.row(&[&name, &value]);
     }
     let text = format!("{id} in layout {layout}\n{table}\n{}", picture(layout, id));
-    if decoder.is_guessing() { text + "\n" + &guesses(id, decoder.now_ms) } else { text }
+    if decoder.is_guessing() {
+        return text + "\n" + &guesses(id, decoder.now_ms);
+    }
+    let doubts = decoder.definition.doubts(id, decoder.now_ms);
+    doubts.iter().fold(text, |text, doubt| text + "\n" + doubt + "\n")
 }
 
 fn guesses(id: u64, now_ms: i64) -> String {
-    let presets = Layout::plausible_presets(id, now_ms);
-    if presets.is_empty() {
-        return format!("{NONE_PLAUSIBLE}\n");
-    }
+    let presets = match likely_presets(id, now_ms) {
+        Ok(presets) => presets,
+        Err(why) => return format!("{why}\n"),
+    };
     let mut table = Table::indented();
     for (name, layout) in &presets {
         let decoded = layout.decode(id);

@@ -55,11 +55,14 @@ fn fetch_says_where_the_last_range_ended() {
 }
 
 #[test]
-fn outline_shows_each_range_and_the_last_size() {
+fn outline_shows_each_range_with_its_own_size() {
     let mut ranges = holding(100);
     ranges.receive(Run { first: 501, len: 200 }, at(0));
     ranges.take(10).unwrap();
-    assert_eq!((ranges.outline(), ranges.in_hand()), ((vec![11..101, 501..701], 200), 290));
+    assert_eq!((ranges.outline(), ranges.in_hand()), (vec![(11..101, 100), (501..701, 200)], 290));
+    ranges.receive(Run { first: 701, len: 400 }, at(0));
+    ranges.take(90).unwrap();
+    assert_eq!(ranges.outline(), [(501..701, 200), (701..1101, 400)]);
 }
 
 #[test]

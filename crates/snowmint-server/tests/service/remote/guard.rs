@@ -31,7 +31,7 @@ fn keys_and_counters_that_a_node_has_no_use_for_are_refused() {
         refused(raw.read(key), StoreRefused, "no remote node may");
         refused(raw.write(key, None, &json!({})), StoreRefused, "no remote node may");
     }
-    for key in ["store", "namespaces/payroll", "slots/default/0"] {
+    for key in ["store", "drawn/payroll", "slots/default/0"] {
         refused(block_on(raw.0.delete(key)), StoreRefused, "no remote node may");
     }
     for counter in ["payroll", "workers/payroll", "ids/default", "other/payroll"] {

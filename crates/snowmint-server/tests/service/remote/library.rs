@@ -206,3 +206,16 @@ fn a_server_on_a_remote_store_gives_ids_and_does_not_lend_the_store_on() {
     let outcome = Mint::open_with(&format!("http://{}", edge.address()), patient());
     refused(outcome, StoreRefused, "own store is remote");
 }
+
+#[test]
+fn a_remote_admin_deletes_only_what_no_remote_node_has_drawn_from() {
+    let site = Site::start();
+    let (admin, shop) = (site.open("admin"), site.open("shop"));
+    refused(shop.delete("shop.invoices"), StoreRefused, "`admin` scope");
+    shop.generator("shop.orders").unwrap();
+    refused(admin.delete("shop.orders"), Conflict, "reserved");
+    shop.definition("shop.invoices").unwrap();
+    admin.delete("shop.invoices").unwrap();
+    assert!(admin.create("shop.invoices", Definition::segment().with_start(70)).unwrap());
+    assert_eq!(shop.generator("shop.invoices").unwrap().next_id().unwrap().as_u64(), 70);
+}

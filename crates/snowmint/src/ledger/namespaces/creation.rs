@@ -17,7 +17,12 @@ use crate::{
 impl Namespaces {
     /// Creates a namespace from a checked definition. Returns whether it was new.
     pub async fn create(&self, name: &str, definition: Definition) -> Result<bool> {
-        self.prepare_recovery(name, &definition).await?;
+        // A prefix is for good, so this refusal must come before one is written.
+        let follows_a_deletion = self.deletions(name).await? > 0;
+        if follows_a_deletion {
+            self.check_may_create(name, &definition).await?;
+        }
+        self.prepare_recovery(name, &definition, follows_a_deletion).await?;
         if let Some(prefix) = definition.public_prefix() {
             // A prefix is for good, so a creation that will be refused must leave none behind.
             self.check_hides_no_row(name, &definition).await?;
@@ -25,7 +30,12 @@ impl Namespaces {
         }
         let is_new =
             self.write(name, None, &NamespaceRecord::pending(&definition)).await?.is_some();
-        let entry = self.get(name).await?;
+        let mut entry = self.get(name).await?;
+        if is_new && entry.deletions > 0 && !follows_a_deletion {
+            // One was deleted in the meantime, and may have left a gap of its own.
+            self.write_gap(name, definition.stated_gap()).await?;
+            entry = self.get(name).await?;
+        }
         entry.check_active()?;
         // Nodes go on creating a namespace at their start, as they did before it was imported.
         let origin = entry.namespace.definition.origin();
@@ -61,9 +71,18 @@ impl Namespaces {
     }
 
     /// Before a namespace is created: records its gap, and that earlier recoveries did not touch it.
-    async fn prepare_recovery(&self, name: &str, definition: &Definition) -> Result<()> {
+    async fn prepare_recovery(
+        &self,
+        name: &str,
+        definition: &Definition,
+        follows_a_deletion: bool,
+    ) -> Result<()> {
         let (gap, generation) = (definition.stated_gap(), self.client.generation());
-        if gap.is_none() && generation.is_none_or(|generation| generation.gaps == 0) {
+        // A deleted namespace may have left a gap of its own.
+        if gap.is_none()
+            && generation.is_none_or(|generation| generation.gaps == 0)
+            && !follows_a_deletion
+        {
             return Ok(());
         }
         self.check_keeps_gaps()?;
@@ -71,7 +90,7 @@ impl Namespaces {
         self.check_hides_no_row(name, definition).await?;
         let keys = [namespace_key(name), failover_key(name)];
         let mut records = self.client.read_text(&keys).await?.into_iter();
-        if records.next().flatten().is_some() {
+        if NamespaceRecord::exists(records.next().flatten().as_ref()) {
             return Ok(());
         }
         let old = records.next().flatten();
@@ -115,17 +134,13 @@ impl Namespaces {
 
     /// A new namespace would hide a row of its name for good, or count beside it. A node without
     /// the source knows of the row if other nodes have recorded its lineage.
-    pub(super) async fn check_hides_no_row(
-        &self,
-        name: &str,
-        definition: &Definition,
-    ) -> Result<()> {
+    pub async fn check_hides_no_row(&self, name: &str, definition: &Definition) -> Result<()> {
         if self.is_allowed_over_a_row(name, definition) || self.client.store().is_remote() {
             return Ok(());
         }
         let keys = [namespace_key(name), failover_key(name)];
         let mut records = self.client.read_text(&keys).await?.into_iter();
-        if records.next().flatten().is_some() {
+        if NamespaceRecord::exists(records.next().flatten().as_ref()) {
             return Ok(());
         }
         self.check_not_shared(name).await?;

@@ -32,7 +32,7 @@ impl Namespaces {
         self.edit(name, |_| {}).await
     }
 
-    async fn write_gap(&self, name: &str, gap: Option<u64>) -> Result<()> {
+    pub(super) async fn write_gap(&self, name: &str, gap: Option<u64>) -> Result<()> {
         let change = |record: &mut FailoverRecord| record.gap = gap;
         self.client.update(&failover_key(name), change).await.map(drop)
     }
@@ -42,9 +42,15 @@ impl Namespaces {
         let Namespace { name, definition, is_retired, floor } = &known.namespace;
         // With no edits, so that a node which stops here leaves it looking unfinished.
         let whole = NamespaceRecord::pending(definition);
-        let new =
-            NamespaceRecord { floor: *floor, retired: *is_retired, edits: 0, ..whole.clone() };
-        if self.client.read_text(&[namespace_key(name)]).await?.pop().flatten().is_none() {
+        let new = NamespaceRecord {
+            floor: *floor,
+            retired: *is_retired,
+            edits: 0,
+            deletions: known.deletions,
+            ..whole.clone()
+        };
+        let stored = self.client.read_text(&[namespace_key(name)]).await?.pop().flatten();
+        if !NamespaceRecord::exists(stored.as_ref()) {
             self.write_gap(name, definition.stated_gap()).await?;
             self.write(name, None, &new).await?;
         }
@@ -110,12 +116,14 @@ impl Namespaces {
         let key = namespace_key(name);
         loop {
             let stored = self.client.read_one::<NamespaceRecord>(&key).await?;
-            let stored = stored.filter(|_| self.node.settings.may_store(name));
+            let stored =
+                stored.filter(|it| self.node.settings.may_store(name) && !it.value.is_deleted());
             let Some(Stored { version, value: mut record, .. }) = stored else {
                 self.check_not_shared(name).await?;
                 return Err(Entry::unknown(name));
             };
             change(&mut record);
+            record.deletion = None;
             record.edits = self.client.count_on(&key, record.edits)?;
             if self.write(name, Some(version), &record).await?.is_some() {
                 return self.get(name).await;

@@ -1,10 +1,11 @@
-//! Namespaces: created once, changed by compare-and-set, never deleted.
+//! Namespaces: each is one record, which is changed by compare-and-set and never removed.
 //!
 //! A node with a [`RangeSource`] also serves that source's names. If the store has the same name,
 //! an imported or a Snowflake namespace wins. Any other is refused, since both sides then have a
 //! counter, and either could be the wrong one.
 
 mod creation;
+mod deletion;
 mod edits;
 
 use std::{
@@ -73,7 +74,7 @@ impl Namespaces {
             (None, Some((definition, _))) => {
                 let (name, definition) = (name.clone(), definition.clone()?);
                 let namespace = Namespace { name, definition, is_retired: false, floor: None };
-                Ok(Entry { namespace, edits: uptime_s })
+                Ok(Entry { namespace, edits: uptime_s, deletions: 0 })
             }
             (Some(_), Some((_, source))) => Err(error!(
                 Conflict,
@@ -90,6 +91,7 @@ impl Namespaces {
     pub async fn names(&self) -> Result<Vec<String>> {
         let mut names = BTreeSet::from_iter(self.client.list(NAMESPACES).await?);
         names.retain(|name| self.node.settings.may_store(name));
+        self.leave_out_deleted(&mut names).await?;
         if let Some(source) = &self.source {
             names.extend(self.client.call(source.names()).await?);
         }
@@ -124,7 +126,7 @@ impl Namespaces {
         for name in names {
             let record = if may_store(&name) { records.next().flatten() } else { None };
             entries.push(match record {
-                Some(record) => self.understand(name, record).await.map(Some),
+                Some(record) => self.understand(name, record).await,
                 None => Ok(None),
             });
         }
@@ -154,7 +156,7 @@ impl Namespaces {
         Ok(())
     }
 
-    async fn understand(&self, name: &str, stored: Record) -> Result<Entry> {
+    async fn understand(&self, name: &str, stored: Record) -> Result<Option<Entry>> {
         let key = namespace_key(name);
         let mut record: NamespaceRecord = serde_json::from_str(&stored.body).map_err(|cause| {
             match serde_json::from_str(&stored.body) {
@@ -162,6 +164,9 @@ impl Namespaces {
                 Err(_) => self.client.corrupt(&key, cause),
             }
         })?;
+        if record.is_deleted() {
+            return Ok(None);
+        }
         let namespace =
             record.to_namespace(name).map_err(|cause| self.client.corrupt(&key, cause))?;
         if std::mem::take(&mut record.pending) {
@@ -171,7 +176,7 @@ impl Namespaces {
             }
             self.client.write(&key, Some(stored.version), &record).await?;
         }
-        Ok(Entry { namespace, edits: record.edits })
+        Ok(Some(Entry { namespace, edits: record.edits, deletions: record.deletions }))
     }
 
     fn check_keeps_gaps(&self) -> Result<()> {
@@ -185,7 +190,8 @@ impl Namespaces {
         Ok(())
     }
 
-    /// Compare-and-set of a record that is valid, and that clashes with nothing in the source.
+    /// Compare-and-set of a record that is valid, and that clashes with nothing in the source. A
+    /// deleted namespace counts as no record.
     pub async fn write(
         &self,
         name: &str,
@@ -199,7 +205,13 @@ impl Namespaces {
         if expected.is_none() {
             self.check_hides_no_row(name, &definition).await?;
         }
-        self.client.write(&namespace_key(name), expected, record).await
+        match self.client.write(&namespace_key(name), expected, record).await? {
+            // A remote node's server has done this for it.
+            None if expected.is_none() && !self.client.store().is_remote() => {
+                self.write_over_deleted(name, record).await
+            }
+            version => Ok(version),
+        }
     }
 
     async fn check_not_shared(&self, name: &str) -> Result<()> {

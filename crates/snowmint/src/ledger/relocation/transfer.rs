@@ -7,7 +7,10 @@ use super::interfered;
 use crate::{
     ledger::{
         StoreClient,
-        records::{FAILOVER, IDS, IMPORTS, WORKERS, namespace_key, scope_folder, slot_folder},
+        records::{
+            DELETED, DRAWN, FAILOVER, IDS, IMPORTS, WORKERS, namespace_key, scope_folder,
+            slot_folder,
+        },
     },
     store::{Addition, Opening},
 };
@@ -39,7 +42,9 @@ impl Transfer {
             }
         };
         self.record(&format!("{FAILOVER}/{name}"), carry_over).await?;
-        self.record(&format!("{IMPORTS}/{name}"), |_| {}).await?;
+        for folder in [IMPORTS, DRAWN, DELETED] {
+            self.record(&format!("{folder}/{name}"), |_| {}).await?;
+        }
         self.record(&namespace_key(name), |_| {}).await
     }
 

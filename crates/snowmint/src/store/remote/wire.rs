@@ -31,7 +31,7 @@ pub enum Operation {
     Read { keys: Vec<String> },
     /// Compare-and-set. Gives the new version, or null if the record's was not `expected`.
     Write { key: String, expected: Option<i64>, body: String },
-    /// Removes a heartbeat of the caller's.
+    /// Removes a heartbeat of the caller's, or a namespace from which nothing was reserved.
     Delete { key: String },
     /// Gives the last part of each key in the folder.
     List { folder: String },
