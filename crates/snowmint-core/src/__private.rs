@@ -53,6 +53,7 @@ expose!(DefinitionExt for Definition {
     fn layout_of(self: &Self, name: &str) -> Result<&Layout>;
     fn may_be_altered_to(self: &Self, new: &Self) -> bool;
     fn may_become(self: &Self, new: &Self) -> bool;
+    fn may_meet_another_generator(self: &Self) -> bool;
     fn origin(self: &Self) -> &Origin;
     fn stated_gap(self: &Self) -> Option<u64>;
     fn step_in_use(self: &Self) -> Option<u64>;

@@ -98,7 +98,7 @@ expose!(MintExt for Mint {
     fn admit_scope(
         self: &Self, name: &str, scope: &str, id: &str, limit: u64
     ) -> impl Future<Output = Result<bool>> + Send;
-    fn check_may_create(self: &Self, name: &str, definition: Definition) -> Result<()>;
+    fn check_may_create(self: &Self, name: &str, definition: Definition) -> Result<Definition>;
     fn follow(self: &Self, name: &str) -> Result<()>;
     fn floor(self: &Self, name: &str) -> Result<u64>;
     fn start_timeout(self: &Self) -> Duration;

@@ -5,7 +5,7 @@ use snowmint_core::{__private::DefinitionExt, Error, Id, Origin, Result, error, 
 use crate::Namespace;
 
 /// What the server calls the Snowflake IDs of Leaf's route.
-const LEAF_SNOWFLAKE: &str = "leaf-snowflake";
+pub(crate) const LEAF_SNOWFLAKE: &str = "leaf-snowflake";
 
 /// A namespace as of one of its edits.
 #[derive(Clone)]

@@ -10,7 +10,10 @@ use snowmint::{
     Definition, ErrorKind, Mint, Namespace,
 };
 
-use super::{alter::alter, create::Changeable};
+use super::{
+    alter::alter,
+    create::{Changeable, note_unbound_workers},
+};
 use crate::{
     config::Config,
     failure::{Failure, Outcome},
@@ -115,8 +118,9 @@ fn compare_all(mint: &Mint, declared: &[Declared]) -> Outcome<Vec<Difference>> {
             Some(Err(problem)) => Ok(Some(Difference::new(name, Step::Conflict, problem))),
             Some(Ok(namespace)) => compare(namespace, options.clone()),
             None => options.clone().definition().and_then(|definition| {
-                mint.check_may_create(name, definition.clone())?;
-                Ok(Some(Difference::new(name, Step::Create(definition.clone()), definition)))
+                let stored = mint.check_may_create(name, definition.clone())?;
+                note_unbound_workers(name, &stored);
+                Ok(Some(Difference::new(name, Step::Create(definition), stored)))
             }),
         };
         differences.extend(match found {

@@ -5,7 +5,7 @@ use snowmint::{
         DefinitionExt,
         creation::{Creation, parse_number, parse_workers},
     },
-    Definition, Kind, Layout,
+    Definition, Kind,
 };
 
 use crate::{
@@ -84,11 +84,8 @@ impl Args {
             .with_mint(|mint| Ok((mint.create(&name, definition)?, mint.definition(&name)?)))?;
         let verdict = if is_new { "was created" } else { "exists already" };
         output::note(format_args!("`{name}` {verdict}: {definition}"));
-        if is_new && may_meet_another_generator(&definition) {
-            tracing::info!(
-                "its nodes may take any worker; if another generator issues the same kind of \
-                 IDs, use a namespace with --worker-range or --worker-source instead"
-            );
+        if is_new {
+            note_unbound_workers(&name, &definition);
         }
         Ok(())
     }
@@ -116,9 +113,12 @@ impl Args {
     }
 }
 
-/// An epoch other than Snowmint's own is mostly there to continue another generator's IDs.
-fn may_meet_another_generator(definition: &Definition) -> bool {
-    let is_foreign = |layout: &Layout| layout.epoch_ms() != Layout::standard().epoch_ms();
-    let is_unbound = definition.origin().is_own() && definition.worker_range().is_none();
-    is_unbound && definition.layout().is_some_and(is_foreign)
+pub fn note_unbound_workers(name: &str, definition: &Definition) {
+    if definition.may_meet_another_generator() {
+        tracing::info!(
+            namespace = name,
+            "its nodes may take any worker; if another generator issues the same kind of IDs, use \
+             a namespace with worker-range or worker-source instead"
+        );
+    }
 }

@@ -17,6 +17,7 @@ pub const OF_TABLES: Tests = named![
     fail_over_of_the_store_admits_no_second_table,
     table_of_the_same_name_on_another_server_is_refused,
     source_for_a_name_spelt_otherwise_stops_the_creation,
+    source_for_another_name_is_warned_of,
     table_whose_rows_were_copied_gives_no_old_worker,
 ];
 pub const OF_TREES: Tests = named![
@@ -24,6 +25,7 @@ pub const OF_TREES: Tests = named![
     tree_of_the_same_name_elsewhere_is_refused,
     tree_that_was_copied_child_by_child_is_refused,
     mistyped_name_starts_no_tree,
+    path_beside_leafs_starts_no_tree,
     first_tree_of_all_is_announced,
 ];
 
@@ -113,6 +115,18 @@ fn source_for_a_name_spelt_otherwise_stops_the_creation(server: &Server) {
     create("order-id").refused(2, "worker-source is set for `Order_ID`");
     create("Order_ID").ok().says("workers from table");
     user.run(&format!("next leaf-snowflake {STORE}")).refused(1, "Do not create it");
+}
+
+fn source_for_another_name_is_warned_of(server: &Server) {
+    let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
+    user.save("ids.toml", format!("[namespace.uid]\nworker-source = \"{}\"", old.table_url()));
+    let run = |line: &str| user.run(&format!("{line} {STORE} --config ids.toml"));
+    user.save("wrong", "[namespace.'shop.uid']\nlayout = 'twitter'");
+    run("apply wrong").ok().says("`uid`, which does not exist").says("may take any worker");
+    run("create shop.uid --layout twitter").ok().says("`uid`, which does not exist");
+    run("check").prints("there is no such namespace, so its worker-source has no effect");
+    user.save("right", "[namespace.uid]\nlayout = 'twitter'");
+    run("apply right").ok().prints("workers from table");
 }
 
 fn table_whose_rows_were_copied_gives_no_old_worker(server: &Server) {
@@ -207,6 +221,19 @@ fn mistyped_name_starts_no_tree(server: &Server) {
     assert_eq!(typo.children(), []);
     typo.create();
     user.run(&format!("import --yes --leaf typo {STORE}")).ok().prints("that starts the tree");
+}
+
+fn path_beside_leafs_starts_no_tree(server: &Server) {
+    let user = User::without_time_outs();
+    let (name, words) = (server.fresh_name(), "is not where Leaf keeps its workers");
+    for path in [format!("snowflake/{name}"), format!("{name}/forever")] {
+        let source = format!("--worker-source zk://127.0.0.1:{}/{path}", server.port());
+        let run = |line| user.run(&format!("{line} --store sqlite://{}.db {source}", path.len()));
+        run("create old --layout leaf").ok();
+        run("next old").refused(1, words);
+        run("check").says("1 check failed").prints(words);
+        run("import new --layout leaf --yes").prints(words);
+    }
 }
 
 fn first_tree_of_all_is_announced(server: &Server) {

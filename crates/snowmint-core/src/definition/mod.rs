@@ -197,6 +197,13 @@ impl Definition {
         self.failover_gap.or_else(|| (self.kind.spec().default_gap)(self))
     }
 
+    /// Whether nothing keeps its workers from those of a generator whose IDs it seems to continue,
+    /// which is the usual reason for an epoch other than Snowmint's own.
+    pub(crate) fn may_meet_another_generator(&self) -> bool {
+        let is_foreign = |layout: &Layout| layout.epoch_ms() != Layout::standard().epoch_ms();
+        self.origin.is_own() && self.worker_range.is_none() && self.layout().is_some_and(is_foreign)
+    }
+
     /// The gap, unless it was left at its default.
     pub(crate) fn stated_gap(&self) -> Option<u64> {
         self.failover_gap

@@ -29,7 +29,8 @@ use registry::Registry;
 pub use segment_table::Row;
 use segment_table::SegmentTable;
 use snowmint_core::{
-    __private::DefinitionExt, Definition, Error, Kind, Result, error, refuse, time::show_duration,
+    __private::DefinitionExt, Definition, Error, ErrorKind, Kind, Result, error, refuse,
+    time::show_duration,
 };
 use table::Table;
 pub use table::table_url;
@@ -90,6 +91,23 @@ impl Interop {
                 ),
                 _ => Ok(definition),
             },
+        }
+    }
+
+    /// A source that is set for a namespace which does not exist may be meant for this one.
+    pub async fn warn_of_unused_sources(&self, ledger: &Ledger, name: &str, new: &Definition) {
+        if !new.may_meet_another_generator() {
+            return;
+        }
+        for other in self.settings.names_with_worker_source() {
+            let found = ledger.namespaces.get(&other).await;
+            if found.is_err_and(|why| why.kind() == ErrorKind::UnknownNamespace) {
+                tracing::warn!(
+                    "worker-source is set for `{other}`, which does not exist, and not for \
+                     `{name}`; if it is meant for `{name}`, IDs can repeat: delete `{name}`, \
+                     correct the name in the settings, and create it again"
+                );
+            }
         }
     }
 

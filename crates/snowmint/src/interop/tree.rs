@@ -107,9 +107,19 @@ impl Tree {
         Ok((children, next))
     }
 
-    /// Refuses a tree that does not exist where others do, as with a mistyped name.
+    /// Refuses to start a tree where Leaf keeps none, or beside others, as with a mistyped name.
     pub async fn check_name(&self) -> Result<()> {
-        let Some(forest) = &self.forest else { return Ok(()) };
+        let Some(forest) = &self.forest else {
+            if self.list().await?.0.is_empty() {
+                refuse!(
+                    Conflict,
+                    "{} is not where Leaf keeps its workers, so they would be handed out again; \
+                     the path ends in {FOREST}LEAF_NAME{TREE}",
+                    self.address()
+                );
+            }
+            return Ok(());
+        };
         let own = self.path().strip_prefix(forest.path()).unwrap_or_default().trim_matches('/');
         let (names, _) = within(self.limit, self.address(), forest.list()).await?;
         let paths = names.iter().map(|name| format!("{name}{TREE}"));

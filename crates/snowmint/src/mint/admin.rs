@@ -41,6 +41,7 @@ impl Mint {
             let definition = interop.adapt(&name, definition)?;
             let ledger = keeper.generations.for_administration().await?;
             let is_new = ledger.namespaces.create(&name, definition.clone()).await?;
+            interop.warn_of_unused_sources(&ledger, &name, &definition).await;
             if is_new {
                 // Nodes that missed the end of an earlier namespace of this name still know that.
                 let entry = ledger.namespaces.get(&name).await?;
@@ -55,15 +56,19 @@ impl Mint {
         .await
     }
 
-    /// Refuses a new namespace that [`create`](Self::create) would, and changes nothing.
-    pub(crate) fn check_may_create(&self, name: &str, definition: Definition) -> Result<()> {
+    /// What [`create`](Self::create) would store for a new namespace. It changes nothing.
+    pub(crate) fn check_may_create(
+        &self,
+        name: &str,
+        definition: Definition,
+    ) -> Result<Definition> {
         let (name, interop) = (checked(name)?, self.0.interop.clone());
         block_on(self.run(|keeper| async move {
             check_can_issue(&keeper, &definition)?;
             let (definition, namespaces) =
                 (interop.adapt(&name, definition)?, &keeper.ledger.namespaces);
             namespaces.check_hides_no_row(&name, &definition).await?;
-            namespaces.check_may_create(&name, &definition).await
+            namespaces.check_may_create(&name, &definition).await.map(|()| definition)
         }))
     }
 

@@ -8,7 +8,10 @@ use snowmint_core::{
 };
 
 use super::{Settings, Worker};
-use crate::finding::{Finding, Severity::Warning};
+use crate::{
+    entry::LEAF_SNOWFLAKE,
+    finding::{Finding, Severity::Warning},
+};
 
 impl Settings {
     /// For a node that is about to issue from `name`.
@@ -67,9 +70,10 @@ impl Settings {
     pub(crate) fn idle_among(&self, names: &[String]) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (name, own) in self.namespaces.iter().filter(|(name, _)| !names.contains(name)) {
-            // A source may be set before its namespace is created, and has findings of its own.
             let keys = own.keys_that_part();
-            if !keys.is_empty() && !self.has_own_worker_source(name) {
+            // Leaf's is created by the first node that needs it.
+            let is_awaited = name == LEAF_SNOWFLAKE && self.has_own_worker_source(name);
+            if !keys.is_empty() && !is_awaited {
                 let seen = format!(
                     "there is no such namespace, so its {} has no effect",
                     keys.join(" and ")
