@@ -12,6 +12,7 @@ mod keys;
 mod many_counters;
 mod measure;
 mod node;
+mod paced;
 mod peers;
 mod public;
 mod segment;
@@ -32,6 +33,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("namespaces", footprint::run_namespaces),
     ("idle-server", idle_server::run),
     ("sustained", sustained::run),
+    ("paced", paced::run),
     ("routing", hot_path::run_routing),
     ("cache", cache::run),
     ("segment", segment::run),

@@ -15,6 +15,11 @@ pub trait Host: Send + Sync {
     /// The wall clock and elapsed time, at one moment.
     fn clock(&self) -> Reading;
 
+    /// The same, more cheaply, for a caller who asks again if the two seem to have moved apart.
+    fn quick_clock(&self) -> Reading {
+        self.clock()
+    }
+
     /// Bits that no other node can have drawn.
     fn token(&self) -> Result<u128>;
 
@@ -40,12 +45,16 @@ impl Host for SystemHost {
         let mut tries_left = 8;
         loop {
             let before_us = elapsed_us();
-            let reading = Reading { wall_us: wall_us(), elapsed_us: elapsed_us() };
+            let reading = self.quick_clock();
             if reading.elapsed_us - before_us <= UNINTERRUPTED_US || tries_left == 0 {
                 return reading;
             }
             tries_left -= 1;
         }
+    }
+
+    fn quick_clock(&self) -> Reading {
+        Reading { wall_us: wall_us(), elapsed_us: elapsed_us() }
     }
 
     fn token(&self) -> Result<u128> {

@@ -124,7 +124,8 @@ impl ManualClock {
         let (wanted, began) = (self.ticker_reads.load(SeqCst) + 20, Instant::now());
         while self.ticker_reads.load(SeqCst) < wanted {
             assert!(began.elapsed() < PATIENCE, "the ticker is not running");
-            other.next_id().unwrap();
+            // A handle's block is what books the ticker.
+            other.local().next_id().unwrap();
             thread::sleep(Duration::from_millis(1));
         }
     }
@@ -172,6 +173,28 @@ fn ids_drawn_after_a_pause_show_the_new_time() {
         let now_ms = clock.clock().wall_us / 1000;
         assert_eq!([time_of(local.next_id()), time_of(ids.next_id())], [now_ms; 2]);
     }
+}
+
+#[test]
+fn rare_calls_show_the_time_with_the_ticker_asleep_and_bursts_go_on_rising() {
+    let clock = Arc::new(ManualClock::new());
+    let store: Arc<dyn Store> = Arc::new(MemoryStore::on(clock.clone()));
+    let opening =
+        Mint::open_threaded(std::future::ready(Ok(store)), clock.clone(), Settings::new());
+    let mint = pollster::block_on(opening).unwrap();
+    let ids = mint.generator("default").unwrap();
+    let mut drawn = Vec::new();
+    for _ in 0..3000 {
+        clock.passed_us.fetch_add(700, SeqCst);
+        let id = ids.next_id().unwrap();
+        assert_eq!(Layout::standard().decode(id).unix_ms(), clock.clock().wall_us / 1000);
+        drawn.push(id);
+    }
+    // It reads the clock twice at its start.
+    assert!(clock.ticker_reads.load(SeqCst) <= 2);
+    drawn.extend(draw(1000, || ids.next_id()));
+    assert!(drawn.is_sorted_by(|earlier, later| earlier < later));
+    assert_eq!(mint.snapshot_of_some(1, &[]).namespaces[0].issued, 4000);
 }
 
 #[test]

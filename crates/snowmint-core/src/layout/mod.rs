@@ -197,13 +197,22 @@ impl Layout {
         self.check_fits("tick", tick, self.ticks(), "time")?;
         self.check_fits("worker", worker, self.workers(), "worker")?;
         self.check_fits("sequence", sequence, self.ids_per_tick(), "sequence")?;
-        let mut value = tick << self.time.shift | sequence << self.sequence.shift;
-        let mut rest = worker;
+        let value = tick << self.time.shift | sequence << self.sequence.shift;
+        Id::try_from(value | self.worker_bits(worker))
+    }
+
+    /// The part of an ID that says its worker.
+    pub(crate) fn worker_bits(&self, worker: u64) -> u64 {
+        let (mut value, mut rest) = (0, worker);
         for field in self.worker_fields().rev() {
             value |= (rest & ((1 << field.bits()) - 1)) << field.shift();
             rest >>= field.bits();
         }
-        Id::try_from(value)
+        value
+    }
+
+    pub(crate) fn tick_shift(&self) -> u32 {
+        self.time.shift
     }
 
     /// Splits any `u64` into its fields.

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The wall clock and elapsed time are read one after the other, so their offset varies this much.
-const JITTER_US: i64 = 500;
+pub(super) const JITTER_US: i64 = 500;
 /// On some systems NTP slews the wall clock and not elapsed time. They then drift apart by up to
 /// one part in this many, which is not reported as a step.
 const SLEW: i64 = 1000;

@@ -24,7 +24,7 @@ pub use segment::{Fetch, Ranges};
 pub use serial::{PeriodSkip, agreed_period};
 pub use snowflake::{
     DEFAULT_HORIZON_US, Grant, Horizon, OnExhaustion, OnRollback, Policy, Pool, SequenceStart,
-    SlotRequest, StoreRequest, Ticks, Vacancy,
+    SlotRequest, Sparse, StoreRequest, Ticks, Vacancy,
 };
 
 use crate::Error;

@@ -70,13 +70,13 @@ async fn batch_that_could_never_be_served_is_refused_at_once() {
 async fn sequence_starts_where_the_setting_says() {
     let sequences = async |start| {
         let (_world, node) = running(DEFAULT, Definition::snowflake(), start).await;
-        let ids = trickle(&node, DEFAULT, 200, ms(3)).await;
+        let ids = trickle(&node, DEFAULT, 2000, ms(3)).await;
         ids.into_iter().map(|id| id.as_u64() % 4096).collect::<Vec<_>>()
     };
-    assert_eq!(sequences("sequence-start=zero").await, [0; 200]);
-    assert_eq!(sequences("sequence-start=carry").await, Vec::from_iter(0..200));
+    assert_eq!(sequences("sequence-start=zero").await, [0; 2000]);
+    assert_eq!(sequences("sequence-start=carry").await, Vec::from_iter(0..2000));
     assert_eq!(sequences("sequence-start=random:10").await.iter().max(), Some(&9));
-    assert!((1000..1024).contains(sequences("").await.iter().max().unwrap()));
+    assert!((1016..1024).contains(sequences("").await.iter().max().unwrap()));
 }
 
 #[tokio::test(start_paused = true)]

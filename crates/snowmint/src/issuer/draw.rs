@@ -124,7 +124,7 @@ pub(crate) struct Call<'a> {
     deadline_us: Option<i64>,
     /// How many refills had failed at the first stall.
     failures_before: Option<u64>,
-    /// If so, more draws are likely to follow, and a window is opened for them.
+    /// If so, more draws are likely to follow, and the way is opened for them.
     is_draw: bool,
 }
 
@@ -189,7 +189,7 @@ impl<'a> Call<'a> {
                 Ok(value) => {
                     if self.is_draw {
                         refill::request_if_due(guard);
-                        guard.open_window();
+                        guard.open();
                     }
                     Break(Ok(value))
                 }

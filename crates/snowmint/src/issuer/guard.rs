@@ -3,7 +3,7 @@
 use event_listener::EventListener;
 use snowmint_core::{
     Error, ErrorKind, error,
-    rules::{Reading, Run, Stall},
+    rules::{Reading, Run, Sparse, Stall},
     time::{from_micros, show_micros, show_time},
 };
 
@@ -29,7 +29,13 @@ pub(super) struct State<S: ?Sized> {
     pub gaps: u64,
     /// Whether the store has been told, in that generation, that the namespace is in use.
     pub is_marked: bool,
+    /// Callers draw from at most one of these two.
     pub opened: Option<Opened>,
+    pub sparse: Option<Sparse>,
+    /// Whether calls come so often that a window, which wakes the ticker, is the cheaper way.
+    pub is_busy: bool,
+    /// `issued`, when the ticker last called IDs back.
+    pub issued_at_expiry: u64,
     pub window_len: u64,
     /// When the ticker will call back what is out.
     pub expires_at_us: Option<i64>,
@@ -66,11 +72,21 @@ impl<S> State<S> {
             gaps: 0,
             is_marked: false,
             opened: None,
+            sparse: None,
+            is_busy: false,
+            issued_at_expiry: 0,
             window_len: next_len(0),
             expires_at_us: None,
             issued: 0,
             supply,
         }))
+    }
+}
+
+impl<S: ?Sized> State<S> {
+    pub fn may_go_on_sparsely(&self) -> bool {
+        let is_open = self.opened.is_some() || self.sparse.is_some();
+        self.lifecycle.is_running() && !is_open && !self.is_busy
     }
 }
 
@@ -87,6 +103,7 @@ impl IssuerGuard<'_> {
     /// Up to `most` IDs, which count as issued unless they are given back.
     pub fn take(&mut self, most: u64) -> Result<Run, Stall> {
         let run = self.state.supply.take(self.now, most)?;
+        self.book_expiry(run);
         Ok(self.hand_out(run))
     }
 
@@ -110,19 +127,25 @@ impl IssuerGuard<'_> {
     ) -> Result<Run, Stall> {
         let run = self.state.supply.take_in_scope(self.now, scope, count, ticket);
         self.round_finished = ticket.as_ref().map(RoundTicket::listen);
-        Ok(self.hand_out(run?))
+        let run = run?;
+        self.book_expiry(run);
+        Ok(self.hand_out(run))
     }
 
     fn hand_out(&mut self, run: Run) -> Run {
         self.state.issued += run.len;
         self.issuer.background.drawn.note(self.issuer);
+        run
+    }
+
+    /// For a run from which IDs will be drawn without a look at the clock.
+    fn book_expiry(&mut self, run: Run) {
         if let Some(deadline_us) = self.state.supply.expiry_us(run, self.now)
             && self.state.expires_at_us.is_none_or(|at_us| deadline_us < at_us)
         {
             self.state.expires_at_us = Some(deadline_us);
             self.issuer.background.ticker.call_back(self.issuer.this.clone(), deadline_us);
         }
-        run
     }
 
     pub fn give_back(&mut self, unused: Run) {
@@ -130,9 +153,15 @@ impl IssuerGuard<'_> {
         self.state.supply.give_back(unused);
     }
 
-    /// Lets callers draw without the lock again. Nothing may touch the supply after this.
-    pub(super) fn open_window(&mut self) {
-        if let Ok(run) = self.take(self.state.window_len.min(self.state.supply.window_limit())) {
+    /// Lets callers draw without the supply again. Nothing may touch it after this.
+    pub(super) fn open(&mut self) {
+        // Once the ticker is booked, a window costs nothing more.
+        if !self.state.is_busy && self.state.expires_at_us.is_none() {
+            self.state.sparse = self.state.supply.begin_sparse(self.now, i64::MAX);
+        }
+        if self.state.sparse.is_none()
+            && let Ok(run) = self.take(self.state.window_len.min(self.state.supply.window_limit()))
+        {
             self.state.opened = Some(self.issuer.window.open(run));
         }
     }

@@ -24,6 +24,7 @@ mod ticker;
 pub(crate) mod window;
 
 use std::{
+    mem::replace,
     ops::Range,
     // The window takes its atomics from here, so that its loom test can supply others.
     sync::{
@@ -55,6 +56,9 @@ use window::{Ticket, Window, next_len};
 use crate::{
     NamespaceHealth, entry::Entry, fork, ledger::Generations, lock::Mutex, node::Node, recalls,
 };
+
+/// So many readings of the clock in one tick cost about as much as waking the ticker.
+const BUSY_CALLS: u64 = 64;
 
 /// How an issuer reaches the two background threads.
 #[derive(Clone)]
@@ -162,8 +166,20 @@ impl Issuer {
             state.issued -= unused.len;
             state.supply.give_back(unused);
         }
+        let sparse_until_us = state.sparse.take().map(|sparse| {
+            let until_us = sparse.until_us();
+            state.supply.end_sparse(sparse);
+            until_us
+        });
         let (now, clock_step) = self.node.read_clock();
         let result = action(&mut state, now);
+        // Background work comes more often than a rare caller, who would never find this way open.
+        if let Some(until_us) = sparse_until_us
+            && until_us > now.elapsed_us
+            && state.may_go_on_sparsely()
+        {
+            state.sparse = state.supply.begin_sparse(now, until_us);
+        }
         let notices = state.supply.take_notices();
         drop(state);
         self.node.record(now, None, clock_step);
@@ -171,11 +187,21 @@ impl Issuer {
         result
     }
 
-    /// An ID from a window that another caller has opened since `ticket` was refused.
+    /// An ID by the clock, or from a window that another caller has opened since `ticket` was refused.
     pub fn second_try(&self, ticket: Option<Ticket>) -> Option<Id> {
         // A forked child has no ticket, and must not touch the lock.
         let ticket = ticket?;
-        let state = self.state.mutex().lock();
+        let state = &mut *self.state.mutex().lock();
+        if let Some(sparse) = &mut state.sparse {
+            let raw = self.node.host.quick_clock();
+            let id = if sparse.in_tick() < BUSY_CALLS { sparse.take(raw) } else { None };
+            // A clock that is being doubted would otherwise send every call the long way.
+            state.is_busy = id.is_none() && raw.elapsed_us < sparse.until_us();
+            return id.map(Id::from_granted).inspect(|_| {
+                state.issued += 1;
+                self.background.drawn.note(self);
+            });
+        }
         let opened = state.opened.as_ref()?;
         self.window.redeem(opened, ticket).or_else(|| self.window.draw().ok()).map(Id::from_granted)
     }
@@ -193,6 +219,8 @@ impl Issuer {
     fn expire(&self, deadline_us: i64) {
         self.lock(|guard| {
             if guard.state.expires_at_us.take_if(|at_us| *at_us == deadline_us).is_some() {
+                let State { issued, issued_at_expiry, is_busy, .. } = guard.state;
+                *is_busy &= *issued >= replace(issued_at_expiry, *issued) + BUSY_CALLS / 2;
                 self.recall_blocks();
                 guard.state.supply.prepare_ahead(guard.now);
             }

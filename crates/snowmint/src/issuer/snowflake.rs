@@ -7,7 +7,7 @@ use snowmint_core::{
     ErrorKind, Origin, Result,
     rules::{
         DEFAULT_HORIZON_US, Horizon, Notice, OnExhaustion, OnRollback, Reading, Run, SlotRequest,
-        Stall, StoreRequest, Ticks,
+        Sparse, Stall, StoreRequest, Ticks,
     },
     time::{from_micros, to_micros},
 };
@@ -130,6 +130,14 @@ impl Supply for SnowflakeSupply {
 
     fn give_back(&mut self, unused: Run) {
         self.ticks.give_back(unused);
+    }
+
+    fn begin_sparse(&mut self, now: Reading, until_us: i64) -> Option<Sparse> {
+        self.ticks.begin_sparse(now, until_us)
+    }
+
+    fn end_sparse(&mut self, sparse: Sparse) {
+        self.ticks.end_sparse(sparse);
     }
 
     fn check_ready(&mut self, now: Reading) -> Result<(), Stall> {

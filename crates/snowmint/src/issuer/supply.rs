@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use snowmint_core::{
     Error, Result,
-    rules::{Notice, Reading, Run, Stall},
+    rules::{Notice, Reading, Run, Sparse, Stall},
 };
 
 use super::rounds::RoundTicket;
@@ -53,6 +53,14 @@ pub(super) trait Supply: Send + 'static {
 
     /// Takes back the unused end of the run that was taken last.
     fn give_back(&mut self, unused: Run);
+
+    /// Lets single calls go by the clock up to elapsed time `until_us`, if its IDs hold the time.
+    fn begin_sparse(&mut self, _now: Reading, _until_us: i64) -> Option<Sparse> {
+        None
+    }
+
+    /// It comes before any other call that follows [`begin_sparse`](Self::begin_sparse).
+    fn end_sparse(&mut self, _sparse: Sparse) {}
 
     /// Stalls unless the next ID is in hand.
     fn check_ready(&mut self, now: Reading) -> Result<(), Stall>;

@@ -83,6 +83,12 @@ impl Grant {
         self.until > self.start
     }
 
+    /// Uses up `tick`, and the ticks before it.
+    pub(super) fn draw(&mut self, tick: u64) {
+        debug_assert!((self.drawn_until..self.until).contains(&tick), "{tick} from {self:?}");
+        self.drawn_until = tick + 1;
+    }
+
     /// The first tick from `tick` on that may be drawn.
     fn first_from(&self, tick: u64) -> Option<u64> {
         let first = tick.max(self.drawn_until);
@@ -131,12 +137,16 @@ impl Grants {
         usable.map(|grant| grant.until).max().unwrap_or(0)
     }
 
-    /// Uses up `tick` on the lowest worker from `lowest` on that covers it.
-    pub fn draw(&mut self, tick: u64, lowest: u64) -> Option<u64> {
+    /// The grant of the lowest worker from `lowest` on in which `tick` may be drawn.
+    pub fn covering(&mut self, tick: u64, lowest: u64) -> Option<&mut Grant> {
         let covering = self.0.iter_mut().filter(|grant| grant.first_from(tick) == Some(tick));
-        let grant = covering.filter(|grant| grant.worker >= lowest).min_by_key(|g| g.worker)?;
-        debug_assert!((grant.drawn_until..grant.until).contains(&tick), "{tick} from {grant:?}");
-        grant.drawn_until = tick + 1;
+        covering.filter(|grant| grant.worker >= lowest).min_by_key(|grant| grant.worker)
+    }
+
+    /// Uses up `tick` in that grant, and returns its worker.
+    pub fn draw(&mut self, tick: u64, lowest: u64) -> Option<u64> {
+        let grant = self.covering(tick, lowest)?;
+        grant.draw(tick);
         Some(grant.worker)
     }
 

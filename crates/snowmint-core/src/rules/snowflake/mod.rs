@@ -5,7 +5,7 @@
 //!
 //! *ID time* is the time written in the latest IDs, and the *lead* is how far that is ahead of the
 //! clock. `grant` says which ticks may be used and `pacer` when. `requests` keeps the grants topped
-//! up, and `rollback` acts when the clock falls behind.
+//! up, `rollback` acts when the clock falls behind, and `sparse` is the short way for single calls.
 
 mod fallback;
 mod grant;
@@ -15,6 +15,7 @@ mod policy;
 mod pool;
 mod requests;
 mod rollback;
+mod sparse;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ pub use policy::{OnExhaustion, OnRollback, Policy, SequenceStart};
 pub use pool::{Pool, SlotRequest, Vacancy};
 pub use requests::StoreRequest;
 use rollback::Mode;
+pub use sparse::Sparse;
 
 use super::{Notice, Reading, Run, SECOND_US, Stall, ring::Ring};
 use crate::Layout;

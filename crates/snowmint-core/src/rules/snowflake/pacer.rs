@@ -8,7 +8,7 @@
 
 use fastrand::Rng;
 
-use super::{Policy, SequenceStart, grant::Grants};
+use super::{Policy, grant::Grants};
 use crate::{
     Layout,
     rules::{Reading, Run, Stall},
@@ -46,9 +46,13 @@ impl Pacer {
         }
     }
 
+    pub fn last_tick(&self) -> Option<u64> {
+        self.position.map(|position| position.tick)
+    }
+
     /// The start of the last tick used.
     pub fn id_time_us(&self, layout: &Layout) -> Option<i64> {
-        self.position.map(|position| layout.unix_us_of(position.tick))
+        self.last_tick().map(|tick| layout.unix_us_of(tick))
     }
 
     /// The tick that would be started next.
@@ -98,6 +102,20 @@ impl Pacer {
     /// Notes that IDs from `sequence` on were dropped, so their tick was not full.
     pub fn note_dropped(&mut self, sequence: u64) {
         self.dropped_from.get_or_insert(sequence);
+    }
+
+    pub fn dropped_from(&self) -> Option<u64> {
+        self.dropped_from
+    }
+
+    /// Notes that a new tick was started elsewhere.
+    pub fn note_cut(&mut self, tick: u64, worker: u64) {
+        (self.position, self.dropped_from) =
+            (Some(Position { tick, worker, workers_used: 1 }), None);
+    }
+
+    pub fn fork_rng(&mut self) -> Rng {
+        self.rng.fork()
     }
 
     /// The IDs of the next worker in this tick, or of the first worker in the next.
@@ -173,12 +191,9 @@ impl Pacer {
     }
 
     fn first_sequence(&mut self, layout: &Layout, policy: &Policy) -> u64 {
-        let bound = match policy.sequence_start {
-            SequenceStart::Random => layout.ids_per_tick() / 4,
-            SequenceStart::RandomBelow(bound) => bound.min(layout.ids_per_tick()),
-            SequenceStart::Carry => return self.dropped_from.unwrap_or(0),
-            SequenceStart::Zero => 0,
-        };
-        self.rng.u64(..bound.max(1))
+        match policy.first_sequence_bound(layout) {
+            Some(bound) => self.rng.u64(..bound),
+            None => self.dropped_from.unwrap_or(0),
+        }
     }
 }

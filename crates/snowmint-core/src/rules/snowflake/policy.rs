@@ -128,6 +128,17 @@ impl Policy {
         self.on_exhaustion != OnExhaustion::Error || self.cache > 0
     }
 
+    /// A new tick's sequence starts below this, unless it carries on from the last tick's.
+    pub(super) fn first_sequence_bound(&self, layout: &Layout) -> Option<u64> {
+        let bound = match self.sequence_start {
+            SequenceStart::Random => layout.ids_per_tick() / 4,
+            SequenceStart::RandomBelow(bound) => bound.min(layout.ids_per_tick()),
+            SequenceStart::Carry => return None,
+            SequenceStart::Zero => 0,
+        };
+        Some(bound.max(1))
+    }
+
     /// How many IDs the ticks that start within `span_us` hold.
     pub fn ids_within(&self, layout: &Layout, span_us: i64) -> u64 {
         let ticks = (span_us / layout.tick_us()) as u64;

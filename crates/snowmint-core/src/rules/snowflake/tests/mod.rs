@@ -8,6 +8,7 @@ mod policy;
 mod pool;
 mod requests;
 mod rollback;
+mod sparse;
 mod supply;
 
 use Outcome::{Behind, Full, Ids, Refused, Store};

@@ -57,7 +57,10 @@ final class WindowGenerator implements IdGenerator {
     if (id < 0) {
       id = nextIds(1)[0];
     }
-    followWindow();
+    // While calls are rare no window is opened, and Rust reads the clock for each.
+    if ((long) WORD.getVolatile(nativeEnd, 0) != end) {
+      followWindow();
+    }
     return id;
   }
 
