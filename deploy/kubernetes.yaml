@@ -37,7 +37,7 @@ spec:
               app.kubernetes.io/name: snowmint
       containers:
         - name: snowmint
-          image: snowmint:0.1.0
+          image: snowmint:0.2.0
           args:
             - serve
             - --listen=0.0.0.0:7669

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	userAgent      = "snowmint-go/0.1.0"
+	userAgent      = "snowmint-go/0.2.0"
 	defaultTimeout = 10 * time.Second
 	maxReplyBytes  = 16 << 20
 )

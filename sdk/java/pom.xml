@@ -4,7 +4,7 @@
 
   <groupId>io.snowmint</groupId>
   <artifactId>snowmint-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Unique, ordered 64-bit IDs that no clock fault, crash or fail-over can repeat</description>
 
