@@ -20,9 +20,6 @@ pub struct Given {
 
 pub fn of(section: &str) -> Option<Given> {
     let (backends, prepare): (&[_], fn(&mut Reader)) = match section.trim_start_matches("docs/") {
-        "deployment.md: Restoring the store" => {
-            (&[], |it| it.run("snowmint create orders --kind segment"))
-        }
         "deployment.md: systemd" => (&[], tokens),
         "from-leaf.md: Steps" => (&[Mariadb, Zookeeper], |it| drop(leaf(it))),
         "from-leaf.md: The way back" => (&[Mariadb, Zookeeper], imported_leaf),
