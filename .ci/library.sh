@@ -85,13 +85,14 @@ isolation() {
     done
 }
 
-# The library builds with no feature, and with each alone.
+# The library builds with no feature, and with each alone. So does the command.
 features() {
     local feature
     for feature in '' $library_features; do
         echo "features [$feature]"
         on "$linux" check --package snowmint --features "$feature"
     done
+    on "$linux" check --package snowmint-cli --no-default-features
 }
 
 # Each platform has all dependencies checked anew, which takes minutes. `features` covers Linux, so

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Builds a Linux archive of the command for this machine's processor, in target/dist, with its
-# checksum. It needs jq and binutils. The binary needs the glibc that it is built on or a little
-# older, so build on the oldest system that you support; the last line names the version.
+# checksum. It needs jq and binutils. The last line names the oldest glibc that the binary runs on.
 #
 #   archive.sh [PROFILE [OPTION...]]    a cargo profile, `release` unless given, and more options
 #                                       for `cargo build`
+#   SNOWMINT_PORTABLE=1 archive.sh      for glibc 2.17, with cargo-zigbuild
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -25,8 +25,9 @@ snowmint=$root/bin/snowmint
 doc=$root/share/doc/snowmint
 
 add_binary() {
-    local built
-    built=$(cargo build --locked --package snowmint-cli --message-format json-render-diagnostics --profile "$@" |
+    local built build=(build)
+    [[ -z ${SNOWMINT_PORTABLE:-} ]] || build=(zigbuild --target "$host.2.17")
+    built=$(cargo "${build[@]}" --locked --package snowmint-cli --message-format json-render-diagnostics --profile "$@" |
         jq --raw-output 'select(.target.name == "snowmint" and (.profile.test | not)).executable // empty')
     install -D "$built" "$snowmint"
 }

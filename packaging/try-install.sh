@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Tries each way to install, as a user would, from a folder outside the checkout. It needs jq and man.
+# Tries each way to install, as a user would, from a folder outside the checkout. It needs jq, man and
+# python3-venv.
 #
 #   try-install.sh packages    the command and a fresh application, from `cargo package`
 #   try-install.sh git         the same, from the last commit by its file:// URL
 #   try-install.sh archive     the binary archive, unpacked elsewhere
-#   try-install.sh             all three
+#   try-install.sh wheel       the command's wheel, in a new Python environment
+#   try-install.sh             all of them
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -103,9 +105,18 @@ try_archive() {
     bash -c 'source share/bash-completion/completions/snowmint && complete -p snowmint >/dev/null'
 }
 
-(($# > 0)) || set -- packages git archive
+try_wheel() {
+    python3 -m venv venv
+    MATURIN_PEP517_ARGS='--profile dev' venv/bin/pip wheel --quiet --disable-pip-version-check \
+        "$checkout/crates/snowmint-cli"
+    PATH=/usr/bin:/bin venv/bin/pip install --quiet --disable-pip-version-check --no-index ./*.whl
+    expect_ids venv/bin/snowmint next -n 3
+}
+
+(($# > 0)) || set -- packages git archive wheel
 for way in "$@"; do
-    [[ $way == @(packages|git|archive) ]] || fail "\"$way\" is no way to install; choose packages, git or archive"
+    [[ $way == @(packages|git|archive|wheel) ]] ||
+        fail "\"$way\" is no way to install; choose packages, git, archive or wheel"
     mkdir "$work/$way"
     cd "$work/$way"
     "try_$way"

@@ -30,6 +30,7 @@ mod server;
 mod service;
 mod start;
 
-pub use options::{LeafModes, Options, TlsFiles};
+pub use options::{Options, TlsFiles};
 pub use server::Server;
+pub use snowmint::__private::interop::LeafModes;
 pub use start::through_outage;

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use snowmint::__private::interop::LeafModes;
 use snowmint::{__private::refuse, Result};
 
 /// Where a [`Server`](crate::Server) listens, whom it lets in, and its limits and time-outs.
@@ -41,20 +42,6 @@ pub struct TlsFiles {
     pub certificate: PathBuf,
     /// Its private key.
     pub key: PathBuf,
-}
-
-/// Which of Leaf's two modes are served.
-#[derive(Clone, Copy, Debug)]
-pub struct LeafModes {
-    /// `/api/segment/get/{key}`, `/cache` and `/db`.
-    pub segment: bool,
-    /// `/api/snowflake/get/{key}`.
-    pub snowflake: bool,
-}
-
-impl LeafModes {
-    /// The namespace behind `/api/snowflake/get/{key}`, whatever the key.
-    pub const SNOWFLAKE: &str = "leaf-snowflake";
 }
 
 impl Default for Options {

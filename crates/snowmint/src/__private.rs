@@ -36,7 +36,9 @@ pub mod host {
 
 /// Leaf's and UidGenerator's tables, for the command's `import` and the server's Leaf routes.
 pub mod interop {
-    pub use crate::interop::{Import, Progress, Row, Step, jdbc, namespace_of, table_url, tag_of};
+    pub use crate::interop::{
+        Import, LeafModes, Progress, Row, Step, jdbc, namespace_of, table_url, tag_of,
+    };
 }
 
 /// The stores, for tests that open one directly or wrap one in faults.

@@ -21,6 +21,7 @@ mod recover;
 mod relocate;
 mod retire;
 mod schema;
+#[cfg_attr(not(feature = "full"), path = "no_server.rs")]
 mod serve;
 mod status;
 

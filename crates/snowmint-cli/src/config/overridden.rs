@@ -1,7 +1,10 @@
 //! A namespace's own settings that keep its IDs apart, and that something else silently outranks.
 
-use snowmint::{__private::FindingExt, Finding, Severity::Warning};
-use snowmint_server::LeafModes;
+use snowmint::{
+    __private::{FindingExt, interop::LeafModes},
+    Finding,
+    Severity::Warning,
+};
 
 use super::{
     Values,

@@ -6,8 +6,10 @@ pub mod tags;
 use std::{collections::HashMap, fs::File, io::Read};
 
 use snowmint::__private::interop::jdbc::{self, Hosts, encoded};
-use snowmint::{__private::interop::table_url, Definition, Mint, Settings};
-use snowmint_server::LeafModes;
+use snowmint::{
+    __private::interop::{LeafModes, table_url},
+    Definition, Mint, Settings,
+};
 
 const MAX_BYTES: u64 = 1 << 20;
 const DEFAULT_PORT: u16 = 8080;

@@ -125,7 +125,7 @@ fn source_for_another_name_is_warned_of(server: &Server) {
     run("apply wrong").ok().says("`uid`, which does not exist").says("may take any worker");
     run("create shop.uid --layout twitter").ok().says("`uid`, which does not exist");
     run("check").prints("there is no such namespace, so its worker-source has no effect");
-    user.save("right", "[namespace.uid]\nlayout = 'twitter'");
+    user.save("right", "[namespace.uid]\nlayout = 'leaf'");
     run("apply right").ok().prints("workers from table");
 }
 

@@ -77,7 +77,7 @@ pub fn of(block: &Block) -> Vec<Step> {
 
 pub fn run(command: &str, shown: Option<&str>) -> Step {
     // The same binary is built already, and the reader puts any server in the background.
-    let command = command.replace("cargo run --", "snowmint");
+    let command = command.replace(" --no-default-features", "").replace("cargo run --", "snowmint");
     let command = command.trim().trim_end_matches(" &").to_owned();
     Step::Run { command, shown: shown.map(str::to_owned) }
 }

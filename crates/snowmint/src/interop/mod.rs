@@ -11,6 +11,7 @@ mod identity;
 mod import;
 pub mod jdbc;
 mod known_server;
+mod modes;
 mod named_table;
 mod registry;
 mod rows;
@@ -24,6 +25,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub(crate) use findings::findings;
 pub use import::{Import, Progress, Step};
+pub use modes::LeafModes;
 pub(crate) use named_table::{open_store, open_table_beside};
 use registry::Registry;
 pub use segment_table::Row;

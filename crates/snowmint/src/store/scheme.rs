@@ -90,7 +90,8 @@ pub(super) fn feature_for(url: &str) -> Option<&'static str> {
 pub(super) fn not_built(feature: &str) -> Error {
     error!(
         InvalidInput,
-        "this build has no {feature} store; turn on the `{feature}` feature of the snowmint crate"
+        "this build has no {feature} store; turn on the `{feature}` feature of the snowmint crate, \
+         or build the command with its default features"
     )
 }
 
