@@ -39,7 +39,7 @@ add_completions() {
 add_manual() {
     mkdir -p "$root/share/man/man1" "$doc"
     "$snowmint" write-man-pages "$root/share/man/man1"
-    git ls-files -z README.md 'LICENSE-*' docs deploy sdk/README.md crates/snowmint-server/proto |
+    git ls-files -z README.md CHANGELOG.md 'LICENSE-*' docs deploy sdk/README.md crates/snowmint-server/proto |
         xargs -0 cp --parents --target-directory "$doc"
 }
 

@@ -59,6 +59,8 @@ class Server:
 
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
+        # Its other threads run on until the one that got the signal is scheduled.
+        os.waitpid(self.process.pid, os.WUNTRACED)
 
     def close(self):
         self.process.kill()

@@ -1,4 +1,4 @@
-//! The fixed limits. docs/server.md states each of them.
+//! The fixed limits. docs/server.md states those that callers can meet.
 
 use std::time::Duration;
 

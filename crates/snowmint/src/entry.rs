@@ -18,6 +18,16 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// It would go into the place where such a node keeps its grants, which no import carries over.
+    pub fn has_no_store(name: &str) -> Error {
+        error!(
+            Conflict,
+            "`{name}` cannot be created, since this node serves another system's namespaces and has \
+             no store of its own; insert a row into the table, or give it a store, with \
+             segment-table as a whole URL"
+        )
+    }
+
     pub fn unknown(name: &str) -> Error {
         if name == LEAF_SNOWFLAKE {
             return error!(

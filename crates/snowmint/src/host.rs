@@ -15,9 +15,9 @@ pub trait Host: Send + Sync {
     /// The wall clock and elapsed time, at one moment.
     fn clock(&self) -> Reading;
 
-    /// The same, more cheaply, for a caller who asks again if the two seem to have moved apart.
-    fn quick_clock(&self) -> Reading {
-        self.clock()
+    /// The wall clock alone.
+    fn wall_us(&self) -> i64 {
+        self.clock().wall_us
     }
 
     /// Bits that no other node can have drawn.
@@ -45,7 +45,7 @@ impl Host for SystemHost {
         let mut tries_left = 8;
         loop {
             let before_us = elapsed_us();
-            let reading = self.quick_clock();
+            let reading = Reading { wall_us: self.wall_us(), elapsed_us: elapsed_us() };
             if reading.elapsed_us - before_us <= UNINTERRUPTED_US || tries_left == 0 {
                 return reading;
             }
@@ -53,8 +53,8 @@ impl Host for SystemHost {
         }
     }
 
-    fn quick_clock(&self) -> Reading {
-        Reading { wall_us: wall_us(), elapsed_us: elapsed_us() }
+    fn wall_us(&self) -> i64 {
+        SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, to_micros)
     }
 
     fn token(&self) -> Result<u128> {
@@ -68,10 +68,6 @@ impl Host for SystemHost {
     fn name(&self) -> String {
         gethostname::gethostname().to_string_lossy().into_owned()
     }
-}
-
-fn wall_us() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, to_micros)
 }
 
 /// Counts through suspend, so that a resumed machine's jump forward is explained.

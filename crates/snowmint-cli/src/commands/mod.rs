@@ -55,8 +55,7 @@ pub enum Command {
     Serve(serve::Args),
     /// Create a namespace, unless it exists already, defined the same
     Create(create::Args),
-    /// Change how many numbers a segment's nodes reserve at a time, or a recovery skips
-    #[command(after_help = "It also gives public IDs to a namespace that has none.")]
+    /// Change a namespace's step, max-step or failover-gap, or give it public IDs
     Alter(alter::Args),
     /// Create and alter namespaces until they are as a file says
     Apply(apply::Args),

@@ -21,6 +21,7 @@ const ZOOKEEPER: &[&str] = &["leaf.snowflake.zk.address", "leaf.snowflake.addres
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// It has no `Debug`, since it holds a password.
+#[cfg_attr(not(feature = "full"), expect(dead_code))]
 pub struct Leaf {
     pub modes: LeafModes,
     /// Where Leaf would listen.
@@ -139,6 +140,7 @@ impl Leaf {
     }
 
     /// Creates the namespace for the tree's workers, unless the store has it.
+    #[cfg_attr(not(feature = "full"), expect(dead_code))]
     pub async fn create_snowflake(&self, mint: &Mint) -> snowmint::Result<()> {
         if self.zookeeper.is_some() {
             let definition = Definition::snowflake().with_layout("leaf".parse()?);

@@ -17,12 +17,20 @@ pub struct Excuse {
 
 const EXCUSES: &[Excuse] = &[
     Excuse {
-        starts: &["cargo test", "SOAK=", "crates/snowmint-server/e2e/run.sh"],
+        starts: &[".ci/run", "cargo test", "SOAK=", "crates/snowmint-server/e2e/run.sh"],
         reason: "they are test runs themselves",
         instead: ".ci/run runs them, but for `more` and the longer or other-server forms",
     },
     Excuse {
-        starts: &["cargo build", "cargo install", "packaging/", "sha256sum --check", "sudo tar"],
+        starts: &[
+            "cargo build",
+            "cargo install",
+            "maturin ",
+            "pip install",
+            "packaging/",
+            "sha256sum --check",
+            "sudo tar",
+        ],
         reason: "a release build takes minutes",
         instead: "packaging/try-install.sh installs a debug build in each way",
     },

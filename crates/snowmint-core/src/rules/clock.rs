@@ -20,7 +20,7 @@ pub(super) const JITTER_US: i64 = 500;
 /// one part in this many, which is not reported as a step.
 const SLEW: i64 = 1000;
 /// A step forward up to this size is followed at once: if false, it delays a slot by no more.
-const SMALL_STEP_US: i64 = 100_000;
+pub(super) const SMALL_STEP_US: i64 = 100_000;
 /// How long a jump must last when the store has a clock of its own to confirm it.
 const JUMP_HOLD_US: i64 = SECOND_US;
 /// How long it must last when the store shares this host's clock, and so cannot confirm it.

@@ -23,8 +23,8 @@ pub use ring::Run;
 pub use segment::{Fetch, Ranges};
 pub use serial::{PeriodSkip, agreed_period};
 pub use snowflake::{
-    DEFAULT_HORIZON_US, Grant, Horizon, OnExhaustion, OnRollback, Policy, Pool, SequenceStart,
-    SlotRequest, Sparse, StoreRequest, Ticks, Vacancy,
+    BUSY_CALLS, DEFAULT_HORIZON_US, Grant, Horizon, OnExhaustion, OnRollback, Policy, Pool,
+    SequenceStart, SlotRequest, Sparse, StoreRequest, Ticks, Vacancy,
 };
 
 use crate::Error;

@@ -26,6 +26,8 @@ use super::Backlog;
 /// How long a closing connection is read from. Closing with unread input would reset it, and the
 /// client could lose the last reply.
 const LINGER: Duration = Duration::from_millis(250);
+/// Up to this size a reply is copied into one piece, since `send` costs the kernel less than `writev`.
+const SMALL_REPLY: usize = 512;
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Sync + Unpin {
     fn tcp(&self) -> &TcpStream;
@@ -225,6 +227,14 @@ impl AsyncWrite for Socket {
         context: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
+        if let [head, body] = slices
+            && head.len() + body.len() <= SMALL_REPLY
+        {
+            let (mut reply, len) = ([0; SMALL_REPLY], head.len() + body.len());
+            reply[..head.len()].copy_from_slice(head);
+            reply[head.len()..len].copy_from_slice(body);
+            return self.poll_write(context, &reply[..len]);
+        }
         let outcome = Pin::new(&mut self.stream).poll_write_vectored(context, slices);
         self.mark_write(outcome)
     }

@@ -94,6 +94,9 @@ impl Request<'_> {
         }
         let action = if stored.is_some() { "change" } else { "create" };
         self.caller.check_may_administer(&format!("{action} namespace `{name}`"))?;
+        if stored.is_none() && self.ledger.node.settings.is_storeless() {
+            Err(Entry::has_no_store(name))?;
+        }
         let namespace = record.to_namespace(name)?;
         if record.deletion.is_some()
             || !stored

@@ -40,6 +40,7 @@ pub use tags::{namespace_of, tag_of};
 
 use crate::{
     Settings,
+    entry::Entry,
     ledger::{Ledger, RangeSource, WorkerSource, WorkerSources, records::FAILOVER},
     lock::Mutex,
 };
@@ -79,12 +80,7 @@ impl Interop {
     pub fn adapt(&self, name: &str, definition: Definition) -> Result<Definition> {
         match self.registry(name)?.filter(|_| definition.kind() == Kind::Snowflake) {
             Some(registry) => definition.with_origin(registry.origin()).checked(),
-            None if self.settings.is_storeless() => refuse!(
-                Conflict,
-                "`{name}` cannot be created, since this node serves another system's namespaces \
-                 and has no store of its own; insert a row into the table, or give it a store, \
-                 with segment-table as a whole URL"
-            ),
+            None if self.settings.is_storeless() => Err(Entry::has_no_store(name)),
             None => match self.settings.worker_source_meant_for(name) {
                 Some(other) if definition.kind() == Kind::Snowflake => refuse!(
                     InvalidInput,

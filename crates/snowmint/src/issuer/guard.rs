@@ -84,9 +84,13 @@ impl<S> State<S> {
 }
 
 impl<S: ?Sized> State<S> {
-    pub fn may_go_on_sparsely(&self) -> bool {
+    /// Not if the next caller has something to see to, such as a new generation.
+    pub fn may_go_on_sparsely(&self, generation: u64) -> bool {
         let is_open = self.opened.is_some() || self.sparse.is_some();
-        self.lifecycle.is_running() && !is_open && !self.is_busy
+        self.lifecycle.is_running()
+            && self.generation == Some(generation)
+            && !is_open
+            && !self.is_busy
     }
 }
 

@@ -46,7 +46,7 @@ use snowflake::SnowflakeSupply;
 use snowmint_core::{
     __private::{DefinitionExt, IdExt, LayoutExt, Pattern},
     Definition, Error, ErrorKind, Id, Kind, Result, error,
-    rules::Reading,
+    rules::{BUSY_CALLS, Reading},
 };
 use supply::{Limits, Supply, SupplyEvent};
 pub(crate) use ticker::Ticker;
@@ -56,9 +56,6 @@ use window::{Ticket, Window, next_len};
 use crate::{
     NamespaceHealth, entry::Entry, fork, ledger::Generations, lock::Mutex, node::Node, recalls,
 };
-
-/// So many readings of the clock in one tick cost about as much as waking the ticker.
-const BUSY_CALLS: u64 = 64;
 
 /// How an issuer reaches the two background threads.
 #[derive(Clone)]
@@ -176,7 +173,7 @@ impl Issuer {
         // Background work comes more often than a rare caller, who would never find this way open.
         if let Some(until_us) = sparse_until_us
             && until_us > now.elapsed_us
-            && state.may_go_on_sparsely()
+            && state.may_go_on_sparsely(self.background.generations.changes())
         {
             state.sparse = state.supply.begin_sparse(now, until_us);
         }
@@ -193,10 +190,10 @@ impl Issuer {
         let ticket = ticket?;
         let state = &mut *self.state.mutex().lock();
         if let Some(sparse) = &mut state.sparse {
-            let raw = self.node.host.quick_clock();
-            let id = if sparse.in_tick() < BUSY_CALLS { sparse.take(raw) } else { None };
+            let host = &*self.node.host;
+            let id = sparse.take(host.wall_us(), || host.clock());
             // A clock that is being doubted would otherwise send every call the long way.
-            state.is_busy = id.is_none() && raw.elapsed_us < sparse.until_us();
+            state.is_busy = id.is_none() && !sparse.is_over();
             return id.map(Id::from_granted).inspect(|_| {
                 state.issued += 1;
                 self.background.drawn.note(self);

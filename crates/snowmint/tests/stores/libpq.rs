@@ -80,6 +80,8 @@ fn variable_takes_effect_or_is_refused(server: &Server) {
 
     let opened = format!("{OPENED} postgres://127.0.0.1:{port}/{name}");
     says(home, &format!("PGPORT={port}"), &portless, &opened);
+    server.sql(&name, "CREATE SCHEMA other");
+    says(home, "PGOPTIONS=-csearch_path=other", &url, "would create a second beside it");
     says(home, "PGHOSTADDR=127.0.0.1", &url.replace("127.0.0.1", "localhost"), &opened);
     says(home, "PGSERVICE=ids PGSSLMODE=x", &format!("{url}?service=&sslmode=prefer"), &opened);
     says(home, "PGREQUIRESSL=0 PGCHANNELBINDING=prefer PGGSSENCMODE=disable", &url, &opened);

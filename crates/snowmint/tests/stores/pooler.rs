@@ -105,7 +105,12 @@ async fn schema_that_is_left_off_or_mistyped_makes_no_second_store(server: &Serv
         refused(try_prepare(&url).await, StoreRefused, "schema `ids` holds a store");
     }
     assert_eq!(schemas_with_a_store(server, &name), "ids");
-    prepared(&(server.url(&name) + "?options=-csearch_path=public")).await;
+    let findings_on = async |path| {
+        let store = prepared(&format!("{}?options=-csearch_path={path}", server.url(&name))).await;
+        format!("{:?}", store.inspect().await.unwrap())
+    };
+    assert!(!findings_on("public").await.contains("behind this one"));
+    assert!(findings_on("public,ids").await.contains("behind this one"));
 }
 
 async fn move_tells_two_schemas_apart(server: &Server) {

@@ -27,7 +27,7 @@ pub use policy::{OnExhaustion, OnRollback, Policy, SequenceStart};
 pub use pool::{Pool, SlotRequest, Vacancy};
 pub use requests::StoreRequest;
 use rollback::Mode;
-pub use sparse::Sparse;
+pub use sparse::{BUSY_CALLS, Sparse};
 
 use super::{Notice, Reading, Run, SECOND_US, Stall, ring::Ring};
 use crate::Layout;

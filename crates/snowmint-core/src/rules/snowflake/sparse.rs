@@ -9,8 +9,14 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::{Mode, Ticks};
-use crate::rules::{Reading, Run, SECOND_US, clock::JITTER_US};
+use crate::rules::{
+    Reading, Run, SECOND_US,
+    clock::{JITTER_US, SMALL_STEP_US},
+};
 
+/// The most that it serves in a tick. So many readings of the clock cost about as much as waking a
+/// thread to call a window back.
+pub const BUSY_CALLS: u64 = 64;
 /// A caller comes back this often, and sees whether the grant is due to be extended.
 const LONGEST_US: i64 = 10 * SECOND_US;
 
@@ -21,8 +27,12 @@ pub struct Sparse {
     offset_us: i64,
     /// The elapsed time at which it ends.
     until_us: i64,
-    /// The trusted time of the last ID.
+    is_over: bool,
+    /// The trusted time minus the wall clock.
+    jitter_us: i64,
+    /// The trusted time of the last ID, and the one from which the clock is checked again.
     wall_us: i64,
+    checked_until_us: i64,
     /// What is left of `tick`.
     rest: Run,
     tick: u64,
@@ -46,20 +56,35 @@ pub struct Sparse {
 }
 
 impl Sparse {
-    /// The next ID, going by an unchecked reading. `None` leaves the call to [`Ticks::take`].
+    /// The next ID, going by what the wall clock shows. `None` leaves the call to [`Ticks::take`].
+    ///
+    /// Both clocks are read only if it has fallen, or has moved by more than a step that would be
+    /// followed at once anyway.
     #[inline]
-    pub fn take(&mut self, raw: Reading) -> Option<u64> {
-        if raw.elapsed_us >= self.until_us || (raw.offset_us() - self.offset_us).abs() > JITTER_US {
-            return None;
-        }
-        self.wall_us = raw.elapsed_us + self.offset_us;
+    pub fn take(&mut self, shown_us: i64, read_both: impl FnOnce() -> Reading) -> Option<u64> {
+        let wall_us = shown_us + self.jitter_us;
+        let is_plausible = (self.wall_us..self.checked_until_us).contains(&wall_us);
+        self.wall_us = if is_plausible { wall_us } else { self.check(read_both())? };
         if self.wall_us >= self.tick_ends_us {
             self.start_tick()?;
         }
-        let id = (self.rest.len > 0).then_some(self.rest.first)?;
+        let id = (self.rest.len > 0 && self.in_tick < BUSY_CALLS).then_some(self.rest.first)?;
         self.rest = self.rest.skip(1, self.stride);
         (self.sequence, self.in_tick) = (self.sequence + 1, self.in_tick + 1);
         Some(id)
+    }
+
+    /// The trusted time, unless the clock has stepped.
+    fn check(&mut self, raw: Reading) -> Option<i64> {
+        let (left_us, jitter_us) =
+            (self.until_us - raw.elapsed_us, self.offset_us - raw.offset_us());
+        self.is_over = left_us <= 0;
+        if self.is_over || jitter_us.abs() > JITTER_US {
+            return None;
+        }
+        let wall_us = raw.wall_us + jitter_us;
+        (self.jitter_us, self.checked_until_us) = (jitter_us, wall_us + left_us.min(SMALL_STEP_US));
+        Some(wall_us)
     }
 
     #[inline]
@@ -78,14 +103,14 @@ impl Sparse {
         Some(())
     }
 
-    /// How many IDs it has given in the latest tick.
-    pub fn in_tick(&self) -> u64 {
-        self.in_tick
-    }
-
     /// The elapsed time at which it ends.
     pub fn until_us(&self) -> i64 {
         self.until_us
+    }
+
+    /// Whether a call has found that time passed.
+    pub fn is_over(&self) -> bool {
+        self.is_over
     }
 }
 
@@ -111,7 +136,10 @@ impl Ticks {
         Some(Sparse {
             offset_us: now.offset_us(),
             until_us: until_us.min(now.elapsed_us + (in_hand_us / 10).min(LONGEST_US)),
+            is_over: false,
+            jitter_us: 0,
             wall_us: now.wall_us,
+            checked_until_us: now.wall_us,
             rest,
             tick,
             tick_ends_us: layout.unix_us_of(tick + 1),

@@ -39,7 +39,6 @@ pub(in crate::store) struct RepeatedAdd<'a> {
     pub count: i64,
     /// The highest value to which `count` may be added.
     pub highest: i64,
-    #[cfg_attr(not(any(feature = "mysql", feature = "postgres")), expect(dead_code))]
     pub proof: Proof,
 }
 

@@ -10,7 +10,9 @@ fn begun(policy: Policy) -> (Node, Sparse) {
 }
 
 fn next(node: &Node, sparse: &mut Sparse) -> Option<Outcome> {
-    sparse.take(node.now).map(|first| Outcome::of(&layout(), Ok(Run { first, len: 1 })))
+    sparse
+        .take(node.now.wall_us, || node.now)
+        .map(|first| Outcome::of(&layout(), Ok(Run { first, len: 1 })))
 }
 
 #[test]
@@ -54,7 +56,7 @@ fn step_of_the_clock_is_left_to_the_supply_which_masks_it() {
     let (mut node, mut sparse) = begun(policy());
     node.pass(50 * MS);
     assert_eq!(next(&node, &mut sparse), Some(Ids(T + 50, 2, 0..1)));
-    for step_us in [MS, -21 * MS] {
+    for step_us in [100 * MS, -120 * MS] {
         node.step(step_us);
         assert_eq!(next(&node, &mut sparse), None);
     }
@@ -62,6 +64,21 @@ fn step_of_the_clock_is_left_to_the_supply_which_masks_it() {
     assert_eq!(node.take(1), Ids(T + 50, 2, 1..2));
     assert_eq!(node.ticks.masked_time_us(), Some(layout().unix_us_of(T + 50)));
     assert!(node.ticks.begin_sparse(node.now, i64::MAX).is_none());
+}
+
+#[test]
+fn elapsed_time_is_read_only_ten_times_a_second() {
+    let (mut node, mut sparse) = begun(policy());
+    let mut reads = 0;
+    for _ in 0..500 {
+        node.pass(MS);
+        let read_both = || {
+            reads += 1;
+            node.now
+        };
+        assert!(sparse.take(node.now.wall_us, read_both).is_some());
+    }
+    assert_eq!(reads, 5);
 }
 
 #[test]
@@ -90,7 +107,7 @@ fn random_first_sequences_cover_the_lowest_quarter() {
     let mut sparse = node.ticks.begin_sparse(node.now, i64::MAX).unwrap();
     let firsts = (0..100).map(|_| {
         node.pass(MS);
-        layout().decode(sparse.take(node.now).unwrap()).sequence()
+        layout().decode(sparse.take(node.now.wall_us, || node.now).unwrap()).sequence()
     });
     assert_eq!(firsts.collect::<std::collections::BTreeSet<_>>(), (0..4).collect());
 }

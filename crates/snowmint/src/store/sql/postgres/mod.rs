@@ -27,7 +27,10 @@ use super::{
     hosts::Hosts,
     line::{Line, Outcome},
 };
-use crate::store::{Fault, FaultKind, Finding, Lineage, OTHER_STORES};
+use crate::{
+    Severity,
+    store::{Fault, FaultKind, Finding, Lineage, OTHER_STORES},
+};
 
 const RECORDS: &str = "snowmint_records";
 
@@ -234,7 +237,9 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 
     async fn check_before_creating(pool: &Pool<Self>) -> Result<(), Fault> {
         settings::ensure_path_is_usable(&pool.query(settings::UNUSABLE_SCHEMAS).await?)?;
-        let others = format!("{STORES_OFF_THE_PATH} AND {NOBODY_CHOSE_THE_PATH}");
+        let is_inherited = pool.dialect.settings.is_inherited;
+        let others =
+            format!("{STORES_OFF_THE_PATH} AND ({is_inherited} OR {NOBODY_CHOSE_THE_PATH})");
         settings::ensure_no_other_store(&pool.query(&others).await?)
     }
 
@@ -252,10 +257,16 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             findings.push(handshake::issuer_only("sslmode=verify-full"));
         }
         if pool.dialect.table == RECORDS
-            && let Some(row) = pool.query(STORES_OFF_THE_PATH).await?.rows.first()
+            && let Some(row) =
+                pool.query(&format!("{STORES_OFF_THE_PATH} ORDER BY 2 DESC")).await?.rows.first()
         {
             let seen = format!("schema `{}` of this database holds another store", row.text(0));
-            findings.push(Finding::ok(OTHER_STORES, seen));
+            findings.push(Finding::ok(OTHER_STORES, seen).flag_if(
+                row.text(1) == "t",
+                Severity::Warning,
+                "it is on `search_path` behind this one, so this URL may once have meant it; name \
+                 the one schema that is meant, as `options=-csearch_path=NAME`",
+            ));
         }
         Ok(findings)
     }

@@ -105,6 +105,7 @@ impl Parameters {
         }
         // sqlx adds the URL's to the variable's, where libpq puts them in their place.
         let own = url.parameter("options").map(|own| Settings::of(&own.replace('+', " ")));
+        settings.is_inherited = own.is_none() && settings.place() != [None; 2];
         if variable("PGOPTIONS").is_some() && own.is_some_and(|own| own.place() != settings.place())
         {
             refuse!(

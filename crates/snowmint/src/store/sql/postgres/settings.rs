@@ -13,6 +13,8 @@ const LOCK_TIMEOUT: &str = "500ms";
 /// Those of `options` that decide which tables are meant, and how a change waits.
 #[derive(Default)]
 pub(super) struct Settings {
+    /// Whether they are from `PGOPTIONS` alone, which is often set for another program's sake.
+    pub is_inherited: bool,
     role: Option<String>,
     search_path: Option<String>,
     synchronous_commit: Option<String>,
@@ -117,9 +119,10 @@ pub(super) fn ensure_path_is_usable(reply: &Reply) -> Result<(), Fault> {
     })
 }
 
-/// The schemas of this database's stores that the path does not find.
-pub(super) const STORES_OFF_THE_PATH: &str = "SELECT relnamespace::regnamespace FROM pg_class \
-    WHERE relname = 'snowmint_records' AND NOT pg_table_is_visible(oid)";
+/// The schemas of this database's stores that the path does not find, and whether each is on it.
+pub(super) const STORES_OFF_THE_PATH: &str = "SELECT relnamespace::regnamespace, \
+    nspname = ANY (current_schemas(false)) FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace \
+    WHERE relname = 'snowmint_records' AND NOT pg_table_is_visible(pg_class.oid)";
 pub(super) const NOBODY_CHOSE_THE_PATH: &str = "current_user = session_user AND \
     (SELECT source FROM pg_settings WHERE name = 'search_path') IN ('default', 'configuration file')";
 
