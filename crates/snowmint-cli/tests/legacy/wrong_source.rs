@@ -27,6 +27,7 @@ pub const OF_TREES: Tests = named![
     mistyped_name_starts_no_tree,
     path_beside_leafs_starts_no_tree,
     first_tree_of_all_is_announced,
+    remote_node_creates_nothing_beside_the_tree,
 ];
 
 const STORE: &str = "--store sqlite://ids.db";
@@ -242,6 +243,17 @@ fn first_tree_of_all_is_announced(server: &Server) {
     user.run("create leaf-snowflake --layout leaf --leaf new").ok();
     user.run("next leaf-snowflake --leaf new").ok().says("that is not its tree");
     user.run("check --leaf new").ok().prints("this is not its tree");
+}
+
+fn remote_node_creates_nothing_beside_the_tree(server: &Server) {
+    let (tree, user) = (Tree::new(server), User::without_time_outs());
+    tree.leaf_starts("10.0.0.5:8080");
+    user.save("leaf", tree.properties());
+    let mut serve = user.start("serve --listen 127.0.0.1:0 --leaf leaf --allow-anonymous");
+    let address = serve.line().trim().replace("listening on ", "");
+    let remote = |line: &str| user.run(&format!("{line} --store {address}"));
+    remote("create tickets --kind counter").refused(1, "no store of its own");
+    assert!(!remote("list").ok().out.contains("tickets"));
 }
 
 pub fn cluster_is_imported_into_one_store_only(server: &Server) {
