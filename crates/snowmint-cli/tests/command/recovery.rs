@@ -119,3 +119,22 @@ fn move_shows_its_steps_and_with_yes_takes_them_once() {
     assert_eq!(user.run("--store sqlite://new.db next tickets").ids(), [8]);
     user.run(&format!("{LIVE} next tickets")).refused(1, "was moved to sqlite://");
 }
+
+#[test]
+fn emptied_store_is_refused_and_a_deleted_one_is_warned_of() {
+    let user = User::without_time_outs();
+    let run = |line| user.run(&format!("{line} --store sqlite://ids.db"));
+    run("next").ok();
+    user.save("ids.db", "");
+    run("next").refused(1, "its file is empty");
+    std::fs::remove_file(user.path("ids.db")).unwrap();
+    run("next").ok().says("a new one will repeat its IDs");
+    assert_eq!(run("next").ok().err, "");
+}
+
+#[test]
+fn gap_below_the_step_is_warned_of_before_any_draw() {
+    let user = User::without_time_outs();
+    user.run("create orders --kind segment --failover-gap 1000").ok();
+    user.run("check").ok().prints("one range of 10000 would pass its gap of 1000");
+}

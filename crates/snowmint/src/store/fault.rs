@@ -141,8 +141,8 @@ impl FaultKind {
                 "restart it, and change a store's files only while nothing is using them",
             ),
             Self::FileGone => (
-                "was deleted while in use, and a new one would repeat its IDs",
-                "remove the `-wal` and `-shm` files, and then restore a backup, or create each \
+                "was deleted while in use or emptied, and a new one would repeat its IDs",
+                "remove the files that are left, and then restore a backup, or create each \
                  namespace and `advance` it past its IDs",
             ),
             Self::FileApart => (

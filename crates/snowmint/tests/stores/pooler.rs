@@ -104,6 +104,10 @@ async fn schema_that_is_left_off_or_mistyped_makes_no_second_store(server: &Serv
     for url in [server.url(&name), pooler.url(&name) + "?options=-cserach_path%3Dids"] {
         refused(try_prepare(&url).await, StoreRefused, "schema `ids` holds a store");
     }
+    for (whose, path) in [("DATABASE", "public"), ("ROLE root IN DATABASE", "\"$user\", public")] {
+        server.sql(&name, &format!("ALTER {whose} {name} SET search_path = {path}"));
+        refused(try_prepare(&server.url(&name)).await, StoreRefused, "schema `ids` holds a store");
+    }
     assert_eq!(schemas_with_a_store(server, &name), "ids");
     let findings_on = async |path| {
         let store = prepared(&format!("{}?options=-csearch_path={path}", server.url(&name))).await;

@@ -51,6 +51,7 @@ async fn mistakes_are_named((): ()) {
         ("sqlite://localhost/srv/ids.db", "write sqlite:///srv/ids.db"),
         ("sqlite://file:ids.db", "write sqlite://ids.db"),
         ("sqlite://~/ids.db", "not expanded"),
+        ("sqlite://$HOME/ids.db", "not expanded"),
         ("postgres:localhost/ids", "must start with postgres://"),
         ("postgres://localhost:99999/ids", "1 to 65535"),
         ("postgres://localhost,/ids", "no empty host"),

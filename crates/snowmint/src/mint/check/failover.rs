@@ -122,6 +122,10 @@ pub(super) async fn of_namespaces(ledger: &Ledger, namespaces: &[Namespace]) -> 
         if counter.is_shared {
             continue;
         }
+        if let Some(step) = definition.step_in_use().filter(|&step| step > gap) {
+            let seen = format!("one range of {step} would pass its gap of {gap}");
+            warn(seen, "lower step, or raise failover-gap");
+        }
         if let Some(count) = reserved.get(name).filter(|&&count| count > gap) {
             let seen =
                 format!("it reserves about {count} IDs in ten minutes, and its gap is {gap}");

@@ -123,8 +123,10 @@ pub(super) fn ensure_path_is_usable(reply: &Reply) -> Result<(), Fault> {
 pub(super) const STORES_OFF_THE_PATH: &str = "SELECT relnamespace::regnamespace, \
     nspname = ANY (current_schemas(false)) FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace \
     WHERE relname = 'snowmint_records' AND NOT pg_table_is_visible(pg_class.oid)";
+/// A path that is the same for all accounts, or has `$user`, is not there to give this one a store.
 pub(super) const NOBODY_CHOSE_THE_PATH: &str = "current_user = session_user AND \
-    (SELECT source FROM pg_settings WHERE name = 'search_path') IN ('default', 'configuration file')";
+    (SELECT source NOT IN ('user', 'database user', 'client', 'session') OR strpos(setting, '$user') > 0 \
+    FROM pg_settings WHERE name = 'search_path')";
 
 /// Takes the reply to [`STORES_OFF_THE_PATH`], where nobody chose it. The schema was most
 /// likely left off, or mistyped.

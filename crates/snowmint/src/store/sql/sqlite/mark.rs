@@ -13,6 +13,7 @@ use std::{
 };
 
 use super::files;
+use crate::store::{Fault, FaultKind};
 
 /// No counter's name has a `#`.
 const ROW: &str = "#lineage/";
@@ -145,6 +146,23 @@ impl Identity {
         self.inode == other.inode
             && (self.born_ns == other.born_ns || self.born_ns == 0 || other.born_ns == 0)
     }
+}
+
+/// Before a store is opened. Deleting its file is the usual way to start again, so that only warns.
+pub(super) fn check_store_is_there(store: &Path) -> Result<(), Fault> {
+    // In this order, since a process that is creating the store makes the mark last.
+    if !path(store).exists() || fs::metadata(store).is_ok_and(|file| file.len() > 0) {
+        return Ok(());
+    }
+    if let Ok(Some(_)) = Mark::read(store) {
+        return Err(FaultKind::FileGone.seen("its file is empty, as after a restore that failed"));
+    }
+    tracing::warn!(
+        "the store that was at {} is gone, and a new one will repeat its IDs; if those are in use, \
+         stop now and restore it or correct the URL",
+        store.display()
+    );
+    Ok(())
 }
 
 pub(super) fn path(store: &Path) -> PathBuf {

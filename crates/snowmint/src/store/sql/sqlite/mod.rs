@@ -157,6 +157,9 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         if path.starts_with('~') {
             refuse!(InvalidInput, "`~` in the store's URL is not expanded; write the whole path");
         }
+        if path.split('/').any(|part| part.starts_with('$')) && fs::metadata(path).is_err() {
+            refuse!(InvalidInput, "`$` in the store's URL is not expanded; write the whole path");
+        }
         let has_login = path.split('/').next().is_some_and(|first| first.contains('@'));
         if path.is_empty() || path.contains('?') || has_login {
             refuse!(
@@ -202,6 +205,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         }
         let path = self.make_room().map_err(|cause| FaultKind::Unreadable.seen(cause))?;
         files::check_place(&path)?;
+        mark::check_store_is_there(&path)?;
         let files = OpenFiles::register(&path)?;
         let registration = files.clone();
         let options = SqliteConnectOptions::new()
