@@ -122,7 +122,7 @@ measure_http() {
     row "nginx, a fixed string" "$(median nginx.us)" us
     row "HTTP, one ID" "$(median one.us)" us
     row "HTTP, 1,000 IDs" "$(median thousand.us)" us
-    row "one ID against nginx" "$(ratio one.us nginx.us)" x "at most 1.25"
+    row "one ID against nginx" "$(ratio one.us nginx.us)" x "at most 1.15"
     row "1,000 IDs against one" "$(ratio thousand.us one.us)" x "at most 4"
 }
 
@@ -144,8 +144,8 @@ measure_resp() {
     row "INCR of a segment" "$(median segment.us)" us
     row "Redis, INCR pipelined by 64" "$(median redis64.us) * 1000" ns
     row "INCR pipelined by 64" "$(median incr64.us) * 1000" ns
-    row "INCR against Redis" "$(ratio incr.us redis.us)" x "at most 1"
-    row "INCR of a segment against Redis" "$(ratio segment.us redis.us)" x "at most 1"
+    row "INCR against Redis" "$(ratio incr.us redis.us)" x "at most 0.95"
+    row "INCR of a segment against Redis" "$(ratio segment.us redis.us)" x "at most 0.95"
     row "pipelined against Redis" "$(ratio incr64.us redis64.us)" x "at most 0.5"
 }
 

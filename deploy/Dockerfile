@@ -6,7 +6,7 @@ COPY crates crates
 COPY sdk sdk
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    cargo build --release --locked && cp target/release/snowmint /snowmint
+    cargo build --profile optimized --locked && cp target/optimized/snowmint /snowmint
 
 # The C library and the authorities' certificates, and no shell.
 FROM gcr.io/distroless/cc-debian12:nonroot

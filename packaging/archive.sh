@@ -2,7 +2,7 @@
 # Builds a Linux archive of the command for this machine's processor, in target/dist, with its
 # checksum. It needs jq and binutils. The last line names the oldest glibc that the binary runs on.
 #
-#   archive.sh [PROFILE [OPTION...]]    a cargo profile, `release` unless given, and more options
+#   archive.sh [PROFILE [OPTION...]]    a cargo profile, `optimized` unless given, and more options
 #                                       for `cargo build`
 #   SNOWMINT_PORTABLE=1 archive.sh      for glibc 2.17, with cargo-zigbuild
 set -euo pipefail
@@ -59,7 +59,7 @@ third_party_licences() {
     done
 }
 
-add_binary "${@:-release}"
+add_binary "${@:-optimized}"
 add_completions bash bash-completion/completions/snowmint
 add_completions zsh zsh/site-functions/_snowmint
 add_completions fish fish/vendor_completions.d/snowmint.fish

@@ -16,7 +16,8 @@ impl Drawn {
     }
 
     pub fn take(&self) -> Vec<Arc<Issuer>> {
-        let noted = std::mem::take(&mut *self.0.lock());
+        // The list keeps its room, so that a caller need not allocate.
+        let noted: Vec<_> = self.0.lock().drain(..).collect();
         let issuers = noted.iter().filter_map(Weak::upgrade);
         issuers.inspect(|issuer| issuer.is_noted.store(false, Relaxed)).collect()
     }
