@@ -18,6 +18,8 @@ pub const TESTS: Tests = named![
     store_stops_at_the_boundary_after_the_way_back,
     way_back_lets_a_pending_recovery_skip_first,
     import_lets_a_restored_table_skip_first,
+    table_that_lost_the_way_back_is_not_imported_again,
+    store_that_is_restored_in_part_is_refused,
     table_given_by_name_is_served_from_its_import,
     another_name_for_the_database_hides_no_import,
     lost_import_that_is_repeated_skips_a_gap_on_top,
@@ -70,6 +72,31 @@ fn import_after_a_crossing_reaches_running_nodes(server: &Server) {
     site.with_table("import --back --yes").prints("import without --back first");
     site.with_table("import --gap 5000 --yes").ok().prints("to 6501");
     assert_eq!(next(&node, "orders").unwrap(), 6501);
+}
+
+fn table_that_lost_the_way_back_is_not_imported_again(server: &Server) {
+    let site = Site::new(server, 10);
+    site.with_table("import --gap 1000 --yes").ok();
+    site.with_table("import --back --gap 1000 --yes").ok();
+    site.leaf.sql("UPDATE leaf_alloc SET max_id = 1");
+    site.with_table("import --gap 1000 --yes").says("refused").prints("raise max_id to 2001");
+    site.leaf.sql("UPDATE leaf_alloc SET max_id = 2500");
+    site.with_table("import --gap 1000 --yes").ok().prints("to 3500");
+}
+
+fn store_that_is_restored_in_part_is_refused(server: &Server) {
+    for (kind, lost) in [
+        ("counter", "snowmint_records"),
+        ("serial --pattern {scope}-{n:6}", "snowmint_records"),
+        ("snowflake", "snowmint_records WHERE name > 's'"),
+    ] {
+        let site = Site::new(server, 10);
+        site.without_table(&format!("create own --kind {kind}")).ok();
+        let scope = if kind.contains("scope") { "--scope a" } else { "" };
+        site.without_table(format!("next own {scope}").trim()).ok();
+        server.sql(&site.store_name, &format!("DELETE FROM {lost}"));
+        site.without_table("list").refused(1, "only part of a store");
+    }
 }
 
 fn gap_that_one_range_would_cross_is_refused(server: &Server) {

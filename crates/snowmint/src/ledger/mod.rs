@@ -41,7 +41,9 @@ pub(crate) use relocation::{Relocation, Stage};
 pub(crate) use scopes::{ScopeFetch, Scopes};
 pub(crate) use shared_counters::SharedCounters;
 pub(crate) use slots::{SlotWrite, Slots};
-use snowmint_core::{DEFAULT_NAMESPACE, Definition, Result, error, refuse, rules::Generation};
+use snowmint_core::{
+    DEFAULT_NAMESPACE, Definition, ErrorKind, Result, error, refuse, rules::Generation,
+};
 pub(crate) use worker_source::{WorkerSource, WorkerSources};
 
 use crate::{
@@ -144,6 +146,18 @@ impl Ledger {
             if let Some(stored) = self.client.read_one::<Identity>(STORE).await? {
                 break stored.value;
             }
+            // The identity is written first, so this may be a store that another node has just made.
+            if self.has_contents().await? {
+                if self.client.read_one::<Identity>(STORE).await?.is_some() {
+                    continue;
+                }
+                refuse!(
+                    StoreRefused,
+                    "{} holds only part of a store, as after a restore that has not finished, and \
+                     would repeat IDs; finish or repeat the restore",
+                    self.address()
+                );
+            }
             if self.node.settings.must_exist() {
                 refuse!(
                     StoreRefused,
@@ -176,6 +190,19 @@ impl Ledger {
             self.client.now_ms().await?;
         }
         Ok((identity.revision, is_new))
+    }
+
+    /// Whether it has more than creating a store leaves. A dump loads the counters first.
+    async fn has_contents(&self) -> Result<bool> {
+        for folder in [records::IDS, records::WORKERS, records::SCOPES] {
+            match self.client.call(self.store().list_counters(folder, "")).await {
+                Ok(counters) if !counters.is_empty() => return Ok(true),
+                Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => return Err(outage),
+                // Not every store can list them.
+                _ => {}
+            }
+        }
+        Ok(self.client.list(records::NAMESPACES).await?.iter().any(|it| it != DEFAULT_NAMESPACE))
     }
 
     /// Refuses a store that is no longer the one opened, or that this release cannot keep safe.

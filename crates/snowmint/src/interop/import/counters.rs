@@ -131,6 +131,14 @@ impl Import {
             let at = boundary.at;
             return Ok((Settled, format!("imported at {at}, which is still {left} above max_id")));
         }
+        if boundary.is_back && max_id < boundary.at {
+            refuse!(
+                Conflict,
+                "it was handed back at {0}, and the table is at {max_id}, so it may have forgotten \
+                 IDs; raise max_id to {0}, or past the highest ID in your data, and import again",
+                boundary.at
+            );
+        }
         let next = ledger.counters.next_unreserved(&counter).await?;
         let start = self.above(max_id, row)?.max(next);
         let mut action = format!(
