@@ -1,6 +1,6 @@
 use snowmint::{__private::DefinitionExt, Definition, Mint, Result};
 
-use super::create::Changeable;
+use super::create::{Changeable, note_risks};
 use crate::{config::Config, failure::Outcome, output};
 
 #[derive(clap::Args)]
@@ -16,6 +16,7 @@ impl Args {
     pub fn run(self, config: &Config) -> Outcome {
         let definition = config.with_mint(|mint| Ok(alter(mint, &self.name, &self.changes)?))?;
         output::note(format_args!("`{}` is now: {definition}", self.name));
+        note_risks(&self.name, &definition);
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use snowmint::{
 
 use super::{
     alter::alter,
-    create::{Changeable, note_unbound_workers},
+    create::{Changeable, note_risks},
 };
 use crate::{
     config::Config,
@@ -119,7 +119,7 @@ fn compare_all(mint: &Mint, declared: &[Declared]) -> Outcome<Vec<Difference>> {
             Some(Ok(namespace)) => compare(namespace, options.clone()),
             None => options.clone().definition().and_then(|definition| {
                 let stored = mint.check_may_create(name, definition.clone())?;
-                note_unbound_workers(name, &stored);
+                note_risks(name, &stored);
                 Ok(Some(Difference::new(name, Step::Create(definition), stored)))
             }),
         };

@@ -4,6 +4,7 @@ use snowmint::{
     __private::{
         DefinitionExt,
         creation::{Creation, parse_number, parse_workers},
+        interop::LeafModes,
     },
     Definition, Kind,
 };
@@ -85,7 +86,7 @@ impl Args {
         let verdict = if is_new { "was created" } else { "exists already" };
         output::note(format_args!("`{name}` {verdict}: {definition}"));
         if is_new {
-            note_unbound_workers(&name, &definition);
+            note_risks(&name, &definition);
         }
         Ok(())
     }
@@ -113,8 +114,23 @@ impl Args {
     }
 }
 
-pub fn note_unbound_workers(name: &str, definition: &Definition) {
-    if definition.may_meet_another_generator() {
+/// Tells of what in a definition can repeat IDs, while it is still easy to change.
+pub fn note_risks(name: &str, definition: &Definition) {
+    if let Some((step, gap)) = definition.step_in_use().zip(definition.failover_gap())
+        && step > gap
+    {
+        tracing::warn!(
+            namespace = name,
+            "one range of {step} would pass its gap of {gap}, so a fail-over can repeat IDs; lower \
+             step, or raise failover-gap"
+        );
+    }
+    if definition.may_meet_another_generator() && name == LeafModes::SNOWFLAKE {
+        tracing::warn!(
+            "`{name}` takes workers that Leaf's nodes may have, or have had; if Leaf has ever run, \
+             delete it and use `snowmint import --leaf FILE`"
+        );
+    } else if definition.may_meet_another_generator() {
         tracing::info!(
             namespace = name,
             "its nodes may take any worker; if another generator issues the same kind of IDs, use \

@@ -135,6 +135,6 @@ fn emptied_store_is_refused_and_a_deleted_one_is_warned_of() {
 #[test]
 fn gap_below_the_step_is_warned_of_before_any_draw() {
     let user = User::without_time_outs();
-    user.run("create orders --kind segment --failover-gap 1000").ok();
+    user.run("create orders --kind segment --failover-gap 1000").ok().says("can repeat IDs");
     user.run("check").ok().prints("one range of 10000 would pass its gap of 1000");
 }

@@ -20,6 +20,7 @@ pub const TESTS: Tests = named![
     import_lets_a_restored_table_skip_first,
     table_that_lost_the_way_back_is_not_imported_again,
     store_that_is_restored_in_part_is_refused,
+    namespace_is_not_created_over_the_counter_of_a_lost_one,
     table_given_by_name_is_served_from_its_import,
     another_name_for_the_database_hides_no_import,
     lost_import_that_is_repeated_skips_a_gap_on_top,
@@ -96,6 +97,18 @@ fn store_that_is_restored_in_part_is_refused(server: &Server) {
         site.without_table(format!("next own {scope}").trim()).ok();
         server.sql(&site.store_name, &format!("DELETE FROM {lost}"));
         site.without_table("list").refused(1, "only part of a store");
+    }
+}
+
+fn namespace_is_not_created_over_the_counter_of_a_lost_one(server: &Server) {
+    let site = Site::new(server, 10);
+    let creations = ["create a --kind counter", "create b --kind serial --pattern B{n:6}"];
+    for line in creations.into_iter().chain(["next a", "next b"]) {
+        site.without_table(line).ok();
+    }
+    server.sql(&site.store_name, "DELETE FROM snowmint_records WHERE name LIKE '%/_'");
+    for line in creations {
+        site.without_table(line).refused(1, "and not its definition");
     }
 }
 

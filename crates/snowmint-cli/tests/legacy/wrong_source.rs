@@ -116,6 +116,7 @@ fn source_for_a_name_spelt_otherwise_stops_the_creation(server: &Server) {
     create("order-id").refused(2, "worker-source is set for `Order_ID`");
     create("Order_ID").ok().says("workers from table");
     user.run(&format!("next leaf-snowflake {STORE}")).refused(1, "Do not create it");
+    create("leaf-snowflake").ok().says("workers that Leaf's nodes may have");
 }
 
 fn source_for_another_name_is_warned_of(server: &Server) {

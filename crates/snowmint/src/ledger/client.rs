@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 use snowmint_core::{
-    Error, Result, error,
+    Error, ErrorKind, Result, error,
     rules::{EventKind, Generation, Notice},
     time::show_duration,
 };
@@ -132,6 +132,14 @@ impl StoreClient {
         let any = Fence { lineage: None, key: STORE.to_owned(), prefix: String::new() };
         self.has_fences.get_or_init(|| self.store.clone().fenced(any).is_some());
         Ok(())
+    }
+
+    /// Whether `folder` is known to hold a counter. Not every store can list them.
+    pub async fn has_counters(&self, folder: &str) -> Result<bool> {
+        match self.call(self.store().list_counters(folder, "")).await {
+            Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => Err(outage),
+            listed => Ok(listed.is_ok_and(|counters| !counters.is_empty())),
+        }
     }
 
     /// Whether the store can check a fence. Servers of 0.1.0 cannot.

@@ -41,9 +41,7 @@ pub(crate) use relocation::{Relocation, Stage};
 pub(crate) use scopes::{ScopeFetch, Scopes};
 pub(crate) use shared_counters::SharedCounters;
 pub(crate) use slots::{SlotWrite, Slots};
-use snowmint_core::{
-    DEFAULT_NAMESPACE, Definition, ErrorKind, Result, error, refuse, rules::Generation,
-};
+use snowmint_core::{DEFAULT_NAMESPACE, Definition, Result, error, refuse, rules::Generation};
 pub(crate) use worker_source::{WorkerSource, WorkerSources};
 
 use crate::{
@@ -195,11 +193,8 @@ impl Ledger {
     /// Whether it has more than creating a store leaves. A dump loads the counters first.
     async fn has_contents(&self) -> Result<bool> {
         for folder in [records::IDS, records::WORKERS, records::SCOPES] {
-            match self.client.call(self.store().list_counters(folder, "")).await {
-                Ok(counters) if !counters.is_empty() => return Ok(true),
-                Err(outage) if outage.kind() == ErrorKind::StoreUnavailable => return Err(outage),
-                // Not every store can list them.
-                _ => {}
+            if self.client.has_counters(folder).await? {
+                return Ok(true);
             }
         }
         Ok(self.client.list(records::NAMESPACES).await?.iter().any(|it| it != DEFAULT_NAMESPACE))

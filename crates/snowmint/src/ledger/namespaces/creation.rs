@@ -1,14 +1,17 @@
 //! Creates a namespace, or finds that it exists as asked.
 
 use snowmint_core::{
-    __private::DefinitionExt, DEFAULT_NAMESPACE, Definition, Id, KindOption, Result, refuse,
+    __private::DefinitionExt, DEFAULT_NAMESPACE, Definition, Id, Kind, KindOption, Result, refuse,
 };
 
 use super::Namespaces;
 use crate::{
     ledger::{
+        Counter,
         prefixes::Prefixes,
-        records::{FailoverRecord, IMPORTS, NamespaceRecord, failover_key, namespace_key},
+        records::{
+            FailoverRecord, IMPORTS, NamespaceRecord, failover_key, namespace_key, scope_folder,
+        },
         worker_source::other_source,
     },
     store::Record,
@@ -21,6 +24,8 @@ impl Namespaces {
         let follows_a_deletion = self.deletions(name).await? > 0;
         if follows_a_deletion {
             self.check_may_create(name, &definition).await?;
+        } else {
+            self.check_record_is_not_lost(name, &definition).await?;
         }
         self.prepare_recovery(name, &definition, follows_a_deletion).await?;
         if let Some(prefix) = definition.public_prefix() {
@@ -68,6 +73,35 @@ impl Namespaces {
             );
         }
         Ok(is_new)
+    }
+
+    /// A record is written before its counters. Alone, they are from a dump whose records were not
+    /// loaded, and may be behind.
+    async fn check_record_is_not_lost(&self, name: &str, definition: &Definition) -> Result<()> {
+        let (client, key) = (&self.client, [namespace_key(name)]);
+        let is_missing =
+            async || Result::Ok(client.read_text(&key).await?.pop().flatten().is_none());
+        if definition.kind() == Kind::Snowflake
+            || client.store().is_remote()
+            || !is_missing().await?
+        {
+            return Ok(());
+        }
+        let has_counter = if definition.pattern().is_some() {
+            client.has_counters(&scope_folder(name)).await?
+        } else {
+            let counter = Counter::of_ids(name, definition);
+            client.call(client.store().counter(&counter.key)).await?.is_some()
+        };
+        // Another node may be creating it.
+        if has_counter && is_missing().await? {
+            refuse!(
+                StoreRefused,
+                "the store has a counter of `{name}` and not its definition, as after a dump was \
+                 loaded into tables that existed, and would repeat IDs; restore it into an empty database"
+            );
+        }
+        Ok(())
     }
 
     /// Before a namespace is created: records its gap, and that earlier recoveries did not touch it.
