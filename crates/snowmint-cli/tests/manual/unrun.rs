@@ -35,7 +35,7 @@ const EXCUSES: &[Excuse] = &[
         instead: "packaging/try-install.sh installs a debug build in each way",
     },
     Excuse {
-        starts: &["target/release/snowmint-bench", "bench/"],
+        starts: &["target/release/snowmint-bench", "bench/", "mvn ", "java -cp"],
         reason: "benchmarks are long, and need an idle machine",
         instead: "only clippy and shellcheck",
     },
