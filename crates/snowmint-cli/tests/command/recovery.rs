@@ -138,3 +138,18 @@ fn gap_below_the_step_is_warned_of_before_any_draw() {
     user.run("create orders --kind segment --failover-gap 1000").ok().says("can repeat IDs");
     user.run("check").ok().prints("one range of 10000 would pass its gap of 1000");
 }
+
+#[test]
+fn gap_is_not_lowered_while_the_store_awaits_a_recovery() {
+    let user = User::without_time_outs();
+    let run = |line| user.run(&format!("{line} --store sqlite://ids.db"));
+    for line in ["create tickets --kind counter", "next tickets", "policy refuse"] {
+        run(line).ok();
+    }
+    // Without its mark, the file counts as restored.
+    user.save("ids.db-mark", "");
+    run("alter tickets --failover-gap 10").refused(1, "snowmint recover");
+    run("alter tickets --failover-gap 2000000").ok();
+    run("recover").ok();
+    assert_eq!(run("next tickets").ids(), [2_000_002]);
+}

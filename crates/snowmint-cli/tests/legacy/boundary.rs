@@ -3,7 +3,7 @@
 use std::{thread, time::Duration};
 
 use snowmint::{__private::MintExt, Definition, ErrorKind::*, Mint};
-use snowmint_rig::Server;
+use snowmint_rig::{Backend, Server};
 
 use crate::{
     Tests, named,
@@ -20,6 +20,7 @@ pub const TESTS: Tests = named![
     import_lets_a_restored_table_skip_first,
     table_that_lost_the_way_back_is_not_imported_again,
     store_that_is_restored_in_part_is_refused,
+    max_id_that_could_be_rounded_is_refused,
     namespace_is_not_created_over_the_counter_of_a_lost_one,
     table_given_by_name_is_served_from_its_import,
     another_name_for_the_database_hides_no_import,
@@ -110,6 +111,16 @@ fn namespace_is_not_created_over_the_counter_of_a_lost_one(server: &Server) {
     for line in creations {
         site.without_table(line).refused(1, "and not its definition");
     }
+}
+
+fn max_id_that_could_be_rounded_is_refused(server: &Server) {
+    let site = Site::new(server, 10);
+    site.leaf.sql(match server.backend() {
+        Backend::Postgres => "ALTER TABLE leaf_alloc ALTER max_id TYPE real",
+        _ => "ALTER TABLE leaf_alloc MODIFY max_id FLOAT",
+    });
+    site.with_table("next orders").refused(1, "make it BIGINT");
+    site.with_table("check").says("1 check failed").prints("make it BIGINT");
 }
 
 fn gap_that_one_range_would_cross_is_refused(server: &Server) {

@@ -18,6 +18,7 @@ pub const OF_TABLES: Tests = named![
     table_of_the_same_name_on_another_server_is_refused,
     source_for_a_name_spelt_otherwise_stops_the_creation,
     source_for_another_name_is_warned_of,
+    remote_node_creates_nothing_past_its_servers_source,
     table_whose_rows_were_copied_gives_no_old_worker,
 ];
 pub const OF_TREES: Tests = named![
@@ -129,6 +130,15 @@ fn source_for_another_name_is_warned_of(server: &Server) {
     run("check").prints("there is no such namespace, so its worker-source has no effect");
     user.save("right", "[namespace.uid]\nlayout = 'leaf'");
     run("apply right").ok().prints("workers from table");
+}
+
+fn remote_node_creates_nothing_past_its_servers_source(server: &Server) {
+    let (old, user) = (Database::of_uidgenerator(server), User::without_time_outs());
+    let source = format!("--worker-source {}", old.table_url());
+    let mut serve = user.start(&format!("serve --listen 127.0.0.1:0 {STORE} {source}"));
+    let address = serve.line().trim().replace("listening on ", "");
+    user.run(&format!("create uid {LAYOUT} --store {address}")).says("IDs could repeat");
+    assert!(!user.run(&format!("list {STORE}")).ok().out.contains("uid"));
 }
 
 fn table_whose_rows_were_copied_gives_no_old_worker(server: &Server) {

@@ -98,6 +98,10 @@ impl Request<'_> {
             Err(Entry::has_no_store(name))?;
         }
         let namespace = record.to_namespace(name)?;
+        if stored.is_none() && namespace.definition.may_meet_another_generator() {
+            // The caller does not know of a source that this server has for it.
+            self.ledger.worker_sources.required(name, namespace.definition.origin())?;
+        }
         if record.deletion.is_some()
             || !stored
                 .map_or(Ok(record.pending), |stored| may_follow(name, &stored.value, &record))?

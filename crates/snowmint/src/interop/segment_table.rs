@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use snowmint_core::{Definition, Error, Result, error};
+use snowmint_core::{Definition, Error, Result, error, refuse};
 use tokio::sync::OnceCell;
 
 use super::{Table, boundary, in_setting, namespace_of};
@@ -180,24 +180,34 @@ impl SegmentTable {
         format!("{in_hex} IN ('{}')", tags.join("','"))
     }
 
-    /// In some tables it updates itself, in some the writer must set it, and some have none.
+    /// In some tables it updates itself, in some the writer must set it, and some have none. Every
+    /// change asks this first, so a `max_id` in which a sum could be rounded is refused here too.
     async fn has_update_time(&self) -> Result<bool> {
         let name = self.table.name();
         let look = || async {
             let sql = match self.table.flavor() {
-                Flavor::Mysql => format!("SHOW COLUMNS FROM {name} WHERE Field = 'update_time'"),
+                Flavor::Mysql => format!("SHOW COLUMNS FROM {name}"),
                 Flavor::Postgres => format!(
                     "SELECT attname, format_type(atttypid, NULL) FROM pg_attribute \
-                     WHERE attrelid = '{name}'::regclass AND attname = 'update_time'"
+                     WHERE attrelid = '{name}'::regclass"
                 ),
             };
-            let is_time = |kind: &String| kind.contains("timestamp") || kind.contains("datetime");
-            Ok(self
-                .table
-                .query(&sql)
-                .await?
-                .iter()
-                .any(|column| column.get(1).is_some_and(is_time)))
+            let columns = self.table.query(&sql).await?;
+            let is_of = |name: &str, kinds: &[&str]| {
+                columns.iter().any(|column| {
+                    matches!(&column[..], [own, kind, ..]
+                        if own.eq_ignore_ascii_case(name) && kinds.iter().any(|it| kind.contains(it)))
+                })
+            };
+            if is_of("max_id", &["float", "double", "real", "char", "text"]) {
+                refuse!(
+                    Conflict,
+                    "max_id of {} is not an integer column, so the database may round a sum, and \
+                     IDs would repeat; make it BIGINT with ALTER TABLE",
+                    self.address()
+                );
+            }
+            Ok(is_of("update_time", &["timestamp", "datetime"]))
         };
         self.has_update_time.get_or_try_init(look).await.copied()
     }

@@ -10,7 +10,7 @@ use std::sync::{
 };
 
 use snowmint_core::{
-    Error, ErrorKind, Result, error, refuse,
+    Definition, Error, ErrorKind, Result, error, refuse,
     rules::{EventKind, FailoverPolicy, Generation, Notice, Sighting, Verdict},
 };
 
@@ -119,6 +119,14 @@ impl Generations {
             }
             ledger => ledger,
         }
+    }
+
+    /// Refuses a smaller gap while grants are refused, since the skip that is due would count by it.
+    pub async fn check_gap_change(&self, old: &Definition, new: &Definition) -> Result<()> {
+        if new.failover_gap() < old.failover_gap() {
+            self.current().await?;
+        }
+        Ok(())
     }
 
     /// Starts a new generation, whatever the store looks like.

@@ -101,6 +101,7 @@ impl Mint {
                 .fold(old.namespace.definition.clone(), Definition::with_max_step);
             // The default gap of a serial with no date follows its step.
             let new = step.into_iter().fold(new, Definition::with_step);
+            keeper.generations.check_gap_change(&old.namespace.definition, &new).await?;
             Recovery::skip_before_gap_shrinks(&ledger, &old.namespace, &new).await?;
             let entry = ledger.namespaces.alter(&name, step, max_step).await?;
             if let Some(recovery) = Recovery::of(&ledger, &entry.namespace) {

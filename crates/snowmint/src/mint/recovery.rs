@@ -59,6 +59,7 @@ impl Mint {
             let entry = ledger.namespaces.get(&name).await?;
             entry.check_active()?;
             let new = entry.namespace.definition.clone().with_failover_gap(gap).checked()?;
+            keeper.generations.check_gap_change(&entry.namespace.definition, &new).await?;
             Recovery::skip_before_gap_shrinks(&ledger, &entry.namespace, &new).await?;
             let (old, entry) =
                 (entry.namespace.definition, ledger.namespaces.set_gap(&name, gap).await?);
