@@ -17,7 +17,7 @@ use snowmint_core::{
 };
 use tokio::runtime::Handle;
 
-use crate::{Event, Settings, host::Host, lock::Mutex};
+use crate::{Event, Settings, host::Host, ledger::Boundary, lock::Mutex};
 
 const EVENTS_KEPT: usize = 64;
 
@@ -40,6 +40,8 @@ pub(crate) struct Node {
     store_offset_us: AtomicI64,
     /// Held while a new scope is counted against a token.
     pub admitting: tokio::sync::Mutex<()>,
+    /// That of each imported namespace, as it was at the last reservation.
+    pub boundaries: Mutex<BTreeMap<String, Boundary>>,
     journal: Mutex<Journal>,
 }
 
@@ -62,6 +64,7 @@ impl Node {
             rng: Mutex::new(Rng::with_seed(host.token()? as u64)),
             store_offset_us: AtomicI64::new(now.wall_us - now.elapsed_us),
             key_in_use: OnceLock::new(),
+            boundaries: Mutex::default(),
             journal: Mutex::default(),
             admitting: Default::default(),
             runtime: Handle::current(),

@@ -6,7 +6,7 @@ use snowmint::{
         creation::{Creation, parse_number, parse_workers},
         interop::LeafModes,
     },
-    Definition, Kind,
+    Definition, Kind, Layout,
 };
 
 use crate::{
@@ -123,6 +123,13 @@ pub fn note_risks(name: &str, definition: &Definition) {
             namespace = name,
             "one range of {step} would pass its gap of {gap}, so a fail-over can repeat IDs; lower \
              step, or raise failover-gap"
+        );
+    }
+    if !definition.origin().is_own() && definition.layout() == Some(&Layout::standard()) {
+        tracing::warn!(
+            namespace = name,
+            "it shares workers with another generator, but has Snowmint's own layout, so its IDs \
+             can be old ones; use a namespace with that generator's --layout, --tick and --epoch"
         );
     }
     if definition.may_meet_another_generator() && name == LeafModes::SNOWFLAKE {

@@ -20,6 +20,7 @@ pub const TESTS: Tests = named![
     import_lets_a_restored_table_skip_first,
     table_that_lost_the_way_back_is_not_imported_again,
     store_that_is_restored_in_part_is_refused,
+    running_node_puts_back_a_lost_way_back,
     max_id_that_could_be_rounded_is_refused,
     namespace_is_not_created_over_the_counter_of_a_lost_one,
     table_given_by_name_is_served_from_its_import,
@@ -121,6 +122,27 @@ fn max_id_that_could_be_rounded_is_refused(server: &Server) {
     });
     site.with_table("next orders").refused(1, "make it BIGINT");
     site.with_table("check").says("1 check failed").prints("make it BIGINT");
+}
+
+fn running_node_puts_back_a_lost_way_back(server: &Server) {
+    let site = Site::new(server, 10);
+    site.with_table("import --gap 1000 --yes").ok();
+    site.without_table("alter orders --max-step 10 --failover-gap 1000").ok();
+    site.without_table("next orders").ok();
+    let dump = server.dump(&site.store_name);
+    site.with_table("import --back --gap 1000 --yes").ok();
+    let node = site.node();
+    next(&node, "orders").unwrap();
+    restore(server, &site.store_name, &dump);
+    let table_starts_at = site.leaf.leaf_reserves("orders", 10).start;
+    let refusal = loop {
+        match next(&node, "orders") {
+            Ok(id) => assert!(id < table_starts_at, "{id}"),
+            Err(refusal) => break refusal,
+        }
+    };
+    assert!(refusal.to_string().contains("was handed back"), "{refusal}");
+    site.without_table("next orders").refused(1, "was handed back");
 }
 
 fn gap_that_one_range_would_cross_is_refused(server: &Server) {

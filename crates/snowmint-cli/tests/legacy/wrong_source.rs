@@ -130,6 +130,7 @@ fn source_for_another_name_is_warned_of(server: &Server) {
     run("check").prints("there is no such namespace, so its worker-source has no effect");
     user.save("right", "[namespace.uid]\nlayout = 'leaf'");
     run("apply right").ok().prints("workers from table");
+    run(&format!("create bare --worker-source {}", old.table_url())).ok().says("own layout");
 }
 
 fn remote_node_creates_nothing_past_its_servers_source(server: &Server) {

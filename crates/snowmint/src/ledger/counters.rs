@@ -153,7 +153,7 @@ impl Counters {
                     .await?,
             ),
             (None, Some(place)) => {
-                let imports = Imports::new(client.clone());
+                let imports = Imports::new(client.clone(), self.node.clone());
                 imports.add(counter, signed_count, place, self.shared.as_deref()).await?
             }
             (None, None) => {

@@ -1,12 +1,15 @@
 //! Where an import parted two counters of one namespace, and how the store's keeps to its side.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use snowmint_core::{Result, refuse};
 
 use super::{Counter, SharedCounters, StoreClient, records::IMPORTS};
+use crate::node::Node;
 
 /// Under `imports/NAME`: the first ID of the counter that took over, which the other must not reach.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Boundary {
     pub at: u64,
     /// How far below it the other counter was then.
@@ -17,11 +20,12 @@ pub(crate) struct Boundary {
 
 pub(crate) struct Imports {
     client: StoreClient,
+    node: Arc<Node>,
 }
 
 impl Imports {
-    pub(super) fn new(client: StoreClient) -> Self {
-        Self { client }
+    pub(super) fn new(client: StoreClient, node: Arc<Node>) -> Self {
+        Self { client, node }
     }
 
     pub async fn boundary(&self, counter: &Counter) -> Result<Boundary> {
@@ -40,6 +44,17 @@ impl Imports {
         Ok(())
     }
 
+    /// Puts back a hand-back that the store has lost. A later import would lie above it.
+    async fn restored_boundary(&self, counter: &Counter) -> Result<Boundary> {
+        let (name, stored) = (&counter.namespace, self.boundary(counter).await?);
+        let known = self.node.boundaries.lock().get(name).copied();
+        if let Some(lost) = known.filter(|it| it.is_back && !stored.is_back && stored.at < it.at) {
+            return self.set_boundary(name, lost).await.map(|()| lost);
+        }
+        self.node.boundaries.lock().insert(name.clone(), stored);
+        Ok(stored)
+    }
+
     /// [`Store::add`](crate::store::Store::add) for a counter that was imported from `place`. It
     /// gives no value that the old table may give too.
     pub(super) async fn add(
@@ -51,7 +66,7 @@ impl Imports {
     ) -> Result<Option<i64>> {
         let (client, name) = (&self.client, &counter.namespace);
         loop {
-            let boundary = self.boundary(counter).await?;
+            let boundary = self.restored_boundary(counter).await?;
             let verdict = match table {
                 Some(table) => table.check_parted(name, place, &boundary).await,
                 None => Ok(()),

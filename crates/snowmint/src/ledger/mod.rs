@@ -124,7 +124,7 @@ impl Ledger {
                 shared.as_ref().map(|shared| shared.source.clone()),
             ),
             slots: Slots::new(client.clone(), node.clone(), nodes.clone()),
-            imports: Imports::new(client.clone()),
+            imports: Imports::new(client.clone(), node.clone()),
             counters,
             nodes,
             client,

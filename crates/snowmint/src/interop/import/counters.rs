@@ -191,7 +191,8 @@ impl Import {
         }
         let mut at = self.above(next, row)?;
         let action = format!(
-            "raise max_id from {max_id} to {}, at least {} above all that `{name}` has reserved",
+            "raise max_id from {max_id} to {}, at least {} above all that `{name}` has reserved; if the \
+             store fails over or is restored, do this again",
             max_id.max(at),
             self.gap
         );
