@@ -22,6 +22,7 @@ pub fn add_to(suite: &mut Suite) {
         store_that_the_first_release_would_open_is_not_left,
         table_of_leaf_is_found_in_its_schema,
         schema_that_is_left_off_or_mistyped_makes_no_second_store,
+        account_with_its_own_path_and_no_other_store_gets_one,
         move_tells_two_schemas_apart,
         move_is_not_made_again_by_an_account_with_another_path,
     ];
@@ -55,7 +56,7 @@ async fn schema_holds_however_it_is_spelt(server: &Server) {
         ("-csearch_path%3Dids", "ids"),
         ("-c+work_mem=1MB+-c+SEARCH_PATH=absent,IDS,public", "ids"),
         ("-csearch_path=public%20--search-path=ids", "ids"),
-        ("-c%20search_path=absent,%5C%20%22My,%5C%20%22%22'%5C%5CIDs%22", r#""My, ""'\IDs""#),
+        ("-c%20search_path=%22My,%5C%20%22%22'%5C%5CIDs%22,%5C%20absent", r#""My, ""'\IDs""#),
         (&format!("-crole={name}"), &name),
     ]) {
         for url in [pooler.url(&name), server.url(&name)] {
@@ -101,10 +102,17 @@ async fn store_that_the_first_release_would_open_is_not_left(server: &Server) {
 async fn schema_that_is_left_off_or_mistyped_makes_no_second_store(server: &Server) {
     let (pooler, name) = (PgBouncer::before(server, IGNORING), with_schema(server));
     prepared(&(server.url(&name) + IN_IDS)).await;
-    for url in [server.url(&name), pooler.url(&name) + "?options=-cserach_path%3Dids"] {
+    for url in [
+        server.url(&name),
+        pooler.url(&name) + "?options=-cserach_path%3Dids",
+        server.url(&name) + "?options=-csearch_path%3Did,public",
+    ] {
         refused(try_prepare(&url).await, StoreRefused, "schema `ids` holds a store");
     }
-    for (whose, path) in [("DATABASE", "public"), ("ROLE root IN DATABASE", "\"$user\", public")] {
+    let account = "ROLE root IN DATABASE";
+    for (whose, path) in
+        [("DATABASE", "public"), (account, "\"$user\", public"), (account, "public")]
+    {
         server.sql(&name, &format!("ALTER {whose} {name} SET search_path = {path}"));
         refused(try_prepare(&server.url(&name)).await, StoreRefused, "schema `ids` holds a store");
     }
@@ -115,6 +123,20 @@ async fn schema_that_is_left_off_or_mistyped_makes_no_second_store(server: &Serv
     };
     assert!(!findings_on("public").await.contains("behind this one"));
     assert!(findings_on("public,ids").await.contains("behind this one"));
+}
+
+async fn account_with_its_own_path_and_no_other_store_gets_one(server: &Server) {
+    let name = with_schema(server);
+    prepared(&server.url(&name)).await;
+    server.sql(
+        &name,
+        &format!(
+            "CREATE ROLE {name} LOGIN PASSWORD 'secret'; ALTER SCHEMA ids OWNER TO {name}; \
+             ALTER ROLE {name} SET search_path = ids"
+        ),
+    );
+    prepared(&format!("postgres://{name}:secret@127.0.0.1:{}/{name}", server.port())).await;
+    assert!(schemas_with_a_store(server, &name).contains("ids"));
 }
 
 async fn move_tells_two_schemas_apart(server: &Server) {

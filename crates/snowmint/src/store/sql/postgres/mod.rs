@@ -237,9 +237,9 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
 
     async fn check_before_creating(pool: &Pool<Self>) -> Result<(), Fault> {
         settings::ensure_path_is_usable(&pool.query(settings::UNUSABLE_SCHEMAS).await?)?;
-        let is_inherited = pool.dialect.settings.is_inherited;
-        let others =
-            format!("{STORES_OFF_THE_PATH} AND ({is_inherited} OR {NOBODY_CHOSE_THE_PATH})");
+        let is_unmeant = pool.dialect.settings.is_inherited
+            || settings::is_first_schema_missing(pool.query(settings::PATH_AND_SCHEMA).await?);
+        let others = format!("{STORES_OFF_THE_PATH} AND ({is_unmeant} OR {NOBODY_CHOSE_THE_PATH})");
         settings::ensure_no_other_store(&pool.query(&others).await?)
     }
 

@@ -124,9 +124,20 @@ pub(super) const STORES_OFF_THE_PATH: &str = "SELECT relnamespace::regnamespace,
     nspname = ANY (current_schemas(false)) FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace \
     WHERE relname = 'snowmint_records' AND NOT pg_table_is_visible(pg_class.oid)";
 /// A path that is the same for all accounts, or has `$user`, is not there to give this one a store.
+/// Nor need an account's own be, if the account may use the other store: it may have, until the
+/// path was changed.
 pub(super) const NOBODY_CHOSE_THE_PATH: &str = "current_user = session_user AND \
-    (SELECT source NOT IN ('user', 'database user', 'client', 'session') OR strpos(setting, '$user') > 0 \
+    (SELECT strpos(setting, '$user') > 0 OR CASE WHEN source IN ('user', 'database user') \
+    THEN has_table_privilege(pg_class.oid, 'UPDATE') ELSE source NOT IN ('client', 'session') END \
     FROM pg_settings WHERE name = 'search_path')";
+
+pub(super) const PATH_AND_SCHEMA: &str = "SELECT current_setting('search_path'), current_schema()";
+
+/// Takes the reply to [`PATH_AND_SCHEMA`]. The server passes over a mistyped name without a word.
+pub(super) fn is_first_schema_missing(reply: Reply) -> bool {
+    let row = reply.into_row();
+    schemas(row.text(0)).first().is_some_and(|first| first != "$user" && first != row.text(1))
+}
 
 /// Takes the reply to [`STORES_OFF_THE_PATH`], where nobody chose it. The schema was most
 /// likely left off, or mistyped.
