@@ -34,6 +34,7 @@ pub mod __private;
 #[cfg(feature = "__authorize")]
 mod authorize;
 mod backoff;
+mod boundary;
 mod entry;
 mod finding;
 mod fleet;

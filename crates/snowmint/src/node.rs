@@ -17,7 +17,7 @@ use snowmint_core::{
 };
 use tokio::runtime::Handle;
 
-use crate::{Event, Settings, host::Host, ledger::Boundary, lock::Mutex};
+use crate::{Event, Settings, boundary::Boundary, host::Host, lock::Mutex};
 
 const EVENTS_KEPT: usize = 64;
 

@@ -46,8 +46,8 @@ const LAYERS: &[&[&str]] = &[
 ];
 /// The modules below every layer. They may use each other, and nothing else of the library.
 const GROUND: &[&str] = &[
-    "backoff", "entry", "finding", "fleet", "fork", "host", "lock", "node", "page", "recalls",
-    "report", "settings",
+    "backoff", "boundary", "entry", "finding", "fleet", "fork", "host", "lock", "node", "page",
+    "recalls", "report", "settings",
 ];
 
 #[test]

@@ -35,6 +35,7 @@ fn counter_starts_a_gap_above_the_table_and_can_go_back(server: &Server) {
     imported.says("to do").prints("done     orders").prints("REFUSED  zero").says("1 step refused");
     assert_eq!((next().ids(), leaf.max_id("orders")), (vec![1501], 501));
     run("import orders --gap 5 --yes").ok().prints("still 1000 above");
+    run("import orders --gap 2000 --yes").ok().prints("its gap of 1000 cannot be widened");
     assert_eq!(next().ids(), [1502]);
 
     run("check").ok().prints("the old table is at 501, 1000 below");
@@ -45,6 +46,7 @@ fn counter_starts_a_gap_above_the_table_and_can_go_back(server: &Server) {
 
     run("import orders --back --gap 1000 --yes").ok().prints("from 1451 to 2503");
     run("import orders --back --gap 9 --yes").ok().prints("as it is");
+    run("import orders --back --yes").ok().prints("its gap of 1000 cannot be widened");
     assert_eq!(leaf.leaf_reserves("orders", 10), 2503..2513);
     run("check").ok().prints("the store's counter is at 1503, 1000 below");
     run("import orders --gap 1000 --yes").ok();

@@ -6,10 +6,8 @@ use snowmint_core::Result;
 
 use super::{Table, table::is_same_in_database};
 use crate::{
-    ledger::{
-        Boundary,
-        records::{IMPORTS, NamespaceRecord, namespace_key},
-    },
+    boundary::Boundary,
+    ledger::records::{IMPORTS, NamespaceRecord, namespace_key},
     store::foreign::Flavor,
 };
 

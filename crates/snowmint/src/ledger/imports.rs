@@ -1,22 +1,11 @@
-//! Where an import parted two counters of one namespace, and how the store's keeps to its side.
+//! Stores an import's [`Boundary`], and keeps the store's counter to its side of it.
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use snowmint_core::{Result, refuse};
 
 use super::{Counter, SharedCounters, StoreClient, records::IMPORTS};
-use crate::node::Node;
-
-/// Under `imports/NAME`: the first ID of the counter that took over, which the other must not reach.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Boundary {
-    pub at: u64,
-    /// How far below it the other counter was then.
-    pub gap: u64,
-    /// It was the old table that took over.
-    pub is_back: bool,
-}
+use crate::{boundary::Boundary, node::Node};
 
 pub(crate) struct Imports {
     client: StoreClient,

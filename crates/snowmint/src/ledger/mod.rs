@@ -29,7 +29,6 @@ pub(crate) use claims::{Claim, Occupancy, Search};
 pub(crate) use client::{StoreClient, Stored};
 pub(crate) use counters::{Counter, Counters};
 pub(crate) use generations::Generations;
-pub(crate) use imports::Boundary;
 use imports::Imports;
 use namespaces::Namespaces;
 pub(crate) use nodes::{Nodes, OwnRecord};

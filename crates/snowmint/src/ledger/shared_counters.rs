@@ -12,11 +12,11 @@ use snowmint_core::{
 use tokio::time::Instant;
 
 use super::{
-    Boundary, Counter, RangeSource, StoreClient,
+    Counter, RangeSource, StoreClient,
     generations::BY_OPERATOR,
     records::{FailoverRecord, GENERATION, Skip, SourceLineage, failover_key},
 };
-use crate::{lock::Mutex, node::Node};
+use crate::{boundary::Boundary, lock::Mutex, node::Node};
 
 /// A table that was imported may be gone for good, and must not hold up every refill.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(60);

@@ -10,9 +10,10 @@ use snowmint_core::{__private::DefinitionExt, Id, Origin, Result, error, refuse}
 
 use super::{Import, Outcome, Progress::Settled, Step, find};
 use crate::{
+    boundary::Boundary,
     entry::Entry,
     interop::{Row, SegmentTable, namespace_of, segment_table::MAX_STEP},
-    ledger::{Boundary, Counter, Generations, Ledger, Recovery, SharedCounters, records::IMPORTS},
+    ledger::{Counter, Generations, Ledger, Recovery, SharedCounters, records::IMPORTS},
 };
 
 impl Import {
@@ -128,8 +129,8 @@ impl Import {
         let (boundary, max_id) =
             (ledger.imports.boundary(&counter).await?, row.max_id.max(0) as u64);
         if let Some(left) = boundary.at.checked_sub(max_id).filter(|_| !boundary.is_back) {
-            let at = boundary.at;
-            return Ok((Settled, format!("imported at {at}, which is still {left} above max_id")));
+            let state = format!("imported at {}, which is still {left} above max_id", boundary.at);
+            return self.settled(state, boundary);
         }
         if boundary.is_back && max_id < boundary.at {
             refuse!(
@@ -176,10 +177,8 @@ impl Import {
         let next = ledger.counters.next_unreserved(&counter).await?;
         if boundary.is_back && (next..=max_id).contains(&boundary.at) {
             let (at, left) = (boundary.at, boundary.at - next);
-            return Ok((
-                Settled,
-                format!("handed back at {at}, which is still {left} above `{name}`"),
-            ));
+            let state = format!("handed back at {at}, which is still {left} above `{name}`");
+            return self.settled(state, boundary);
         }
         if max_id > boundary.at {
             refuse!(
@@ -208,6 +207,14 @@ impl Import {
             }
         })
         .await
+    }
+
+    /// IDs may have been issued just above a boundary, so a wider gap would hold them.
+    fn settled(&self, mut state: String, boundary: Boundary) -> Outcome {
+        if (1..self.gap).contains(&boundary.gap) {
+            state += &format!("; its gap of {} cannot be widened", boundary.gap);
+        }
+        Ok((Settled, state))
     }
 
     fn above(&self, value: u64, row: &Row) -> Result<u64> {
