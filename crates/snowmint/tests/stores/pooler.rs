@@ -125,17 +125,22 @@ async fn schema_that_is_left_off_or_mistyped_makes_no_second_store(server: &Serv
     assert!(findings_on("public,ids").await.contains("behind this one"));
 }
 
-async fn account_with_its_own_path_and_no_other_store_gets_one(server: &Server) {
-    let name = with_schema(server);
-    prepared(&server.url(&name)).await;
+/// The URL of a new account that has the schema `ids` as its path, and no other rights.
+fn account_in_ids(server: &Server, name: &str) -> String {
     server.sql(
-        &name,
+        name,
         &format!(
             "CREATE ROLE {name} LOGIN PASSWORD 'secret'; ALTER SCHEMA ids OWNER TO {name}; \
              ALTER ROLE {name} SET search_path = ids"
         ),
     );
-    prepared(&format!("postgres://{name}:secret@127.0.0.1:{}/{name}", server.port())).await;
+    format!("postgres://{name}:secret@127.0.0.1:{}/{name}", server.port())
+}
+
+async fn account_with_its_own_path_and_no_other_store_gets_one(server: &Server) {
+    let name = with_schema(server);
+    prepared(&server.url(&name)).await;
+    prepared(&account_in_ids(server, &name)).await;
     assert!(schemas_with_a_store(server, &name).contains("ids"));
 }
 
@@ -160,7 +165,9 @@ async fn move_is_not_made_again_by_an_account_with_another_path(server: &Server)
         None
     );
     server.sql(&name, &format!("ALTER DATABASE {name} SET search_path = ids"));
-    refused(open_patiently(&old).move_to(&server.url(&name), true), Conflict, "schema `public`");
+    let move_to = |url: String| open_patiently(&old).move_to(&url, true);
+    refused(move_to(server.url(&name)), StoreRefused, "schema `public`");
+    refused(move_to(account_in_ids(server, &name)), Conflict, "schema `public`");
 }
 
 fn open_patiently(url: &str) -> Mint {
