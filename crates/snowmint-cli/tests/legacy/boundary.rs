@@ -20,6 +20,7 @@ pub const TESTS: Tests = named![
     import_lets_a_restored_table_skip_first,
     table_that_lost_the_way_back_is_not_imported_again,
     store_that_is_restored_in_part_is_refused,
+    namespace_without_its_counters_is_refused_until_it_is_advanced,
     running_node_puts_back_a_lost_way_back,
     max_id_that_could_be_rounded_is_refused,
     namespace_is_not_created_over_the_counter_of_a_lost_one,
@@ -143,6 +144,25 @@ fn running_node_puts_back_a_lost_way_back(server: &Server) {
     };
     assert!(refusal.to_string().contains("was handed back"), "{refusal}");
     site.without_table("next orders").refused(1, "was handed back");
+}
+
+fn namespace_without_its_counters_is_refused_until_it_is_advanced(server: &Server) {
+    for (kind, draw, past, next) in [
+        ("counter", "next own", "5000", "5101"),
+        ("segment", "next own", "5000", "5101"),
+        ("serial --pattern {scope}-{n:6}", "next own --scope a", "a-005000", "a-005101"),
+        ("serial --pattern {scope}-{n:6} --step 9", "next own --scope a", "a-005000", "a-005101"),
+    ] {
+        let site = Site::new(server, 10);
+        site.without_table(&format!("create own --failover-gap 100 --kind {kind}")).ok();
+        site.without_table(draw).ok();
+        server.sql(&site.store_name, "DELETE FROM snowmint_counters");
+        site.without_table("recover").ok();
+        site.without_table(draw).refused(1, "lost counter");
+        site.without_table("check").prints("lost counter");
+        site.without_table(&format!("advance own --past {past}")).ok();
+        site.without_table(draw).ok().prints(next);
+    }
 }
 
 fn gap_that_one_range_would_cross_is_refused(server: &Server) {

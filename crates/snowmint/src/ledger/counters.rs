@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use snowmint_core::{
     __private::DefinitionExt,
-    Definition, KindOption, Layout, Origin, Result, error, refuse,
+    Definition, Layout, Origin, Result, error, refuse,
     rules::{Fetch, Run},
 };
 
@@ -36,7 +36,8 @@ pub(crate) struct Counter {
 }
 
 impl Counter {
-    /// The counter that IDs come from: a segment's, a counter's, or a Snowflake's fallback.
+    /// The counter that IDs come from: a segment's, a counter's, or a Snowflake's fallback. A serial's
+    /// gives none. It shows that a scope without a counter is new, and that none was lost.
     pub fn of_ids(name: &str, definition: &Definition) -> Self {
         let (start, last) = match definition.layout() {
             Some(layout) => (0, layout.ticks() * layout.ids_per_tick() - 1),
@@ -87,7 +88,7 @@ impl Counter {
     }
 
     pub fn all_of(name: &str, definition: &Definition) -> Vec<Self> {
-        let has_ids = definition.takes(KindOption::Start) || definition.has_fallback();
+        let has_ids = definition.layout().is_none() || definition.has_fallback();
         let once = definition.layout().filter(|_| definition.is_once());
         let workers = once.map(|layout| Self::of_workers(name, definition, layout));
         has_ids.then(|| Self::of_ids(name, definition)).into_iter().chain(workers).collect()
@@ -196,6 +197,14 @@ impl Counters {
         self.client.call(raised).await
     }
 
+    /// For `advance`, which alone knows a value at which a lost counter can go on.
+    pub async fn restore_if_lost(&self, counter: &Counter, value: u64) -> Result<()> {
+        if counter.is_shared || self.highest(counter).await?.is_some() {
+            return Ok(());
+        }
+        self.raise(counter, value.max(counter.start)).await
+    }
+
     /// The highest value that is reserved, unless the counter is missing.
     pub async fn highest(&self, counter: &Counter) -> Result<Option<i64>> {
         match self.source_of(counter) {
@@ -216,8 +225,9 @@ impl Counters {
         highest.map(|highest| (highest as u64).wrapping_add(1)).ok_or_else(|| {
             error!(
                 StoreRefused,
-                "the store has lost counter `{}`, and to start it again would repeat IDs; run \
-                 `snowmint advance {} --past ID` with the highest ID in use",
+                "the store has lost counter `{}`, and to start it again would repeat IDs; restore \
+                 all of the store. Or, unless it is a Snowflake, run `snowmint advance {}` past the \
+                 highest ID in use, with a margin, and for a serial with all scopes in one file",
                 counter.key,
                 counter.namespace
             )

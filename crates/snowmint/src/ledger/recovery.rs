@@ -82,6 +82,10 @@ impl<'a> Recovery<'a> {
     ///
     /// `earlier` is what this node was granted before, unless the store can have lost none of that.
     pub async fn resume(&self, earlier: Option<Granted>) -> Result<Resumption> {
+        let Namespace { name, definition, .. } = self.namespace;
+        if definition.pattern().is_some() {
+            self.ledger.counters.next_unreserved(&Counter::of_ids(name, definition)).await?;
+        }
         let record = self.catch_up().await?;
         for (counter, skip) in self.counters().into_iter().zip([record.ids, record.workers]) {
             if let Some((counter, skip)) = counter.zip(skip) {
@@ -101,6 +105,11 @@ impl<'a> Recovery<'a> {
         }
         resumption.floor_ms = self.floor_past_own(resumption.floor_ms, granted).await?;
         Ok(resumption)
+    }
+
+    /// What a serial's scopes skip. Unlike [`resume`](Self::resume), it does without their counters.
+    pub async fn period_skip(&self) -> Result<PeriodSkip> {
+        Ok(self.catch_up().await?.periods.unwrap_or_default())
     }
 
     /// Before the namespace becomes `new`. A skip that is still due counts by the gap of the lost writes.

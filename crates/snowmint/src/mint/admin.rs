@@ -137,6 +137,9 @@ impl Mint {
             }
             if let Some(layout) = definition.layout() {
                 check_snowflake_floor(&keeper, &name, layout, past)?;
+            } else {
+                let counter = Counter::of_ids(&name, definition);
+                ledger.counters.restore_if_lost(&counter, past.as_u64() + 1).await?;
             }
             let follows_a_loss = match Recovery::of(&ledger, &entry.namespace) {
                 Some(recovery) => recovery.skip_before_advance().await?,

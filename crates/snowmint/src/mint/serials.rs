@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Compliance, Serials,
     entry::Entry,
-    ledger::{Ledger, Recovery, ScopeFetch, Scopes},
+    ledger::{Counter, Ledger, Recovery, ScopeFetch, Scopes},
 };
 
 /// Scopes are advanced so many at a time, since a longer queue could outlast `store-timeout`.
@@ -112,7 +112,11 @@ impl Mint {
                 let (scope, position) = pattern.read(text.trim())?;
                 highest.insert(scope, highest.get(scope).copied().unwrap_or(0).max(position));
             }
-            let mut scopes = scopes(&ledger, &entry, &calendar).await?;
+            let skip = match Recovery::of(&ledger, &entry.namespace) {
+                Some(recovery) => recovery.period_skip().await?,
+                None => PeriodSkip::default(),
+            };
+            let mut scopes = Scopes { ledger: &ledger, name: &name, calendar: &calendar, skip };
             for (scope, &position) in &highest {
                 check_has_begun(&scopes, scope, position, calendar.period_at(now_ms * 1000))
                     .await?;
@@ -125,6 +129,10 @@ impl Mint {
                 let advances: Vec<_> =
                     part.iter().map(|&(scope, past)| scopes.advance(scope, past)).collect();
                 try_join_all(advances).await?;
+            }
+            if !texts.is_empty() {
+                let counter = Counter::of_ids(&name, &entry.namespace.definition);
+                ledger.counters.restore_if_lost(&counter, 0).await?;
             }
             if entry.namespace.definition.step_in_use().is_none() {
                 return Ok(Compliance { lagging_nodes: Vec::new() });

@@ -188,6 +188,11 @@ async fn holdings(ledger: &Ledger) -> Result<HashMap<String, Vec<Holding>>> {
 
 /// A namespace's status, without what nodes have in hand.
 pub(super) async fn usage(ledger: &Ledger, namespace: Namespace) -> Result<Status> {
+    let Namespace { name, definition, .. } = &namespace;
+    // It has no figure to show, but says if it is lost.
+    if definition.pattern().is_some() {
+        ledger.counters.next_unreserved(&Counter::of_ids(name, definition)).await?;
+    }
     Figures::read(ledger, from_ref(&namespace)).await?.status(ledger, namespace).await
 }
 
