@@ -279,6 +279,7 @@ async fn records_of_a_serial_keep_their_meaning() {
     let node = world.start(Settings::new()).await;
     node.link.write("namespaces/no", None, namespace).await.unwrap().unwrap();
     node.link.write("failover/no", None, failover).await.unwrap().unwrap();
+    node.link.raise("ids/no", 0).await.unwrap();
     node.link.raise("scope/no/:a", 9_875_041).await.unwrap();
     node.link.raise("scopes-made/token", 2).await.unwrap();
     assert_eq!(next(&node, "a").await, "a-270114-142");
