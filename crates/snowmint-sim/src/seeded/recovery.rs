@@ -86,6 +86,7 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
         }
         return true;
     }
+    true_reasons.extend(reasons());
     // The first grant after a recovery waits for the next tick. A node that remembers a generation
     // which was lost can also start another recovery, which the others then have to follow.
     let recovered_ms = stage.world.database.record("generation")["started_ms"].as_i64();

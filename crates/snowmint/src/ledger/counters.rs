@@ -1,6 +1,6 @@
 //! Ranges of counters. In the store, a counter holds the highest value reserved so far.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use snowmint_core::{
     __private::DefinitionExt,
@@ -195,6 +195,23 @@ impl Counters {
             None => self.client.store().raise(&counter.key, highest),
         };
         self.client.call(raised).await
+    }
+
+    /// Uses up `values` if the counter is still at their start. Returns whether it is past them now.
+    ///
+    /// Unlike a raise, this is fenced. A skip that reached the next primary late would count there as
+    /// IDs that were reserved, and so use up a gap that a third primary relies on.
+    pub async fn skip(&self, counter: &Counter, values: Range<u64>) -> Result<bool> {
+        let store = self.client.store();
+        // A server has made the skip for its remote nodes.
+        let Some(count) =
+            i64::try_from(values.end - values.start).ok().filter(|_| !store.is_remote())
+        else {
+            return Ok(false);
+        };
+        let sum = self.client.call(store.add(&counter.key, count, (values.end - 1) as i64)).await?;
+        Ok(sum == Some((values.end - 1) as i64)
+            || self.next_unreserved(counter).await? >= values.end)
     }
 
     /// For `advance`, which alone knows a value at which a lost counter can go on.

@@ -17,6 +17,8 @@ use crate::node::Node;
 const DEAD_AFTER_MS: u64 = 10_000;
 /// A dead node's record is removed after this long.
 const FORGOTTEN_AFTER_MS: u64 = 600_000;
+/// A heartbeat that took this long says little of the store's clock.
+const STALE_READING_US: i64 = 10_000_000;
 
 /// What a heartbeat learnt of the store.
 pub(crate) struct HeartbeatReply {
@@ -70,6 +72,10 @@ impl Nodes {
         let mut tidy_due = None;
         if let Some(mine) = mine {
             self.node.hear_store(mine.written_ms, sent_at_us);
+            // The process was suspended meanwhile, and no grant would reach past that old reading.
+            if self.node.host.clock().elapsed_us - sent_at_us > STALE_READING_US {
+                self.client.now_ms().await.ok();
+            }
             let is_recent = |ms: i64| ms.abs_diff(mine.written_ms) <= FORGOTTEN_AFTER_MS;
             if !tidy.as_ref().is_some_and(|tidy| is_recent(tidy.written_ms)) {
                 tidy_due = Some(tidy.map(|tidy| tidy.version));

@@ -341,7 +341,8 @@ impl<'a> Recovery<'a> {
     /// It reads first, since raising would bring a lost counter back at a value that means nothing.
     async fn raise_to(&self, counter: &Counter, value: u64) -> Result<()> {
         let counters = &self.ledger.counters;
-        if counters.next_unreserved(counter).await? >= value {
+        let next = counters.next_unreserved(counter).await?;
+        if next >= value || counters.skip(counter, next..value).await? {
             return Ok(());
         }
         counters.raise(counter, value).await?;

@@ -92,7 +92,7 @@ impl Ticks {
         }
         let gain = until.saturating_sub(grant.until);
         // A small gain is still worth a write if the grant is used up, or no more will ever come.
-        let is_urgent = until == layout.ticks() || grant.until <= from;
+        let is_urgent = until == layout.ticks() || (grant.until..until).contains(&from);
         let is_due = gain >= (window / 10).max(1) || (gain > 0 && is_urgent) || grant.needs_rewrite;
         let until = until.max(grant.until);
         debug_assert!(!is_due || until <= layout.ticks(), "{until} for {grant:?}");

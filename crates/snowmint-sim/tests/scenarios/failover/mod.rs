@@ -200,8 +200,14 @@ async fn skip_whose_raise_reached_the_old_primary_is_made_again() {
     old.crash();
     world.database.fail_over(copy, Counted);
     let node = world.start(Settings::new()).await;
+    // A node of 0.1.0 gets in before the skip, which then falls back on a raise.
+    node.link.doom_next_reservation(Fate::RequestLate(ms(200)));
     node.link.misroute_next_raise();
-    assert!(node.draw(NAME).await.unwrap() > last);
+    let intrude = async {
+        sleep(ms(100)).await;
+        world.link().add("ids/ids", 1, i64::MAX).await.unwrap()
+    };
+    assert!(futures_util::future::join(node.draw(NAME), intrude).await.0.unwrap() > last);
 }
 
 #[tokio::test(start_paused = true)]
