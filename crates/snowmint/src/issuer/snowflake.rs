@@ -287,27 +287,23 @@ async fn claim(
 
     let shares_clock = ledger.store().shares_clock();
     let slack_us = if shares_clock { SAME_CLOCK_SLACK_US } else { OTHER_CLOCK_SLACK_US };
-    let now = ledger.node.now();
-    let hold_left_us = ledger.node.clock.lock().hold_left_us(now);
     let begun = supply.update(|it, now| {
         if it.is_closed {
-            return Ok(true);
+            return Ok(());
         }
-        let ahead_us = activity_us.filter(|&us| us > now.wall_us + slack_us);
-        if ahead_us.is_some() && hold_left_us.is_some() {
-            return Ok(false);
+        it.ticks.start_after(activity_us.filter(|&us| us > now.wall_us + slack_us), now);
+        it.ticks.begin_claim(request, best, token, now)
+    });
+    let now = ledger.node.now();
+    let hold_left_us = ledger.node.clock.lock().hold_left_us(now);
+    match (begun, hold_left_us) {
+        // The clock has been put right already, and the next try will go by it.
+        (Err(behind), Some(left_us)) if behind.kind() == ErrorKind::ClockBehind => {
+            sleep(from_micros(left_us)).await;
+            Ok(())
         }
-        it.ticks.start_after(ahead_us, now);
-        match it.ticks.begin_claim(request, best, token, now) {
-            Err(why) if why.kind() == ErrorKind::ClockBehind && hold_left_us.is_some() => Ok(false),
-            begun => begun.map(|()| true),
-        }
-    })?;
-    // The clock has been put right already, and the next try will go by it.
-    if let Some(left_us) = hold_left_us.filter(|_| !begun) {
-        sleep(from_micros(left_us)).await;
+        (begun, _) => begun,
     }
-    Ok(())
 }
 
 /// Either clock may have been corrected since the last heartbeat, so a refusal asks afresh.
