@@ -3,7 +3,7 @@
 //! Its single-threaded tests are here too: `window.rs` is compiled into this file with loom's
 //! atomics, which work only inside a model.
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the library uses the rest of it")]
 #[path = "../src/issuer/window.rs"]
 mod window;
 

@@ -132,8 +132,10 @@ impl Witness {
                     grant.confirmed_until = grant.confirmed_until.max(until);
                 }
             }
-            Change::Add { key, count, .. } => {
-                if let Some(namespace) = key.strip_prefix("ids/") {
+            Change::Add { key, count, ceiling } => {
+                // A recovery's skip grants nothing. Its ceiling is its own end, not the last ID.
+                let is_skip = reply == *ceiling && !(*ceiling as u64 + 1).is_power_of_two();
+                if let Some(namespace) = key.strip_prefix("ids/").filter(|_| !is_skip) {
                     let mut ranges = self.ranges.lock();
                     let ranges = ranges.entry(namespace.to_owned()).or_default();
                     ranges.insert((reply - (count - 1)) as u64, reply as u64);
