@@ -13,7 +13,7 @@ fn fixed_seeds_keep_every_promise_and_reach_every_rare_branch() {
 /// The slowest ways back, each of which about one seed in 100,000 finds.
 #[test]
 fn seeds_with_the_hardest_recoveries_keep_every_promise() {
-    let starting_during_a_jump = [37_028, 227_796, 312_947, 639_285, 894_362, 943_070];
+    let starting_during_a_jump = [37_028, 227_796, 312_947, 473_152, 639_285, 894_362, 943_070];
     let dead_holder_looks_alive = [256_911, 511_938, 551_953, 726_014, 902_734];
     let claim_stranded_by_a_rollback = [258_333, 484_945, 494_092, 957_213];
     let skew_just_corrected = [271_106, 357_814, 914_768];

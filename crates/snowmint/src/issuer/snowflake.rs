@@ -145,8 +145,14 @@ impl Supply for SnowflakeSupply {
     }
 
     fn check_started(&mut self, now: Reading) -> Result<(), Stall> {
-        self.ticks.check_ready(now)?;
-        if self.ticks.has_all_workers() { Ok(()) } else { Err(Stall::Store) }
+        match self.ticks.check_ready(now) {
+            // The clock has been put right already, and is about to be followed.
+            Err(Stall::Behind { .. }) if self.node.clock.lock().hold_left_us(now).is_some() => {
+                Err(Stall::Store)
+            }
+            Ok(()) if !self.ticks.has_all_workers() => Err(Stall::Store),
+            outcome => outcome,
+        }
     }
 
     fn expiry_us(&self, run: Run, now: Reading) -> Option<i64> {
