@@ -96,7 +96,7 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
             return true;
         }
     }
-    if is_confirming_a_jump(member) {
+    if is_confirming_a_jump(stage, member) {
         stage.reach("recovery-waited-for-a-jump-to-last");
         if timeout(JUMP, first_id(member)).await.is_ok() {
             return true;
@@ -142,11 +142,11 @@ async fn recovers(stage: &Stage, member: &Member, reasons: impl Fn() -> Vec<Erro
 }
 
 /// To a node that never had the right time, a correction is a jump forward like any other.
-fn is_confirming_a_jump(member: &Member) -> bool {
-    member.node().is_some_and(|node| {
-        let mut kinds = node.events().into_iter().map(|(kind, _)| kind);
-        kinds.rfind(|kind| [ClockJumpHeld, ClockJumpFollowed].contains(kind)) == Some(ClockJumpHeld)
-    })
+fn is_confirming_a_jump(stage: &Stage, member: &Member) -> bool {
+    let events = member.node().map(|node| node.mint.snapshot().events).unwrap_or_default();
+    let last = events.iter().rfind(|it| [ClockJumpHeld, ClockJumpFollowed].contains(&it.kind));
+    // Taking the snapshot reads the clock, which may itself be what ends the hold.
+    last.is_some_and(|it| it.kind == ClockJumpHeld || it.unix_ms == stage.world.now_ms())
 }
 
 async fn first_id(member: &Member) {

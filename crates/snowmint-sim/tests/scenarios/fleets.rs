@@ -14,11 +14,13 @@ fn fixed_seeds_keep_every_promise_and_reach_every_rare_branch() {
 #[test]
 fn seeds_with_the_hardest_recoveries_keep_every_promise() {
     let starting_during_a_jump = [37_028, 227_796, 312_947, 473_152, 639_285, 894_362, 943_070];
+    let hold_ends_at_the_deadline = [541_054, 553_543, 689_625, 961_869];
     let dead_holder_looks_alive = [256_911, 511_938, 551_953, 726_014, 902_734];
     let claim_stranded_by_a_rollback = [258_333, 484_945, 494_092, 957_213];
     let skew_just_corrected = [271_106, 357_814, 914_768];
     let (suspended_during_a_heartbeat, skip_reaches_the_next_primary) = (602_977, 959_998);
-    let seeds = (starting_during_a_jump.into_iter().chain(dead_holder_looks_alive))
+    let seeds = (starting_during_a_jump.into_iter().chain(hold_ends_at_the_deadline))
+        .chain(dead_holder_looks_alive)
         .chain([suspended_during_a_heartbeat, skip_reaches_the_next_primary]);
     let summary =
         seeded::run_all(seeds.chain(claim_stranded_by_a_rollback).chain(skew_just_corrected));
