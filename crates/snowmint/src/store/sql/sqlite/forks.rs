@@ -43,12 +43,39 @@ static ORIGINALS: OnceLock<(Stat, Fstat)> = OnceLock::new();
 /// Runs `work`, during which no fork happens. From the first call on, forks are watched for.
 pub(super) fn held_off<T>(work: impl FnOnce() -> T) -> T {
     static WATCH: Once = Once::new();
-    // SAFETY: the handlers touch only an atomic and mutexes that the forking thread holds.
-    WATCH.call_once(|| unsafe {
-        ffi::sqlite3_initialize();
+    WATCH.call_once(watch);
+    holding_ours(work)
+}
+
+fn watch() {
+    // SAFETY: it may be called at any time, and more than once.
+    unsafe { ffi::sqlite3_initialize() };
+    let is_first = holding_ours(|| {
         replace_system_calls();
-        libc::pthread_atfork(Some(lock_all), Some(unlock_all), Some(start_child));
+        claim_forks()
     });
+    if is_first {
+        // SAFETY: the handlers touch only an atomic and mutexes that the forking thread holds.
+        unsafe { libc::pthread_atfork(Some(lock_all), Some(unlock_all), Some(start_child)) };
+    }
+}
+
+/// Two releases in one program share one SQLite, and the second's handler would wait for ever for
+/// the mutexes that the first's had taken. So the first leaves a sign: an unused file system.
+fn claim_forks() -> bool {
+    const SIGN: &CStr = c"snowmint-watches-forks";
+    // SAFETY: the default file system lives for good, and so does its copy.
+    unsafe {
+        let is_first = ffi::sqlite3_vfs_find(SIGN.as_ptr()).is_null();
+        if is_first && let Some(&default) = ffi::sqlite3_vfs_find(ptr::null()).as_ref() {
+            let sign = ffi::sqlite3_vfs { zName: SIGN.as_ptr(), ..default };
+            ffi::sqlite3_vfs_register(Box::leak(Box::new(sign)), 0);
+        }
+        is_first
+    }
+}
+
+fn holding_ours<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: a static mutex lives for good.
     unsafe { ffi::sqlite3_mutex_enter(mutex(OURS)) };
     let outcome = work();
@@ -68,7 +95,7 @@ fn mutex(id: c_int) -> *mut ffi::sqlite3_mutex {
 
 /// All or none, since SQLite's threads take them in an order of their own.
 extern "C" fn lock_all() {
-    // SAFETY: as in `held_off`.
+    // SAFETY: as in `holding_ours`.
     let is_busy = |&id: &c_int| unsafe { ffi::sqlite3_mutex_try(mutex(id)) } != ffi::SQLITE_OK;
     while let Some(taken) = MUTEXES.iter().position(is_busy) {
         unlock(&MUTEXES[..taken]);
@@ -126,4 +153,25 @@ unsafe fn on_own_device(status: c_int, file: *mut libc::stat) -> c_int {
         unsafe { (*file).st_dev ^= libc::dev_t::from(FORKS.load(Relaxed)).reverse_bits() };
     }
     status
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{os::unix::process::CommandExt, process::Command, sync::mpsc, time::Duration};
+
+    use super::*;
+
+    #[test]
+    fn fork_goes_through_with_a_second_release_watching() {
+        held_off(|| ());
+        watch();
+        let mut command = Command::new("true");
+        // SAFETY: it does nothing. Without it, the child would be spawned rather than forked.
+        unsafe { command.pre_exec(|| Ok(())) };
+
+        let (sender, status) = mpsc::channel();
+        thread::spawn(move || sender.send(command.status().unwrap()));
+
+        assert!(status.recv_timeout(Duration::from_secs(60)).expect("the fork hangs").success());
+    }
 }
