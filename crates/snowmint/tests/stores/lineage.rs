@@ -46,6 +46,7 @@ pub fn add_to(suite: &mut Suite) {
         copy_has_a_lineage_of_its_own,
         backup_copied_over_the_file_changes_the_lineage,
         lineage_outlasts_other_names_and_the_first_release,
+        loss_of_a_busy_counters_last_add_changes_the_lineage,
         damaged_mark_starts_a_lineage_and_an_unusable_one_is_named,
     ];
     for (name, test) in tests {
@@ -260,6 +261,25 @@ async fn backup_copied_over_the_file_changes_the_lineage(file: &Path) {
         assert_eq!(lineage(&store).await, text);
         seen.push(text);
     }
+}
+
+async fn loss_of_a_busy_counters_last_add_changes_the_lineage(file: &Path) {
+    let (place, backup) = (Place::new(url(file)), file.with_file_name("backup.db"));
+    let store = place.first_node().await;
+    let (view, before) = (place.view(&store).await, lineage(&store).await);
+    let mut other = SqliteConnectOptions::new().filename(file).connect().await.unwrap();
+    assert_eq!([place.add(&view).await, place.add(&view).await], [Some(1), Some(2)]);
+    sqlx::query("VACUUM INTO ?").bind(backup.to_str()).execute(&mut other).await.unwrap();
+    assert_eq!(place.add(&view).await, Some(3));
+    assert_eq!(view.add(&place.counter, 1, 3).await.unwrap(), None);
+    assert_eq!(store.counter(&place.counter).await.unwrap(), Some(3));
+    other.close().await.unwrap();
+    store.close().await;
+    assert_eq!(lineage_at(file).await, before);
+
+    fs::copy(&backup, file).unwrap();
+
+    assert_ne!(lineage_at(file).await, before);
 }
 
 async fn lineage_outlasts_other_names_and_the_first_release(file: &Path) {

@@ -6,7 +6,7 @@ use sqlx::Executor;
 
 use super::{
     Session, Sqlite,
-    mark::{self, Mark},
+    mark::{self, Mark, MarkFile},
 };
 use crate::store::{
     Fault, FaultKind, Lineage,
@@ -17,14 +17,17 @@ use crate::store::{
 /// they go into the store's own file at once, and outlast a log that is deleted.
 const FIRST_CHANGES: i64 = 4;
 
-/// It changes both rows or neither, since the subqueries are answered before any change.
+/// It changes both rows or neither. One `UPDATE` of both, or a `RETURNING`, would make SQLite set up
+/// temporary tables, which costs a busy counter a third of its rate.
 const ADD_AND_COUNT: &str = "\
-    UPDATE snowmint_counters SET value = value + CASE name WHEN ?1 THEN ?2 ELSE 1 END \
-    WHERE name IN (?1, ?4) \
-    AND (SELECT value FROM snowmint_counters WHERE name = ?1) <= ?3 \
+    BEGIN IMMEDIATE; \
+    UPDATE snowmint_counters SET value = value + ?2 WHERE name = ?1 AND value <= ?3 \
     AND (SELECT value FROM snowmint_counters WHERE name = ?4) >= ?5 \
-    AND (SELECT instr(body, ?7) FROM snowmint_records WHERE name = ?6) = 1 \
-    RETURNING name, value";
+    AND (SELECT instr(body, ?7) FROM snowmint_records WHERE name = ?6) = 1; \
+    UPDATE snowmint_counters SET value = value + 1 WHERE name = ?4 AND changes() > 0; \
+    SELECT value, (SELECT value FROM snowmint_counters WHERE name = ?4) \
+    FROM snowmint_counters WHERE name = ?1 AND changes() > 0; \
+    COMMIT";
 
 impl Sqlite {
     pub(super) async fn find_lineage(
@@ -52,7 +55,8 @@ impl Sqlite {
         session: &mut Session,
         sql: &str,
     ) -> Result<Reply, Fault> {
-        let Some(mark) = self.with_mark(Mark::read)? else {
+        session.mark_file = self.with_mark(MarkFile::open)?;
+        let Some(mark) = self.open_mark(session)? else {
             return self.query(session, sql).await;
         };
         let sql = format!("BEGIN IMMEDIATE; {sql}; {}; COMMIT", mark.count_sql());
@@ -64,24 +68,26 @@ impl Sqlite {
         Ok(replies.next().unwrap_or_default())
     }
 
-    /// The same for a busy counter, with every check, as one statement that is parsed only once.
+    /// The same for a busy counter, in statements that are parsed only once, and with the mark's file
+    /// still open. If that has been removed, the store's next process starts a new lineage in any case.
     pub(super) async fn add_and_count(
         &self,
         session: &mut Session,
         &RepeatedAdd { fence, counter, count, highest, .. }: &RepeatedAdd<'_>,
     ) -> Result<Option<i64>, Fault> {
         let is_expected = |mark: &Mark| Some(mark.lineage()) == fence.lineage;
-        let Some(mark) = self.with_mark(Mark::read)?.filter(is_expected) else { return Ok(None) };
+        let Some(mark) = self.open_mark(session)?.filter(is_expected) else { return Ok(None) };
         let (row, changes) = mark.row();
         let replies = self.replies(session, |connection| {
             let add = sqlx::query(ADD_AND_COUNT).bind(counter.to_owned()).bind(count).bind(highest);
             let add = add.bind(row.clone()).bind(changes);
             connection.fetch_many(add.bind(fence.key.clone()).bind(fence.prefix.clone()))
         });
-        let values = Self::changed_rows(&replies.await?.pop().unwrap_or_default())?;
-        let Some(&changes) = values.get(&row) else { return Ok(None) };
-        self.note_changes(session, mark, changes).await?;
-        Ok(values.get(counter).copied())
+        let Some(values) = replies.await?.into_iter().flat_map(|reply| reply.rows).next() else {
+            return Ok(None);
+        };
+        self.note_changes(session, mark, values.number(1)?).await?;
+        values.number(0).map(Some)
     }
 
     async fn note_changes(
@@ -90,11 +96,17 @@ impl Sqlite {
         mark: Mark,
         changes: i64,
     ) -> Result<(), Fault> {
-        self.with_mark(|store| mark.advance(store, changes))?;
+        if let Some(file) = &session.mark_file {
+            self.with_mark(|_| file.advance(mark, changes))?;
+        }
         if changes <= FIRST_CHANGES {
             self.query(session, "PRAGMA wal_checkpoint(PASSIVE)").await?;
         }
         Ok(())
+    }
+
+    fn open_mark(&self, session: &Session) -> Result<Option<Mark>, Fault> {
+        session.mark_file.as_ref().map_or(Ok(None), |file| self.with_mark(|_| file.read()))
     }
 
     /// The mark is read first: it follows each commit, so it is then never ahead by chance.

@@ -7,7 +7,7 @@
 
 use std::{
     fs::{self, File, Metadata, OpenOptions},
-    io::{self, Read, Write},
+    io::{self, Read, Seek, Write},
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -26,6 +26,12 @@ pub(super) struct Mark {
     changes: i64,
 }
 
+/// A mark's file, held open. It does not notice that its path has been given to another.
+pub(super) struct MarkFile {
+    file: File,
+    store: Identity,
+}
+
 /// Each part is 0 where it is unknown. The device is left out, as a reboot may number it anew.
 #[derive(Clone, Copy)]
 struct Identity {
@@ -42,14 +48,7 @@ impl Mark {
 
     /// The store's mark, unless it is missing, damaged or another file's.
     pub fn read(store: &Path) -> io::Result<Option<Self>> {
-        // `fs::read` would ask for its times, which slows the store's next sync. See `inode_at`.
-        let mut bytes = Vec::with_capacity(MAX_LEN);
-        match File::open(path(store)) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            file => file?.take(MAX_LEN as u64).read_to_end(&mut bytes)?,
-        };
-        let file = Identity::of(&fs::metadata(store)?);
-        Ok(Self::parse(&bytes).filter(|mark| mark.file.may_be(file)))
+        MarkFile::open_with(OpenOptions::new().read(true), store)?.map_or(Ok(None), |it| it.read())
     }
 
     /// Makes this the store's mark, durably.
@@ -69,16 +68,6 @@ impl Mark {
         file.sync_all()?;
         // Not every system can sync a folder, and a lost mark only starts a new lineage.
         let _ = store.parent().map(|folder| File::open(folder)?.sync_all());
-        Ok(())
-    }
-
-    /// Notes a committed count of changes. It is not synced: a mark that lags raises no false alarm.
-    pub fn advance(self, store: &Path, changes: i64) -> io::Result<()> {
-        // Another process may have gone further, or begun a new lineage.
-        if Self::read(store)?.is_some_and(|now| now.token == self.token && now.changes < changes) {
-            let line = Self { changes, ..self }.line();
-            OpenOptions::new().write(true).open(path(store))?.write_all(line.as_bytes())?;
-        }
         Ok(())
     }
 
@@ -128,6 +117,40 @@ impl Mark {
         let mut next = || u64::from_str_radix(fields.next()?, 16).ok();
         let (token, file) = (next()?, Identity { inode: next()?, born_ns: next()? });
         Some(Self { token, file, changes: next()?.try_into().ok()? })
+    }
+}
+
+impl MarkFile {
+    /// `None` if the store has no mark.
+    pub fn open(store: &Path) -> io::Result<Option<Self>> {
+        Self::open_with(OpenOptions::new().read(true).write(true), store)
+    }
+
+    fn open_with(options: &OpenOptions, store: &Path) -> io::Result<Option<Self>> {
+        match options.open(path(store)) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            file => Ok(Some(Self { file: file?, store: Identity::of(&fs::metadata(store)?) })),
+        }
+    }
+
+    /// The mark, unless it is damaged or another file's.
+    pub fn read(&self) -> io::Result<Option<Mark>> {
+        // Reading to the end would ask for its times, which slows the store's next sync. See `inode_at`.
+        let (mut file, mut bytes) = (&self.file, [0; MAX_LEN]);
+        file.rewind()?;
+        let len = file.read(&mut bytes)?;
+        Ok(Mark::parse(&bytes[..len]).filter(|mark| mark.file.may_be(self.store)))
+    }
+
+    /// Notes a committed count of changes. It is not synced: a mark that lags raises no false alarm.
+    pub fn advance(&self, mark: Mark, changes: i64) -> io::Result<()> {
+        // Another process may have gone further, or begun a new lineage.
+        if self.read()?.is_some_and(|now| now.token == mark.token && now.changes < changes) {
+            let mut file = &self.file;
+            file.rewind()?;
+            file.write_all(Mark { changes, ..mark }.line().as_bytes())?;
+        }
+        Ok(())
     }
 }
 

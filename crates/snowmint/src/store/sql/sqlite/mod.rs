@@ -25,7 +25,10 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteQueryResult, SqliteSynchronous},
 };
 
-use self::files::{Mount, OpenFiles};
+use self::{
+    files::{Mount, OpenFiles},
+    mark::MarkFile,
+};
 use super::{Check, Demand, Dialect, Pool, RepeatedAdd, Reply, driver};
 use crate::store::{
     Finding, Lineage, Severity,
@@ -59,6 +62,8 @@ pub(in crate::store) struct Session {
     /// `None` once it is closing.
     connection: Option<SqliteConnection>,
     files: Arc<OpenFiles>,
+    /// Opened afresh for each change that checks the whole lineage.
+    mark_file: Option<MarkFile>,
 }
 
 impl Session {
@@ -98,7 +103,7 @@ impl Sqlite {
         session: &mut Session,
         send: impl for<'c> Fn(&'c mut SqliteConnection) -> Steps<'c>,
     ) -> Result<Vec<Reply>, Fault> {
-        let Session { connection: Some(connection), files } = session else {
+        let Session { connection: Some(connection), files, .. } = session else {
             return Err(FaultKind::Unreachable.seen("the connection was closed"));
         };
         let started = Instant::now();
@@ -215,7 +220,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
             .synchronous(SqliteSynchronous::Full)
             .pragma("fullfsync", "ON")
             .busy_timeout(LOCK_PATIENCE)
-            // For a busy counter's add, the one statement that is prepared.
+            // For a busy counter's add, the one request that is prepared.
             .statement_cache_capacity(1)
             .disable_statement_logging()
             // A dropped connection closes later, on its own thread. SQLite frees its collations
@@ -238,7 +243,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
                     let real_path = path.canonicalize().unwrap_or(path);
                     self.real_path.get_or_init(|| real_path);
                     self.check_files(Some(&files))?;
-                    return Ok(Session { connection: Some(connection), files });
+                    return Ok(Session { connection: Some(connection), files, mark_file: None });
                 }
                 Err(error) => wait_if_locked(error, started).await?,
             }
