@@ -13,7 +13,7 @@ if [[ $host != *-linux-gnu* ]]; then
     echo "this script builds on Linux with glibc, and Rust's host is $host" >&2
     exit 1
 fi
-metadata=$(cargo metadata --locked --format-version 1 --filter-platform "$host")
+metadata=$(cargo metadata --locked --format-version 1 --no-deps)
 version=$(jq --raw-output '.packages[] | select(.name == "snowmint-cli").version' <<<"$metadata")
 dist=$(jq --raw-output .target_directory <<<"$metadata")/dist
 name=snowmint-$version-linux-${host%%-*}
@@ -43,28 +43,12 @@ add_manual() {
         xargs -0 cp --parents --target-directory "$doc"
 }
 
-# Most of the crates inside the binary ask that their licence go with it.
-third_party_licences() {
-    local used crate licence folder
-    used=$(cargo tree --locked --package snowmint-cli --edges normal,no-proc-macro --prefix none |
-        cut -d ' ' -f 1,2)
-    jq --raw-output --arg used "$used" '
-        .packages[] | select(.source) | "\(.name) v\(.version)" as $crate
-        | select($crate | IN($used | split("\n")[]))
-        | [$crate, .license // "see below", (.manifest_path | rtrimstr("/Cargo.toml"))] | @tsv
-    ' <<<"$metadata" | while IFS=$'\t' read -r crate licence folder; do
-        printf '\n======== %s (%s)\n\n' "$crate" "$licence"
-        find "$folder" -maxdepth 1 -type f -regextype egrep -iregex '.*/(licen[cs]e|copy|notice)[^/]*' -print0 |
-            sort -z | xargs -0 --no-run-if-empty awk 1
-    done
-}
-
 add_binary "${@:-optimized}"
 add_completions bash bash-completion/completions/snowmint
 add_completions zsh zsh/site-functions/_snowmint
 add_completions fish fish/vendor_completions.d/snowmint.fish
 add_manual
-third_party_licences >"$doc/THIRD-PARTY-LICENSES"
+packaging/licenses.sh snowmint-cli >"$doc/THIRD-PARTY-LICENSES"
 
 mkdir -p "$dist"
 tar --create --gzip --file "$dist/$name.tar.gz" --directory "$work" --sort name \
