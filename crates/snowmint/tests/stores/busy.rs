@@ -16,6 +16,9 @@ pub fn add_to(suite: &mut Suite) {
     suite.on_private(Backend::Mariadb, "busy_counter_heeds_a_trigger_and_read_only", |server| {
         block_on(busy_counter_heeds_a_trigger_and_read_only(server));
     });
+    suite.on_private(Backend::Mariadb, "busy_counter_does_without_preparing", |server| {
+        block_on(busy_counter_does_without_preparing(server));
+    });
 }
 
 /// One pooler forgets what a node has prepared, and the other shows it to the next node.
@@ -52,4 +55,14 @@ async fn busy_counter_heeds_a_trigger_and_read_only(server: &Server) {
     server.sql(&name, "SET GLOBAL read_only = 1");
     refused(view.add(&place.counter, 1, 99).await, StoreRefused, "read_only");
     assert_eq!(store.counter(&place.counter).await.unwrap(), last);
+}
+
+async fn busy_counter_does_without_preparing(server: &Server) {
+    let name = server.fresh_name();
+    let place = Place::new(server.url(&name));
+    server.sql(&name, "SET GLOBAL max_prepared_stmt_count = 0");
+    let view = place.view(&place.first_node().await).await;
+    for sum in 1..=20 {
+        assert_eq!(place.add(&view).await, Some(sum));
+    }
 }

@@ -3,7 +3,7 @@
 //! Requests are plain text. That takes one round trip and relies on nothing in the
 //! session, where a prepared statement takes two, between which PgBouncer may change the server.
 //! So values are written into the text, and only in ways that need no escaping: numbers, keys from
-//! a checked alphabet, and bodies in hexadecimal.
+//! a checked alphabet, and bodies in hexadecimal. Only a [`busy`] counter's add is prepared.
 
 mod abandoned;
 mod batch;

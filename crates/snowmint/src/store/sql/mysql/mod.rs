@@ -12,6 +12,7 @@ mod server;
 use std::collections::HashMap;
 
 use async_trait::async_trait;
+use futures_util::stream::BoxStream;
 use snowmint_core::{Result, refuse};
 use sqlx::{
     MySqlConnection,
@@ -61,8 +62,8 @@ pub(in crate::store) struct Session {
     id: Option<u64>,
     server: Server,
     guard: Guard,
-    /// Its replies have been seen to lack the sum. See [`busy`].
-    omits_sums: bool,
+    /// A prepared add has failed, or its reply has lacked the sum. See [`busy`].
+    needs_plain_adds: bool,
 }
 
 impl Mysql {
@@ -87,7 +88,7 @@ impl Mysql {
             id,
             server,
             guard: Guard::new(server, is_replicating),
-            omits_sums: false,
+            needs_plain_adds: false,
         };
         if self.hosts.seeks_primary() || server.read_fresh.is_some() {
             self.query(&mut session, server.read_fresh.unwrap_or("SELECT 1")).await?;
@@ -107,20 +108,23 @@ impl Mysql {
 }
 
 async fn request(mut connection: MySqlConnection, sql: String) -> (MySqlConnection, Outcome) {
-    let steps = driver::send(&mut connection, &sql);
+    let outcome = outcome_of(driver::send(&mut connection, &sql)).await;
+    (connection, outcome)
+}
+
+async fn outcome_of(steps: BoxStream<'_, sqlx::Result<driver::Step<sqlx::MySql>>>) -> Outcome {
     let summary = |it: &MySqlQueryResult| Reply {
         noted: it.last_insert_id(),
         ..Reply::of_change(it.rows_affected())
     };
-    let outcome = match driver::replies::<sqlx::MySql>(steps, summary).await {
+    match driver::replies::<sqlx::MySql>(steps, summary).await {
         Ok(replies) => Ok(replies),
         Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(Vec::new()),
         Err(error) => {
             let refusal = error.as_database_error().and_then(guard::refusal);
             Err(refusal.unwrap_or_else(|| driver::fault(error, kind_of)))
         }
-    };
-    (connection, outcome)
+    }
 }
 
 /// Naming an authority asks for it to be checked, which sqlx does only in the two strictest modes.
@@ -241,7 +245,7 @@ CREATE TABLE IF NOT EXISTS snowmint_counters (
         // Any account may see its own sessions. After a fail-over, the number may be anyone's.
         let sql = format!(
             "SELECT state FROM information_schema.processlist WHERE id = {id} \
-             AND id <> CONNECTION_ID() AND command = 'Query' AND db = DATABASE()"
+             AND id <> CONNECTION_ID() AND command IN ('Query', 'Prepare', 'Execute') AND db = DATABASE()"
         );
         let reply = self.run(&mut session.line, sql).await?;
         Ok(reply.rows.first().map(|row| row.text(0).to_owned()))
