@@ -60,6 +60,7 @@ pub fn run(server: &Server) {
     }
 }
 
+#[track_caller]
 pub fn eventually(mut is_done: impl FnMut() -> bool) {
     let began = Instant::now();
     while !is_done() {

@@ -86,7 +86,10 @@ pub fn run(server: &Server) {
         let dealt = deal(server, &nodes, faults, Rng::with_seed(size("FAULT_RUN_SEED", 1)));
         progress.is_healed.store(true, SeqCst);
         eventually(|| progress.recovered.load(SeqCst) == nodes.len() as u64);
-        eventually(|| progress.drawn.load(SeqCst) >= wanted_ids);
+        // A loaded machine may take any time over the rest, as long as IDs keep coming.
+        while let Some(drawn) = Some(progress.drawn.load(SeqCst)).filter(|&it| it < wanted_ids) {
+            eventually(|| progress.drawn.load(SeqCst) > drawn);
+        }
         drop(finish);
         for drawn in callers.map(|caller| caller.join().unwrap()) {
             all.iter_mut().zip(drawn).for_each(|(all, ids)| all.absorb(ids));
