@@ -9,6 +9,11 @@ use crate::{
 };
 
 pub fn add_to(suite: &mut Suite) {
+    for backend in [Backend::Sqlite, Backend::Postgres, Backend::Mariadb] {
+        suite.on_shared(backend, "busy_counter_is_exact_up_to_the_highest_id", |server| {
+            block_on(busy_counter_is_exact_up_to_the_highest_id(server));
+        });
+    }
     suite.on_shared(Backend::Postgres, "busy_counter_outlasts_its_session", |server| {
         block_on(busy_counter_outlasts_its_session(server));
     });
@@ -19,6 +24,19 @@ pub fn add_to(suite: &mut Suite) {
     suite.on_private(Backend::Mariadb, "busy_counter_does_without_preparing", |server| {
         block_on(busy_counter_does_without_preparing(server));
     });
+}
+
+/// A server that took a bound number for a float would round sums and ceilings this large.
+async fn busy_counter_is_exact_up_to_the_highest_id(server: &Server) {
+    let place = Place::new(server.fresh_url());
+    let store = place.first_node().await;
+    let (view, ceiling) = (place.view(&store).await, i64::MAX - 1);
+    store.raise(&place.counter, ceiling - 20).await.unwrap();
+    for sum in ceiling - 19..=ceiling {
+        assert_eq!(view.add(&place.counter, 1, ceiling).await.unwrap(), Some(sum));
+    }
+    assert_eq!(view.add(&place.counter, 1, ceiling).await.unwrap(), None);
+    assert_eq!(store.counter(&place.counter).await.unwrap(), Some(ceiling));
 }
 
 /// One pooler forgets what a node has prepared, and the other shows it to the next node.
